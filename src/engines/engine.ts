@@ -1,0 +1,54 @@
+import { CurbError } from "../core/errors.js";
+import type { Sampling } from "../core/sampling.js";
+
+export interface EngineInfo {
+  readonly kind: "local" | "server";
+  /** The model's name, for people. */
+  readonly model: string;
+  /** What runs it, for people: "CUDA, 37 of 37 layers", "llama-server b9222 at http://localhost:8080". */
+  readonly backend: string;
+  /** The tokens that one conversation can really hold. */
+  readonly contextSize: number;
+  readonly chatTemplate: string | undefined;
+}
+
+export interface GenerateRequest {
+  /** Used verbatim: the engine adds no BOS. */
+  readonly prompt: readonly number[];
+  /** GBNF, in force from the first generated token. */
+  readonly grammar: string;
+  readonly maxTokens: number;
+  readonly sampling: Sampling;
+  /** Random when absent. */
+  readonly seed?: number;
+  readonly bannedTokens?: readonly number[];
+  /** How many leading tokens later runs will start with too, so that their evaluated state is worth saving. */
+  readonly sharedPrefix?: number;
+  readonly signal?: AbortSignal;
+}
+
+export type GenerationEvent =
+  /** At least one comes before any text. `done` includes `cached`. */
+  | { readonly type: "prefill"; readonly done: number; readonly total: number; readonly cached: number }
+  /** Whole characters, spelled as the grammar saw them, and the ids that spell exactly them. Never an end token. */
+  | { readonly type: "text"; readonly text: string; readonly tokens: readonly number[] }
+  /** The last event. `limit` is `maxTokens` or a full context. */
+  | { readonly type: "end"; readonly reason: "stop" | "limit" };
+
+/** Turns tokens into more tokens under a grammar. Knows no chat format. */
+export interface TokenEngine {
+  readonly info: EngineInfo;
+  /**
+   * Adds no BOS. With `special` off, control tokens stay text, but llama.cpp still recognises user-defined
+   * tokens such as `</think>`.
+   */
+  tokenize(text: string, special: boolean): Promise<number[]>;
+  /** Leaving the loop early stops the generation. An abort throws the signal's reason. */
+  generate(request: GenerateRequest): AsyncIterable<GenerationEvent>;
+  dispose(): Promise<void>;
+}
+
+/** The generation broke off for a reason that may pass, so the same request is worth sending again. */
+export class ConnectionLostError extends CurbError {
+  override name = "ConnectionLostError";
+}
