@@ -1,0 +1,117 @@
+import type { NoticeEvent, WeightsProgressEvent } from "./progress.js";
+import type { PreludeVariant } from "./transcript.js";
+
+export interface SessionStartedEvent {
+  readonly type: "session_started";
+  readonly sessionId: string;
+  readonly profile: string;
+  readonly engine: string;
+  readonly model: string;
+  readonly contextSize: number;
+}
+
+/** Comes again for the same step when a lost connection restarts it. */
+export interface StepStartedEvent {
+  readonly type: "step_started";
+  readonly step: number;
+  readonly prelude: PreludeVariant;
+  /** Tokens of thought after the clamp: 0 when disabled, null when unbounded. */
+  readonly budget: number | null;
+}
+
+export interface PrefillProgressEvent {
+  readonly type: "prefill_progress";
+  readonly step: number;
+  readonly done: number;
+  readonly total: number;
+  readonly cached: number;
+}
+
+/** Text as it is generated. An action's text is raw, in the model's call format. */
+export interface DeltaEvent {
+  readonly type: "thought_delta" | "action_delta";
+  readonly step: number;
+  readonly text: string;
+  /** Tokens of this thought or action so far. */
+  readonly tokens: number;
+}
+
+export interface StepUsage {
+  readonly prelude: PreludeVariant;
+  readonly budget: number | null;
+  /** The model's own characters: the hand-off line is not among them. */
+  readonly reasoningChars: number;
+  readonly reasoningTokens: number;
+  /** The thought met its bound, in characters or in tokens. */
+  readonly cut: boolean;
+  readonly promptTokens: number;
+  readonly cachedTokens: number;
+  readonly completionTokens: number;
+  readonly durationMs: number;
+}
+
+export interface LlmCompletionEvent extends StepUsage {
+  readonly type: "llm_completion";
+  readonly step: number;
+}
+
+export interface ProgressNoteEvent {
+  readonly type: "progress_note";
+  readonly step: number;
+  readonly text: string;
+}
+
+export interface ReplyEvent {
+  readonly type: "reply";
+  readonly step: number;
+  readonly text: string;
+}
+
+export interface ToolCallEvent {
+  readonly type: "tool_call";
+  readonly step: number;
+  readonly tool: string;
+  readonly args: Readonly<Record<string, unknown>>;
+}
+
+export interface ToolResultEvent {
+  readonly type: "tool_result";
+  readonly step: number;
+  readonly tool: string;
+  readonly ok: boolean;
+  readonly output: string;
+}
+
+export interface StepFinishedEvent {
+  readonly type: "step_finished";
+  readonly step: number;
+  /** One line that says what the step did. */
+  readonly summary: string;
+  readonly progressNote: string | null;
+}
+
+/** `max_steps` and `loop_guard` end with a reply too, but a forced one. */
+export type TurnEndReason = "reply" | "max_steps" | "loop_guard" | "interrupted" | "failed";
+
+export interface TurnFinishedEvent {
+  readonly type: "turn_finished";
+  readonly reason: TurnEndReason;
+  readonly steps: number;
+  /** The cause, when the reason is `failed`. */
+  readonly error?: string;
+}
+
+/** What a model reports while it takes a step. */
+export type StepEvent = StepStartedEvent | PrefillProgressEvent | DeltaEvent | NoticeEvent;
+
+export type CurbEvent =
+  | WeightsProgressEvent
+  | SessionStartedEvent
+  | StepEvent
+  | LlmCompletionEvent
+  | ProgressNoteEvent
+  | ReplyEvent
+  | ToolCallEvent
+  | ToolResultEvent
+  | StepFinishedEvent
+  | TurnFinishedEvent;

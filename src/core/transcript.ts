@@ -1,0 +1,51 @@
+import type { ToolCall, ToolResult, ToolSpec } from "./calls.js";
+import type { Sampled } from "./segments.js";
+
+export type PreludeVariant = "bounded" | "unbounded" | "disabled";
+
+export interface UserEntry {
+  readonly role: "user";
+  readonly text: string;
+  /** What curb adds to the user's own words, such as the workspace listing. */
+  readonly preface?: string;
+}
+
+export interface AssistantEntry {
+  readonly role: "assistant";
+  readonly prelude: PreludeVariant;
+  readonly reasoning: string;
+  readonly prose: string;
+  readonly calls: readonly ToolCall[];
+  /** When present, the prompt repeats this instead of rendering the fields above. */
+  readonly sampled?: Sampled;
+}
+
+export interface ResultsEntry {
+  readonly role: "results";
+  readonly results: readonly ToolResult[];
+}
+
+/** curb's own word to the model. */
+export interface NoticeEntry {
+  readonly role: "notice";
+  readonly text: string;
+}
+
+export type Entry = UserEntry | AssistantEntry | ResultsEntry | NoticeEntry;
+
+/** The head of every prompt, frozen for a session so that its tokens never change. */
+export interface Preamble {
+  readonly system: string;
+  readonly tools: readonly ToolSpec[];
+  /** YYYY-MM-DD */
+  readonly date: string;
+}
+
+export interface Transcript {
+  readonly preamble: Preamble;
+  readonly entries: readonly Entry[];
+}
+
+export function userText(entry: UserEntry | NoticeEntry): string {
+  return entry.role === "user" && entry.preface ? `${entry.preface}\n\n${entry.text}` : entry.text;
+}

@@ -1,0 +1,67 @@
+import { choice, type Expression, MAX_REPETITIONS, ref, repeat, sequence } from "./expressions.js";
+import type { Rules } from "./rules.js";
+
+export const CHARS_PER_TOKEN = 4;
+
+/** What `grammars/hand-off.gbnf` lets a thought run past its bound. */
+export const SENTENCE_END_CHARS = 120;
+
+export type Prelude =
+  | { readonly variant: "bounded"; readonly chars: number; readonly handOff: string | false }
+  | { readonly variant: "unbounded" }
+  | { readonly variant: "disabled" };
+
+/** How a model family writes its thought. */
+export interface ThoughtSyntax {
+  /** Names the static rules `<rule>-char` and `<rule>-tail`. */
+  readonly rule: "think" | "channel";
+  /** What the model writes to start a thought, which it may also skip. Empty where the prompt has opened it. */
+  readonly open: string;
+  readonly close: string;
+  /** What the template puts between the close and the action. */
+  readonly gap: string;
+  /** Whether opening a call ends the thought as well. */
+  readonly closedByCall: boolean;
+}
+
+/** The body of `root`: a thought of the given variant, then the rule `action`, or `calls` with no close between. */
+export function preludeThenAction(rules: Rules, prelude: Prelude, syntax: ThoughtSyntax | undefined): Expression {
+  const action = ref("action");
+  if (!syntax || prelude.variant === "disabled") return action;
+
+  const character = ref(`${syntax.rule}-char`);
+  const closed = sequence(syntax.close, action);
+  const ownEnd = sequence(ref(`${syntax.rule}-tail`), syntax.closedByCall ? choice([closed, ref("calls")]) : closed);
+  let thinking = sequence(repeat(character, 0), ownEnd);
+  if (prelude.variant === "bounded") {
+    const { fewer, exactly } = countedRuns(rules, character, prelude.chars);
+    thinking = choice([
+      sequence(rules.define("thought", fewer), ownEnd),
+      sequence(rules.define("full-thought", exactly), handOffRule(rules, prelude.handOff), closed),
+    ]);
+  }
+  return syntax.open ? choice([sequence(syntax.open, thinking), action]) : thinking;
+}
+
+function handOffRule(rules: Rules, line: string | false): Expression | "" {
+  if (line === false) return "";
+  rules.include("hand-off");
+  return rules.define("hand-off", sequence(ref("sentence-end"), `${line}\n`));
+}
+
+/** Runs of fewer than `count` items, and of exactly that many. Each length has one parse, so stacks stay few. */
+function countedRuns(rules: Rules, item: Expression, count: number): { fewer: Expression; exactly: Expression } {
+  const blocks = Math.floor((count - 1) / MAX_REPETITIONS);
+  const rest = count - blocks * MAX_REPETITIONS;
+  if (blocks === 0) return { fewer: repeat(item, 0, rest - 1), exactly: repeat(item, rest, rest) };
+
+  const block = rules.define("thought-block", repeat(item, MAX_REPETITIONS, MAX_REPETITIONS));
+  const allBlocks = repeat(block, blocks, blocks);
+  return {
+    fewer: choice([
+      sequence(repeat(block, 0, blocks - 1), repeat(item, 0, MAX_REPETITIONS - 1)),
+      sequence(allBlocks, repeat(item, 0, rest - 1)),
+    ]),
+    exactly: sequence(allBlocks, repeat(item, rest, rest)),
+  };
+}

@@ -1,0 +1,71 @@
+import { isRecord, parseJson } from "../../core/json.js";
+import { control, joinSegments, type Segment, untrusted } from "../../core/segments.js";
+import type { ValueSyntax } from "../../grammar/values.js";
+import { MalformedCall, type Scanner } from "./scanner.js";
+
+export const QUOTE = '<|"|>';
+
+const MAX_DEPTH = 256;
+
+export const GEMMA_VALUES: ValueSyntax = {
+  name: "gemma",
+  key: (key) => spelling(renderKey(key)),
+  constant: (value) => spelling(renderValue(value)),
+};
+
+/** Gemma's notation: sorted bare keys, and strings between quote tokens. */
+export function renderValue(value: unknown): Segment[] {
+  if (typeof value === "string") return [control(QUOTE), untrusted(value), control(QUOTE)];
+  if (Array.isArray(value)) return [control("["), ...joinSegments(value.map(renderValue), ","), control("]")];
+  if (!isRecord(value)) return [control(JSON.stringify(value))];
+  return renderMembers(sortedEntries(value).map(([key, member]) => [key, renderValue(member)]));
+}
+
+export function renderMembers(members: readonly (readonly [string, readonly Segment[]])[]): Segment[] {
+  const rendered = members.map(([key, value]) => [...renderKey(key), control(":"), ...value]);
+  return [control("{"), ...joinSegments(rendered, ","), control("}")];
+}
+
+/** In the order of Jinja's `dictsort`, which ignores case. */
+export function sortedEntries(record: Record<string, unknown>): [string, unknown][] {
+  return Object.entries(record)
+    .filter(([, value]) => value !== undefined)
+    .sort(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
+}
+
+export function parseValue(scanner: Scanner, depth: number = 0): unknown {
+  if (depth > MAX_DEPTH) throw new MalformedCall(`expected at most ${MAX_DEPTH} levels of nesting`);
+  if (scanner.take(QUOTE)) return scanner.until(QUOTE);
+  if (scanner.take("[")) return parseList(scanner, "]", () => parseValue(scanner, depth + 1));
+  if (scanner.take("{")) return Object.fromEntries(parseList(scanner, "}", () => parseMember(scanner, depth + 1)));
+  const scalar = parseJson(scanner.match(/[\w.+-]+/y, "a value"));
+  if (scalar === undefined) throw new MalformedCall("expected a value");
+  return scalar;
+}
+
+function parseMember(scanner: Scanner, depth: number): [string, unknown] {
+  const key = scanner.take(QUOTE) ? scanner.until(QUOTE) : scanner.match(/[\w$.-]+/y, "a key");
+  scanner.expect(":");
+  scanner.skipSpace();
+  return [key, parseValue(scanner, depth)];
+}
+
+function parseList<Item>(scanner: Scanner, close: string, parseItem: () => Item): Item[] {
+  const items: Item[] = [];
+  scanner.skipSpace();
+  while (!scanner.take(close)) {
+    if (items.length > 0) scanner.expect(",");
+    scanner.skipSpace();
+    items.push(parseItem());
+    scanner.skipSpace();
+  }
+  return items;
+}
+
+function renderKey(key: string): Segment[] {
+  return /^[\w$.-]+$/.test(key) ? [untrusted(key)] : renderValue(key);
+}
+
+function spelling(segments: readonly Segment[]): string {
+  return segments.map((segment) => segment.text).join("");
+}

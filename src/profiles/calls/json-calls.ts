@@ -1,0 +1,56 @@
+import { isRecord, parseJson, spacedJson } from "../../core/json.js";
+import { untrusted } from "../../core/segments.js";
+import { choice, optional, ref, repeat, sequence } from "../../grammar/expressions.js";
+import { argumentShapes } from "../../grammar/shapes.js";
+import { ValueRules, type ValueSyntax } from "../../grammar/values.js";
+import type { CallSyntax } from "../profile.js";
+import { MalformedCall, type Scanner } from "./scanner.js";
+
+export const JSON_VALUES: ValueSyntax = {
+  name: "json",
+  key: (key) => JSON.stringify(key),
+  constant: spacedJson,
+  countedString: (min, max) => sequence('"', repeat(ref("json-char"), min, max), '"'),
+};
+
+/** `<tool_call>{"name": "N", "arguments": {…}}</tool_call>` */
+export const JSON_CALLS: CallSyntax = {
+  open: "<tool_call>",
+  close: "</tool_call>",
+  afterProse: "\n",
+  separator: "\n",
+  rawStrings: false,
+
+  grammar(rules, tools) {
+    const space = optional(" ");
+    const argumentsKey = rules.define("arguments-key", sequence(",", space, '"arguments":', space));
+    const named = tools.map(({ name, schema }) => {
+      const values = new ValueRules(rules, JSON_VALUES, schema);
+      const args = choice(argumentShapes(schema).map((shape) => values.shape(shape, name)));
+      return rules.add(name, sequence(JSON.stringify(name), argumentsKey, args));
+    });
+    return sequence(optional("\n"), '{"name":', space, choice(named), "}", optional("\n"));
+  },
+
+  parse(scanner) {
+    const call = parseJson(jsonBeforeTag(scanner));
+    if (!isRecord(call) || typeof call.name !== "string" || !isRecord(call.arguments)) {
+      throw new MalformedCall('expected JSON with "name" and "arguments"');
+    }
+    return { name: call.name, args: call.arguments };
+  },
+
+  render: ({ name, args }) => [untrusted(`\n${spacedJson({ name, arguments: args })}\n`)],
+};
+
+/** The text up to the first `<` outside a string, since a string may well spell the closing tag. */
+function jsonBeforeTag(scanner: Scanner): string {
+  let json = scanner.match(/[^"<]*/y, "JSON");
+  while (scanner.take('"')) {
+    json += '"';
+    // Piece by piece: one pattern for a whole long string would overflow the regex engine's stack.
+    while (!scanner.take('"')) json += scanner.match(/[^"\\]+|\\./sy, "the end of a string");
+    json += `"${scanner.match(/[^"<]*/y, "JSON")}`;
+  }
+  return json;
+}

@@ -1,0 +1,49 @@
+import type { PreludeVariant } from "../core/transcript.js";
+import { budgetOf, type Thinking } from "./setting.js";
+
+/** With less room than this, a thought would be cut before it says anything. */
+const CLAMP_FLOOR = 256;
+const FRAMING_TOKENS = 16;
+
+export interface Margins {
+  /** Tokens that the clamp keeps free after the thought. */
+  readonly safetyMargin: number;
+  /** Tokens that an action is sure to get, however long the thought. */
+  readonly expectedOutput: number;
+}
+
+export interface StepConditions extends Margins {
+  readonly thinking: Thinking;
+  /** The forced final step, whose thought is not bounded. */
+  readonly final: boolean;
+  readonly contextSize: number;
+  readonly promptTokens: number;
+}
+
+export interface ThinkingPlan {
+  readonly variant: PreludeVariant;
+  /** 0 when disabled, null when unbounded. */
+  readonly budget: number | null;
+  /** The count of thought tokens at which the budget is overrun, in text with few characters a token. */
+  readonly budgetBackstop: number;
+  /** The count of thought tokens at which only the action's room is left. */
+  readonly roomBackstop: number;
+  /** The generation cap: all the context that is left, so that a large write fits. */
+  readonly maxTokens: number;
+}
+
+export function planThinking(conditions: StepConditions): ThinkingPlan {
+  const { thinking, final, contextSize, promptTokens, safetyMargin, expectedOutput } = conditions;
+  const maxTokens = contextSize - promptTokens;
+  const roomBackstop = maxTokens - expectedOutput - FRAMING_TOKENS;
+  const room = Math.min(maxTokens - safetyMargin, roomBackstop);
+  const limits = { maxTokens, roomBackstop, budgetBackstop: Infinity };
+
+  const wanted = budgetOf(thinking, contextSize);
+  const fits = typeof wanted === "number" && wanted <= room;
+  if (wanted === "off" || (room < CLAMP_FLOOR && !fits)) return { ...limits, variant: "disabled", budget: 0 };
+  if (wanted === "unbounded" || final) return { ...limits, variant: "unbounded", budget: null };
+
+  const budget = Math.min(wanted, room);
+  return { ...limits, variant: "bounded", budget, budgetBackstop: Math.ceil(budget * 1.25) + 48 };
+}

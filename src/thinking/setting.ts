@@ -1,0 +1,40 @@
+import { UsageError } from "../core/errors.js";
+
+export const DEFAULT_BUDGET = 1500;
+export const MIN_BUDGET = 64;
+export const MAX_BUDGET = 32_768;
+
+const LEVELS = { on: DEFAULT_BUDGET, low: 1024, medium: 4096, high: 16_384, xhigh: MAX_BUDGET } as const;
+
+export const THINKING_WORDS = ["on", "off", "unbounded", "low", "medium", "high", "xhigh", "auto"] as const;
+
+/** A budget in tokens, or a word for one. */
+export type Thinking = number | (typeof THINKING_WORDS)[number];
+
+export type Budget = number | "off" | "unbounded";
+
+export function parseThinking(value: string | number): Thinking {
+  const text = String(value).trim().toLowerCase();
+  const word = THINKING_WORDS.find((known) => known === text);
+  if (word) return word;
+  const tokens = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+  if (tokens === 0) {
+    throw new UsageError('Thinking 0 means no thought in some tools and no limit in others: use "off" or "unbounded".');
+  }
+  if (tokens >= MIN_BUDGET && tokens <= MAX_BUDGET) return tokens;
+  throw new UsageError(
+    `${JSON.stringify(value)} is not a thinking value: use a number of tokens from ${MIN_BUDGET} to ${MAX_BUDGET}, or ${THINKING_WORDS.join(", ")}.`,
+  );
+}
+
+export function budgetOf(thinking: Thinking, contextSize: number): Budget {
+  if (typeof thinking === "number" || thinking === "off" || thinking === "unbounded") return thinking;
+  return thinking === "auto" ? autoBudget(contextSize) : LEVELS[thinking];
+}
+
+function autoBudget(contextSize: number): number {
+  if (contextSize <= 16_384) return 1024;
+  if (contextSize <= 32_768) return 4096;
+  if (contextSize <= 65_536) return 8192;
+  return contextSize <= 131_072 ? 16_384 : MAX_BUDGET;
+}
