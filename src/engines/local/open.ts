@@ -1,0 +1,79 @@
+import { realpath, stat } from "node:fs/promises";
+import type { LlamaContext } from "node-llama-cpp";
+import { CurbError, messageOf, UsageError } from "../../core/errors.js";
+import type { NoticeEvent } from "../../core/progress.js";
+import type { EngineInfo, TokenEngine } from "../engine.js";
+import { type GpuChoice, gpuCandidates } from "./backend.js";
+import { loadWithFallback } from "./fallback.js";
+import { readHeader } from "./header.js";
+import { LoadError, type LoadedModel, type LoadOptions, loadModel } from "./load.js";
+import { LocalEngine } from "./local-engine.js";
+import { StateCache } from "./state-cache.js";
+
+export type { GpuChoice } from "./backend.js";
+export { readChatTemplate } from "./header.js";
+export { availableMemoryBytes } from "./machine.js";
+
+export interface LocalEngineOptions extends LoadOptions {
+  readonly gpu?: GpuChoice;
+  /** Where the evaluated state of a request's `sharedPrefix` is kept between processes. */
+  readonly stateCacheDir?: string;
+  readonly emit: (event: NoticeEvent) => void;
+}
+
+/** Runs a GGUF model in this process, on the best backend that works. */
+export async function openLocalEngine(options: LocalEngineOptions): Promise<TokenEngine> {
+  const { modelPath, stateCacheDir, emit } = options;
+  requireCount("--context", options.contextSize);
+  requireCount("--threads", options.threads);
+  const { name, trainedContext, chatTemplate } = await readHeader(modelPath);
+
+  let wanted = options.contextSize;
+  if (wanted && trainedContext && wanted > trainedContext) {
+    const message = `${name} was trained for a context of ${trainedContext} tokens, so that is used instead of ${wanted}.`;
+    emit({ type: "notice", level: "warning", message });
+    wanted = trainedContext;
+  }
+
+  const { context, placement } = await loadOnBestBackend({ ...options, contextSize: wanted });
+  // The library rounds a context up.
+  const contextSize = wanted ?? context.contextSize;
+  const info: EngineInfo = { kind: "local", model: name, backend: placement, contextSize, chatTemplate };
+  const cache = stateCacheDir ? new StateCache(stateCacheDir, await stateIdentity(modelPath, context)) : undefined;
+  emit({ type: "notice", level: "info", message: `Running ${name} on ${placement}, context ${contextSize}.` });
+  return new LocalEngine(info, context, cache);
+}
+
+function requireCount(flag: string, value: number | undefined): void {
+  if (value === undefined || (Number.isInteger(value) && value > 0)) return;
+  throw new UsageError(`${flag} must be a whole number above 0, not ${value}.`);
+}
+
+async function loadOnBestBackend(options: LocalEngineOptions): Promise<LoadedModel> {
+  try {
+    const gpus = await gpuCandidates(options.gpu ?? "auto");
+    return await loadWithFallback(gpus, (backend) => loadModel(backend, options), options);
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    throw new CurbError(`Cannot load ${options.modelPath}: ${messageOf(error)}. ${fixFor(error)}`, { cause: error });
+  }
+}
+
+function fixFor(error: unknown): string {
+  if (!(error instanceof LoadError)) return "Run the model in llama-server and pass --server.";
+  return error.stage === "context"
+    ? "Pass a smaller --context, or a smaller --model."
+    : "Download the file again, or choose another --model.";
+}
+
+/** The context's size is left out: a state loads into any context that holds it, and the fitted size can vary. */
+async function stateIdentity(modelPath: string, context: LlamaContext): Promise<string> {
+  const { getModuleVersion } = await import("node-llama-cpp");
+  const { size, mtimeMs } = await stat(modelPath);
+  const { llama, gpuLayers } = context.model;
+  return JSON.stringify([
+    [await realpath(modelPath), size, mtimeMs],
+    [await getModuleVersion(), llama.llamaCppRelease.release],
+    [llama.gpu, gpuLayers, context.flashAttention, context.kvCacheKeyType, context.kvCacheValueType],
+  ]);
+}

@@ -1,0 +1,17 @@
+import { CurbError } from "../core/errors.js";
+import type { GenerateRequest } from "./engine.js";
+
+/** The presence penalty covers this many of the latest tokens, the prompt's included, as in llama.cpp. */
+export const PENALTY_WINDOW = 64;
+
+/** How many tokens may be generated before `maxTokens` or the end of the context is met. */
+export function tokenLimit(request: GenerateRequest, contextSize: number): number {
+  const { length } = request.prompt;
+  if (length === 0) throw new RangeError("A prompt needs at least one token.");
+  if (length >= contextSize) {
+    throw new CurbError(
+      `The prompt has ${length} tokens but the context holds ${contextSize}. Shorten the task, or raise --context (on a server, its --ctx-size too).`,
+    );
+  }
+  return Math.min(request.maxTokens, contextSize - length);
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import type { GenerateRequest } from "../engine.js";
+import { PENALTY_WINDOW } from "../request.js";
+
+/** An empty list would inherit the server's stop strings, so send one that no text holds. */
+const UNREACHABLE_STOP = "\u{10FFFF}".repeat(4);
+
+/** One event of a /completion stream. */
+export const Chunk = z.object({
+  content: z.string().default(""),
+  tokens: z.array(z.number()).default([]),
+  tokens_predicted: z.number().default(0),
+  prompt_progress: z.object({ total: z.number(), cache: z.number(), processed: z.number() }).optional(),
+  stop_type: z.string().optional(),
+  error: z.object({ message: z.string() }).optional(),
+});
+export type Chunk = z.infer<typeof Chunk>;
+
+/** Sets all that affects sampling, since the server fills any gap from its own command line. */
+export function completionBody(request: GenerateRequest, limit: number): object {
+  const { sampling } = request;
+  return {
+    prompt: request.prompt,
+    grammar: request.grammar,
+    n_predict: limit,
+    stream: true,
+    cache_prompt: true,
+    return_progress: true,
+    // Keeps the last event from echoing the whole prompt.
+    response_fields: ["stop", "stop_type", "tokens_predicted", "timings"],
+    seed: request.seed ?? -1,
+    samplers: ["penalties", "top_k", "top_p", "min_p", "temperature"],
+    temperature: sampling.temperature,
+    top_k: sampling.topK,
+    top_p: sampling.topP,
+    min_p: sampling.minP,
+    presence_penalty: sampling.presencePenalty,
+    repeat_last_n: PENALTY_WINDOW,
+    repeat_penalty: 1,
+    frequency_penalty: 0,
+    dynatemp_range: 0,
+    mirostat: 0,
+    ignore_eos: false,
+    stop: [UNREACHABLE_STOP],
+    logit_bias: (request.bannedTokens ?? []).map((token) => [token, false]),
+  };
+}

@@ -1,0 +1,67 @@
+import { basename } from "node:path/win32";
+import { z } from "zod";
+import { CurbError } from "../../core/errors.js";
+import type { NoticeEvent } from "../../core/progress.js";
+import type { ServerClient } from "./client.js";
+
+const Props = z.object({
+  role: z.string().optional(),
+  default_generation_settings: z.object({ n_ctx: z.number() }),
+  model_alias: z.string().optional(),
+  model_path: z.string(),
+  chat_template: z.string().optional(),
+  build_info: z.string().optional(),
+});
+
+const RouterModels = z.object({
+  data: z.array(
+    z.object({ id: z.string(), aliases: z.array(z.string()).default([]), status: z.object({ value: z.string() }) }),
+  ),
+});
+type RouterModel = z.infer<typeof RouterModels>["data"][number];
+
+export interface ServerFacts {
+  readonly model: string;
+  /** "llama-server b9222". */
+  readonly software: string;
+  readonly slotContext: number;
+  readonly chatTemplate: string | undefined;
+}
+
+interface Inquiry {
+  readonly model?: string;
+  readonly signal?: AbortSignal;
+  readonly emit: (event: NoticeEvent) => void;
+}
+
+/** Asks the server what it runs. Behind a router, it first settles the model that `client` will name from then on. */
+export async function inspectServer(client: ServerClient, { model, signal, emit }: Inquiry): Promise<ServerFacts> {
+  let props = await client.call({ path: "/props", answer: Props, signal });
+  if (props.role === "router") {
+    const { data } = await client.call({ path: "/models", answer: RouterModels, signal });
+    const { id, status } = chooseModel(data, model, client.url);
+    if (status.value !== "loaded") emit({ type: "notice", level: "info", message: `Waiting for ${id} to load.` });
+    client.model = id;
+    props = await client.call({ path: "/props", answer: Props, signal });
+  }
+  return {
+    // The alias defaults to a path, and the Windows rules split those of either kind of host.
+    model: client.model ?? basename(props.model_alias || props.model_path, ".gguf"),
+    software: `llama-server ${props.build_info?.split("-")[0] ?? ""}`.trim(),
+    slotContext: props.default_generation_settings.n_ctx,
+    chatTemplate: props.chat_template || undefined,
+  };
+}
+
+function chooseModel(models: readonly RouterModel[], wanted: string | undefined, url: string): RouterModel {
+  if (models.length === 0) throw new CurbError(`The router at ${url} has no models. Start it with --models-dir.`);
+  const [chosen, ...others] =
+    wanted === undefined
+      ? models.filter(({ status }) => models.length === 1 || status.value === "loaded")
+      : models.filter(({ id, aliases }) => id === wanted || aliases.includes(wanted));
+  if (chosen && others.length === 0) return chosen;
+  const problem = wanted === undefined ? "has several models" : `has no model ${JSON.stringify(wanted)}`;
+  throw new CurbError(
+    `The router at ${url} ${problem}. Pass --model with one of: ${models.map(({ id }) => id).join(", ")}.`,
+  );
+}

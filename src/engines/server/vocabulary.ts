@@ -1,0 +1,29 @@
+import { z } from "zod";
+import type { ServerClient } from "./client.js";
+
+const Tokens = z.object({ tokens: z.array(z.number()) });
+const Pieces = z.object({ tokens: z.array(z.object({ id: z.number(), piece: z.unknown() })) });
+const Content = z.object({ content: z.string() });
+
+/** The server's tokenizer. */
+export class Vocabulary {
+  constructor(private readonly client: ServerClient) {}
+
+  async tokenize(content: string, special: boolean): Promise<number[]> {
+    const body = { content, add_special: false, parse_special: special };
+    return (await this.client.call({ path: "/tokenize", body, answer: Tokens })).tokens;
+  }
+
+  /** Ids that spell a piece of generated text, though maybe not the ones that were sampled. */
+  async respell(content: string, signal: AbortSignal | undefined): Promise<number[]> {
+    const body = { content, add_special: false, parse_special: false, with_pieces: true };
+    const { tokens } = await this.client.call({ path: "/tokenize", body, answer: Pieces, signal });
+    // SentencePiece vocabularies put a space before any text.
+    const added = tokens[0]?.piece === " " && !content.startsWith(" ");
+    return tokens.slice(added ? 1 : 0).map(({ id }) => id);
+  }
+
+  async spell(tokens: readonly number[], signal: AbortSignal | undefined): Promise<string> {
+    return (await this.client.call({ path: "/detokenize", body: { tokens }, answer: Content, signal })).content;
+  }
+}

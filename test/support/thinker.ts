@@ -1,0 +1,93 @@
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, rename } from "node:fs/promises";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+import { float32Tensor, type GgufMetadata, type GgufValue, writeGguf } from "../../src/engines/weights/gguf-writer.js";
+import { FAMILIES, type ThinkerFamily } from "./thinker-families.js";
+import { ARCHITECTURES, type Memory, WIDTH, zeroLayers } from "./thinker-layers.js";
+import { buildVocabulary, type Favour } from "./thinker-vocabulary.js";
+
+export type { ThinkerFamily };
+
+export interface ThinkerOptions {
+  readonly favour?: Favour;
+  readonly memory?: Memory;
+  readonly trainedContext?: number;
+}
+
+/** How far the previous token moves a logit, as a standard deviation. */
+const NOISE = 0.4;
+
+/**
+ * The path of an endless thinker: a tiny model that babbles and never closes a thought by itself. Where the grammar
+ * allows it, about one token in ten is a full stop, one the end of a string, and one the end of the step. That takes
+ * a temperature above 0; greedy, it falls into a cycle.
+ */
+export async function writeThinker(family: ThinkerFamily, options: ThinkerOptions = {}): Promise<string> {
+  const { favour = "words", memory = "attention", trainedContext = 65_536 } = options;
+  const { telltales, preTokenizer, bos, ends } = FAMILIES[family];
+  const architecture = ARCHITECTURES[memory];
+  const { entries, merges } = buildVocabulary(FAMILIES[family], favour);
+  const tokens = entries.map(({ text }) => text);
+  const sizes = {
+    ...architecture.sizes,
+    context_length: trainedContext,
+    embedding_length: WIDTH,
+    block_count: architecture.layers,
+  };
+  const metadata: GgufMetadata = {
+    "general.architecture": string(architecture.name),
+    "general.name": string(`thinker-${family}`),
+    ...Object.fromEntries(Object.entries(sizes).map(([key, size]) => [`${architecture.name}.${key}`, uint32(size)])),
+    [`${architecture.name}.attention.layer_norm_rms_epsilon`]: { type: "float32", value: 1e-6 },
+    "tokenizer.ggml.model": string("gpt2"),
+    "tokenizer.ggml.pre": string(preTokenizer),
+    "tokenizer.ggml.tokens": { type: "string[]", value: tokens },
+    "tokenizer.ggml.token_type": { type: "int32[]", value: entries.map(({ type }) => type) },
+    "tokenizer.ggml.merges": { type: "string[]", value: merges },
+    "tokenizer.ggml.bos_token_id": uint32(tokens.indexOf(bos)),
+    "tokenizer.ggml.eos_token_id": uint32(tokens.indexOf(ends[0] ?? bos)),
+    "tokenizer.ggml.add_bos_token": { type: "bool", value: family === "gemma4" },
+    "tokenizer.chat_template": string(
+      `{# ${telltales.join(" ")} #}{% for message in messages %}{{ message.content }}{% endfor %}`,
+    ),
+  };
+
+  // Embeddings are all ±1, which the norm leaves alone, and +1 in dimension 0, so the output's column 0 is a bias.
+  const embeddings = Float32Array.from(tokens.flatMap((token) => [1, ...signs(`in ${token}`)]));
+  const scale = NOISE / Math.sqrt(WIDTH);
+  const output = Float32Array.from(
+    entries.flatMap(({ text, bias }) => [bias, ...signs(`out ${text}`).map((sign) => sign * scale)]),
+  );
+
+  const digest = createHash("sha256")
+    .update(JSON.stringify([metadata, architecture]))
+    .update(embeddings)
+    .update(output);
+  const directory = join(tmpdir(), `curb-thinkers-${userInfo().uid}`, digest.digest("hex").slice(0, 16));
+  const path = join(directory, `thinker-${family}.gguf`);
+  if (existsSync(path)) return path;
+  await mkdir(directory, { recursive: true });
+  const partial = join(directory, randomUUID());
+  await writeGguf(partial, metadata, [
+    float32Tensor("token_embd.weight", [WIDTH, tokens.length], embeddings),
+    float32Tensor("output_norm.weight", [WIDTH], new Float32Array(WIDTH).fill(1)),
+    float32Tensor("output.weight", [WIDTH, tokens.length], output),
+    ...zeroLayers(architecture),
+  ]);
+  await rename(partial, path);
+  return path;
+}
+
+function signs(seed: string): number[] {
+  return Array.from(createHash("sha512").update(seed).digest().subarray(1, WIDTH), (byte) => (byte & 1 ? 1 : -1));
+}
+
+function string(value: string): GgufValue {
+  return { type: "string", value };
+}
+
+function uint32(value: number): GgufValue {
+  return { type: "uint32", value };
+}
