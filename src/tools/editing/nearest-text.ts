@@ -1,0 +1,32 @@
+import { clip, countLines } from "../text.js";
+
+const CONTEXT_LINES = 2;
+const WORD = /[\p{L}\p{N}_]+/gu;
+
+export interface Excerpt {
+  readonly firstLine: number;
+  readonly text: string;
+}
+
+/** The stretch of a file that shares the most words with `old`, when any does. */
+export function nearestText(text: string, old: string, maxChars: number): Excerpt | undefined {
+  const wanted = new Set(old.match(WORD));
+  const lines = text.split("\n");
+  const scores = lines.map((line) =>
+    [...new Set(line.match(WORD))].reduce((sum, word) => sum + (wanted.has(word) ? word.length : 0), 0),
+  );
+  const height = countLines(old);
+  let best = { score: 0, last: 0 };
+  let score = 0;
+  for (const [index, lineScore] of scores.entries()) {
+    score += lineScore - (scores[index - height] ?? 0);
+    if (score > best.score) best = { score, last: index };
+  }
+  if (best.score === 0) return undefined;
+
+  const first = Math.max(best.last - height + 1, 0);
+  const padded = Math.max(first - CONTEXT_LINES, 0);
+  const withContext = lines.slice(padded, best.last + 1 + CONTEXT_LINES).join("\n");
+  if (withContext.length <= maxChars) return { firstLine: padded + 1, text: withContext };
+  return { firstLine: first + 1, text: clip(lines.slice(first, best.last + 1).join("\n"), maxChars) };
+}

@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { defineTool } from "./define-tool.js";
+import { findPaths, patternRoots } from "./files/find-paths.js";
+import { displayPath } from "./files/paths.js";
+import { fitLines, REMARK_CHARS } from "./text.js";
+import { type Tool, ToolError } from "./tool.js";
+
+const MAX_SHOWN = 100;
+const MAX_EXPANSIONS = 1000;
+const TIME_LIMIT_MS = 10_000;
+
+export const globTool: Tool = defineTool({
+  name: "glob",
+  description: "Find files by name, as in **/*.py",
+  schema: z.object({ pattern: z.string() }),
+  effects: "read",
+  access({ pattern }) {
+    if (pattern === "") throw new ToolError("The pattern is empty. Use **/* for all files.");
+    if (mostExpansions(pattern) > MAX_EXPANSIONS) throw new ToolError("Too many {} choices. Use * instead.");
+    // fast-glob takes "~" as a plain name, so the permission check must as well.
+    return { paths: patternRoots(pattern).map((root) => root.replace(/^~/, "./~")) };
+  },
+  async run({ pattern }, { workspace, signal, maxOutputChars }) {
+    let found = await findPaths(pattern, workspace, signal, TIME_LIMIT_MS);
+    // Models write *.py for "every Python file".
+    if (found.paths.length === 0 && !pattern.includes("/")) {
+      found = await findPaths(`**/${pattern}`, workspace, signal, TIME_LIMIT_MS);
+    }
+    const { paths, complete } = found;
+    if (paths.length === 0 && complete) return "No files match. Try a wider pattern, such as **/*";
+    const names = paths.map(
+      (path) => displayPath(workspace, resolve(workspace, path)) + (path.endsWith("/") ? "/" : ""),
+    );
+    const shown = fitLines(names, MAX_SHOWN, maxOutputChars - REMARK_CHARS);
+    if (complete && shown.length === paths.length) return shown.join("\n");
+    const extent = complete ? `${shown.length} of ${paths.length} shown` : "Stopped early: there may be more";
+    return [...shown, `[${extent}. Use a narrower pattern, such as one folder.]`].join("\n");
+  },
+});
+
+/** An upper bound, since braces are expanded in memory before the walk begins. */
+function mostExpansions(pattern: string): number {
+  const choices = (group: string): number => {
+    const [, from, to] = /^(-?\d+|.)\.\.(-?\d+|.)/.exec(group) ?? [];
+    const value = (end: string): number => (/\d/.test(end) ? Number(end) : end.charCodeAt(0));
+    return group.split(",").length * (from && to ? Math.abs(value(to) - value(from)) + 1 : 1);
+  };
+  return pattern
+    .split("{")
+    .slice(1)
+    .reduce((product, group) => product * choices(group), 1);
+}

@@ -1,0 +1,71 @@
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { z } from "zod";
+import { defineTool } from "./define-tool.js";
+import { folderEntries } from "./files/folder.js";
+import { missingPath } from "./files/missing-path.js";
+import { type Page, readPage } from "./files/page.js";
+import { displayPath, resolvePath } from "./files/paths.js";
+import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "./files/text-file.js";
+import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS } from "./text.js";
+import { type Tool, ToolError } from "./tool.js";
+
+const MAX_LISTED = 100;
+const STREAM_CHUNK_BYTES = 1024 * 1024;
+
+export const readTool: Tool = defineTool({
+  name: "read",
+  description: "Read a file. offset and limit count lines.",
+  schema: z.object({ path: z.string(), offset: z.int().optional(), limit: z.int().optional() }),
+  effects: "read",
+  access: ({ path }) => ({ paths: [path] }),
+  async run({ path, offset = 1, limit }, context) {
+    const { workspace, signal, memory } = context;
+    const target = await resolvePath(workspace, path);
+    const name = displayPath(workspace, target);
+    const room = context.maxOutputChars - REMARK_CHARS;
+    const stats = await statIfPresent(target);
+    if (!stats) throw await missingPath(target, context, "Use glob to find files.");
+    if (stats.isDirectory()) return listFolder(target, name, room);
+    await requireTextFile(target, name, stats);
+    if (offset < 0) throw new ToolError("offset is a line number, from 1. For a file's end, use shell with tail.");
+
+    // Models write 0 for "from the start" and 0 or -1 for "no limit".
+    const firstLine = Math.max(offset, 1);
+    const maxLines = limit !== undefined && limit > 0 ? limit : Infinity;
+    const content = stats.size <= MAX_LOADED_BYTES ? await readFile(target) : undefined;
+    const chunks = content ? [content] : createReadStream(target, { signal, highWaterMark: STREAM_CHUNK_BYTES });
+    const page = await readPage(chunks, firstLine, maxLines, room);
+    const lineCount = content && countLines(decodeText(content));
+    if (lineCount === 0) return `${name} is empty.`;
+    const size = `${lineCount ? `${counted(lineCount, "line")}, ` : ""}${formatBytes(stats.size)}`;
+    if (page.lines === 0) throw new ToolError(`${name} (${size}) ends before line ${firstLine}. Use a lower offset.`);
+
+    // An interrupted read is never shown, so it must not count as seen.
+    signal.throwIfAborted();
+    if (content && lineCount && !page.lineCut) {
+      memory.noteShown(target, content, [firstLine, firstLine + page.lines - 1], lineCount);
+    }
+    if (firstLine === 1 && !page.more) return page.text;
+    return `${page.text}${page.text.endsWith("\n") ? "" : "\n"}[${trailer(page, firstLine, size)}]`;
+  },
+});
+
+function trailer({ text, lines, lineCut, more }: Page, firstLine: number, size: string): string {
+  const next = firstLine + lines;
+  if (lineCut) {
+    return (
+      `Line ${firstLine} is too long: these are its first ${text.length} characters (file: ${size}). ` +
+      `For the rest, use shell with cut -c. Later lines start at offset ${next}.`
+    );
+  }
+  return `Lines ${firstLine}-${next - 1} (file: ${size}). ${more ? `For more, read with offset ${next}.` : "End of file."}`;
+}
+
+async function listFolder(path: string, name: string, room: number): Promise<string> {
+  const entries = await folderEntries(path);
+  if (entries.length === 0) return `${name} is an empty folder.`;
+  const shown = fitLines(entries.map(oneLine), MAX_LISTED, room);
+  const rest = shown.length < entries.length ? ["[There are more. Use glob to find some by name.]"] : [];
+  return [`${name} is a folder with:`, ...shown, ...rest].join("\n");
+}

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { defineTool } from "./define-tool.js";
+import { CapturedOutput } from "./process/captured-output.js";
+import { type Ending, MAX_PRINTED_CHARS, runCommand } from "./process/run-command.js";
+import { formatBytes, REMARK_CHARS } from "./text.js";
+import { type Tool, ToolError } from "./tool.js";
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+const MAX_TIMEOUT_SECONDS = 1800;
+
+export const shellTool: Tool = defineTool({
+  name: "shell",
+  description: "Run a command. timeout is in seconds.",
+  schema: z.object({ command: z.string(), timeout: z.number().optional() }),
+  effects: "execute",
+  access({ command }) {
+    if (command.trim() === "") throw new ToolError("The command is empty. Give a command to run.");
+    if (command.includes("\0")) throw new ToolError("A command can't hold a NUL character. Leave it out.");
+    return { command };
+  },
+  async run({ command, timeout = 0 }, context) {
+    const seconds = timeout > 0 ? Math.min(timeout, MAX_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
+    const output = new CapturedOutput(context.maxOutputChars - REMARK_CHARS);
+    const ending = await runCommand(command, seconds * 1000, output, context);
+    const report = `${output.text() || "(no output)"}\n[${describeEnding(ending, seconds)}]`;
+    if (ending.type === "exited" && ending.code === 0) return report;
+    throw new ToolError(report);
+  },
+});
+
+function describeEnding(ending: Ending, seconds: number): string {
+  switch (ending.type) {
+    case "exited":
+      return `exit code ${ending.code}${ending.leftRunning ? "; still running in the background" : ""}`;
+    case "timeout":
+      return `Timed out after ${seconds} s and was stopped. Give a longer timeout, or end a server's command with &.`;
+    case "flood":
+      return `Stopped after printing ${formatBytes(MAX_PRINTED_CHARS)}. Make it print less, or send the output to a file.`;
+    case "interrupted":
+      return "interrupted while running: it may be partly done";
+    case "killed":
+      return "Killed by a signal.";
+  }
+}

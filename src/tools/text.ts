@@ -1,0 +1,67 @@
+/** What a tool keeps free, within its output limit, for its own remarks around the content. */
+export const REMARK_CHARS = 300;
+
+/** The first characters of a text, never ending in half a surrogate pair. */
+export function headOf(text: string, chars: number): string {
+  return text.slice(0, chars).replace(/[\ud800-\udbff]$/, "");
+}
+
+function tailOf(text: string, chars: number): string {
+  return text.slice(text.length - chars).replace(/^[\udc00-\udfff]/, "");
+}
+
+export function clip(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${headOf(text, maxChars - 1)}…`;
+}
+
+/** Keeps the start and the end, where a command says what it does and how it went. */
+export function cutMiddle(text: string, maxChars: number, advice: string): string {
+  if (text.length <= maxChars) return text;
+  const gap = `\n[Too long: the middle is left out. ${advice}]\n`;
+  const half = Math.floor((maxChars - gap.length) / 2);
+  return headOf(text, half) + gap + tailOf(text, half);
+}
+
+/** As many of the leading lines as fit both limits. */
+export function fitLines(lines: readonly string[], maxLines: number, maxChars: number): string[] {
+  const kept: string[] = [];
+  let chars = 0;
+  for (const line of lines) {
+    chars += line.length + 1;
+    if (kept.length === maxLines || chars > maxChars) break;
+    kept.push(line);
+  }
+  return kept;
+}
+
+export function countNewlines(text: string, from = 0, to = text.length): number {
+  let count = 0;
+  for (let at = text.indexOf("\n", from); at !== -1 && at < to; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+export function countLines(text: string): number {
+  return countNewlines(text) + (text === "" || text.endsWith("\n") ? 0 : 1);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return counted(bytes, "byte");
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 4);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${"KMGT"[power - 1]}B`;
+}
+
+/** A name with a line break or a control character in it, quoted so that it can't pass for two. */
+export function oneLine(name: string): string {
+  if (!/[\p{Cc}\p{Zl}\p{Zp}]/u.test(name)) return name;
+  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(name).replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, escaped);
+}
+
+/** An order that is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,0 +1,35 @@
+import type { ToolCall, ToolSpec } from "../core/calls.js";
+import type { FileMemory } from "./files/file-memory.js";
+
+/** Reads run together and need no approval. The other two run alone, in the order written, and ask. */
+export type Effects = "read" | "write" | "execute";
+
+export interface ToolContext {
+  /** Absolute, with links resolved. */
+  readonly workspace: string;
+  readonly signal: AbortSignal;
+  /** Longer output loses its middle, so a tool that can page should stay within this. */
+  readonly maxOutputChars: number;
+  /** The environment for child processes, without secrets. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly memory: FileMemory;
+}
+
+/** What a call is about to touch, for the permission check and for the person who is asked. */
+export interface Access {
+  /** As the model wrote them. */
+  readonly paths?: readonly string[];
+  readonly command?: string;
+  readonly change?: string;
+}
+
+export interface Tool extends ToolSpec {
+  readonly effects: Effects;
+  access?(args: ToolCall["args"]): Access | Promise<Access>;
+  run(args: ToolCall["args"], context: ToolContext): string | Promise<string>;
+}
+
+/** A failure worded for the model: what went wrong and what to do next. */
+export class ToolError extends Error {
+  override name = "ToolError";
+}

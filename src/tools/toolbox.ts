@@ -1,0 +1,133 @@
+import { realpathSync } from "node:fs";
+import { inspect } from "node:util";
+import type { ToolCall, ToolResult, ToolSpec } from "../core/calls.js";
+import { messageOf, UsageError } from "../core/errors.js";
+import { describeFailure } from "./failure.js";
+import { FileMemory } from "./files/file-memory.js";
+import { unlessAborted } from "./interruption.js";
+import { authorize, type Permissions } from "./permissions.js";
+import { environmentWithout } from "./process/environment.js";
+import { Registry } from "./registry.js";
+import { cutMiddle } from "./text.js";
+import { type Tool, type ToolContext, ToolError } from "./tool.js";
+
+export type { Approval, ApprovalRequest, Permissions } from "./permissions.js";
+
+export interface ToolboxOptions {
+  readonly tools: readonly Tool[];
+  readonly workspace: string;
+  readonly permissions: Permissions;
+  /** 8,000 by default, and never under 500. */
+  readonly maxOutputChars?: number;
+  /** Values to keep out of the environment of commands. */
+  readonly secrets?: readonly string[];
+  readonly warn: (message: string) => void;
+}
+
+export type ToolEvent =
+  | { readonly type: "started"; readonly index: number }
+  | { readonly type: "finished"; readonly index: number; readonly result: ToolResult };
+
+const DEFAULT_OUTPUT_CHARS = 8000;
+const MIN_OUTPUT_CHARS = 500;
+/** How long an interrupted change may take to stop and say what it did. */
+const STOP_GRACE_MS = 500;
+const NOT_RUN = "not run: interrupted";
+const SKIPPED = "not run: an earlier change in this step failed. Deal with that first.";
+
+/** One conversation's tools: checks calls, gets them approved and runs them. */
+export class Toolbox {
+  readonly specs: readonly ToolSpec[];
+  readonly #registry: Registry;
+  readonly #permissions: Permissions;
+  readonly #context: Omit<ToolContext, "signal">;
+
+  constructor({ tools, workspace, permissions, maxOutputChars, secrets = [], warn }: ToolboxOptions) {
+    this.#registry = new Registry(tools, warn);
+    this.specs = this.#registry.specs;
+    this.#permissions = permissions;
+    this.#context = {
+      workspace: realWorkspace(workspace),
+      maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
+      env: environmentWithout(secrets),
+      memory: new FileMemory(),
+    };
+  }
+
+  /** What is wrong with a call, in words for the model. */
+  validate(call: ToolCall): string | undefined {
+    return this.#registry.problemWith(call);
+  }
+
+  /**
+   * Runs one step's calls. Each gets one `finished` event, in call order. `started` comes only for a call that runs:
+   * after its approval, and before it does anything, so a consumer can record the intent first.
+   */
+  async *run(calls: readonly ToolCall[], signal: AbortSignal): AsyncGenerator<ToolEvent> {
+    this.#context.memory.beginStep();
+    const reads: { index: number; result: ToolResult | Promise<ToolResult> }[] = [];
+    async function* finishReads(): AsyncGenerator<ToolEvent> {
+      for (const { index, result } of reads.splice(0)) yield { type: "finished", index, result: await result };
+    }
+
+    let changeFailed = false;
+    for (const [index, call] of calls.entries()) {
+      const onlyReads = this.#registry.find(call.name)?.effects === "read";
+      if (!onlyReads) yield* finishReads();
+      const admitted = await this.#admit(call, changeFailed && !onlyReads, signal);
+      if ("run" in admitted) yield { type: "started", index };
+      const pending = "run" in admitted ? this.#execute(admitted, call, signal) : admitted;
+      if (onlyReads) {
+        reads.push({ index, result: pending });
+      } else {
+        const result: ToolResult = await pending;
+        changeFailed ||= !result.ok;
+        yield { type: "finished", index, result };
+      }
+    }
+    yield* finishReads();
+  }
+
+  /** The tool, when the call may run; otherwise the result that says why not. */
+  async #admit(call: ToolCall, skipped: boolean, signal: AbortSignal): Promise<Tool | ToolResult> {
+    if (signal.aborted) return this.#result(call, false, NOT_RUN);
+    if (skipped) return this.#result(call, false, SKIPPED);
+    const problem = this.validate(call);
+    if (problem) return this.#result(call, false, problem);
+    const tool = this.#registry.find(call.name) as Tool;
+    try {
+      await unlessAborted(authorize(tool, call.args, this.#permissions, this.#context.workspace), signal);
+      return tool;
+    } catch (error) {
+      return this.#result(call, false, signal.aborted ? NOT_RUN : describeFailure(error));
+    }
+  }
+
+  async #execute(tool: Tool, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+    if (signal.aborted) return this.#result(call, false, NOT_RUN);
+    const onlyReads = tool.effects === "read";
+    try {
+      const work = Promise.resolve(tool.run(call.args, { ...this.#context, signal }));
+      const output: unknown = (await unlessAborted(work, signal, onlyReads ? 0 : STOP_GRACE_MS)) ?? "";
+      // Plain JavaScript can return anything.
+      const text = typeof output === "string" ? output : inspect(output, { depth: null });
+      return this.#result(call, true, text || "Done, with no output.");
+    } catch (error) {
+      if (!signal.aborted || error instanceof ToolError) return this.#result(call, false, describeFailure(error));
+      return this.#result(call, false, onlyReads ? NOT_RUN : "interrupted while running: it may be partly done");
+    }
+  }
+
+  #result(call: ToolCall, ok: boolean, output: string): ToolResult {
+    const advice = "To see it, ask for less at a time.";
+    return { tool: call.name, ok, output: cutMiddle(output, this.#context.maxOutputChars, advice) };
+  }
+}
+
+function realWorkspace(workspace: string): string {
+  try {
+    return realpathSync.native(workspace);
+  } catch (error) {
+    throw new UsageError(`The workspace can't be opened (${messageOf(error)}). Name a folder that exists.`);
+  }
+}

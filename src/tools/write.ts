@@ -1,0 +1,50 @@
+import { isUtf8 } from "node:buffer";
+import { z } from "zod";
+import { defineTool } from "./define-tool.js";
+import { escapeArgument, markLines, textArgument } from "./editing/text-argument.js";
+import { writeAtomically } from "./files/atomic-write.js";
+import { displayPath, resolvePath } from "./files/paths.js";
+import { loadForChange, quoteIfSmall, statIfPresent } from "./files/text-file.js";
+import { counted, countLines } from "./text.js";
+import { type Tool, type ToolContext, ToolError } from "./tool.js";
+
+export function writeTool(escapeFlag: boolean): Tool {
+  return defineTool({
+    name: "write",
+    description: "Create a file, or replace all of it.",
+    schema: z.object({ path: z.string(), content: z.string(), ...escapeArgument(escapeFlag) }),
+    effects: "write",
+    access: ({ path, content, escaped }) => ({ paths: [path], change: markLines("+", textArgument(content, escaped)) }),
+    run: ({ path, content, escaped }, context) => write(path, textArgument(content, escaped), context),
+  });
+}
+
+async function write(path: string, text: string, context: ToolContext): Promise<string> {
+  if (path.endsWith("/")) throw new ToolError("That path names a folder. Add a file name; its folders are created.");
+  const target = await resolvePath(context.workspace, path);
+  const name = displayPath(context.workspace, target);
+  const content = Buffer.from(text);
+  const stats = await statIfPresent(target);
+  const present = stats && (await loadForChange(target, name, stats));
+  const unchanged = present?.equals(content);
+  if (!unchanged) {
+    if (present?.length) requireSeen(target, name, present, context);
+    await writeAtomically(target, content, stats);
+  }
+  context.memory.noteWritten(target, content);
+  if (unchanged) return `${name} already has this content.`;
+  return `${stats ? "Replaced" : "Created"} ${name} (${counted(countLines(text), "line")}).`;
+}
+
+/** Small models replace files that they never read with placeholders. */
+function requireSeen(target: string, name: string, present: Buffer, context: ToolContext): void {
+  // The model sees such bytes as U+FFFD, so it can't write them back.
+  if (!isUtf8(present)) throw new ToolError(`Not written: ${name} is not UTF-8, so bytes would be lost. Use edit.`);
+  if (context.memory.knows(target, present)) return;
+  const text = quoteIfSmall(target, present, context);
+  throw new ToolError(
+    text === undefined
+      ? `Not written: ${name} exists and you have not seen all that it holds now. Use edit, or read all of it first.`
+      : `Not written: ${name} exists. Use edit, or write again and keep what should stay. It holds:\n${text}`,
+  );
+}
