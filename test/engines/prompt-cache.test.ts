@@ -43,7 +43,8 @@ describe.each(CASES)("the $kind engine's cache, for $memory memory", ({ kind, me
 
   it("loses at most the step's output to emoji, or to tokens that re-tokenize differently", async () => {
     const prompt = await promptOf("c");
-    const { text, tokens } = await generateAll(engine, { prompt, grammar: scriptGrammar("a😀思b") });
+    const bannedTokens = await engine.tokenize(" maybe", false);
+    const { text, tokens } = await generateAll(engine, { prompt, grammar: scriptGrammar("a😀 maybe"), bannedTokens });
     const retokenized = await engine.tokenize(text, false);
     expect(retokenized).not.toEqual(tokens);
     for (const output of [tokens, retokenized]) {
@@ -54,7 +55,7 @@ describe.each(CASES)("the $kind engine's cache, for $memory memory", ({ kind, me
 
   it("keeps the prompt when a step is tried again after a long output", async () => {
     const prompt = await promptOf("d");
-    await generateAll(engine, { prompt, maxTokens: 1000 });
+    await generateAll(engine, { prompt, maxTokens: 1200 });
     expect((await generateAll(engine, { prompt })).cached).toBeGreaterThanOrEqual(prompt.length - CHECKPOINT_SLACK);
   });
 });
