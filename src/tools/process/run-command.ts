@@ -17,7 +17,7 @@ const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
  * Node gives a child sockets, on which `> /dev/stderr` fails, so `cat` puts a real pipe between. The exit code comes
  * on descriptor 3, since a background process keeps `cat`, and with it this wrapper, alive.
  */
-const WRAPPER = '{ "$0" -c "$1" 2>&1 3>&-; echo $? >&3; } | command -p cat -u';
+const WRAPPER = '{ "$0" -c -- "$1" 2>&1 3>&-; echo $? >&3; } | command -p cat -u';
 
 export type Ending =
   | { readonly type: "exited"; readonly code: number; readonly leftRunning: boolean }

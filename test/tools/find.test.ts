@@ -1,0 +1,102 @@
+import { symlinkSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { findPaths } from "../../src/tools/files/find-paths.js";
+import { listWorkspace } from "../../src/tools/listing.js";
+import { Fixture, failure, manyFiles } from "./fixture.js";
+
+const TREE = {
+  "z.py": "hit\n",
+  "src/a.py": "no\r\nhit\r\n",
+  "src/b.ts": "",
+  ".git/c.py": "hit",
+  "src/node_modules/m/d.py": "hit",
+};
+
+test.each([
+  ["**/*.py", "z.py\nsrc/a.py"],
+  ["*.ts", "src/b.ts"],
+  ["./*", "src/\nz.py"],
+  ["src/node_modules/**/*.py", "src/node_modules/m/d.py"],
+  ["*.rs", "No files match. Try a wider pattern, such as **/*"],
+])("glob %s", async (pattern, output) => {
+  expect(await new Fixture(TREE).run("glob", { pattern })).toMatchObject({ ok: true, output });
+});
+
+test("glob refuses patterns that are empty or expand without end", async () => {
+  const box = new Fixture();
+  expect(await box.run("glob", { pattern: "" })).toMatchObject(failure("empty"));
+  for (const pattern of ["{a,b}".repeat(30), "{1..999}{1..999}"]) {
+    expect(await box.run("glob", { pattern })).toMatchObject(failure("Too many"));
+  }
+});
+
+test("glob and search are bounded and say how to get the rest", async () => {
+  const box = new Fixture({
+    ...manyFiles(150, (at) => `d${at}/f.txt`, "hit\n"),
+    wide: `far ${"x".repeat(5 << 20)}`,
+    long: "row\n".repeat(200_000),
+  });
+  expect((await box.run("glob", { pattern: "**/*.txt" })).output).toMatch(/\[100 of 150 shown. Use a narrower/);
+  expect((await box.run("search", { pattern: "hit" })).output).toMatch(/\[50 of 150 matches shown. Use a narrower/);
+  expect((await box.run("search", { pattern: "row" })).output).toMatch(/^long:1:row\n.*Stopped early/s);
+  expect((await box.run("search", { pattern: "far" })).output).toMatch(/^wide:1:far x{100,200}\D{0,50}$/);
+  expect((await findPaths("**/none", box.root, new AbortController().signal, 1)).complete).toBe(false);
+});
+
+test("search gives path:line:text, and skips what is ignored", async () => {
+  const box = new Fixture({ ...TREE, ".gitignore": "out/", "out/x": "hit", ".github/ci": "HIT", "odd\nname": "hit" });
+  expect((await box.run("search", { pattern: "h.t$" })).output).toBe(
+    '.github/ci:1:HIT\n"odd\\nname":1:hit\nsrc/a.py:2:hit\nz.py:1:hit',
+  );
+  expect((await box.run("search", { pattern: "hit", path: "z.py" })).output).toBe("z.py:1:hit");
+  expect(await box.run("search", { pattern: "absent" })).toMatchObject({
+    ok: true,
+    output: expect.stringMatching(/^No matches/),
+  });
+  expect(await box.run("search", { pattern: "hit", path: "srcs" })).toMatchObject(failure("Did you mean src/"));
+});
+
+test("search takes code and flags as text", async () => {
+  const box = new Fixture({ "-": "f(a[0])\n--version\n" });
+  for (const pattern of ["f(", "a[0]"]) expect((await box.run("search", { pattern })).output).toBe("-:1:f(a[0])");
+  expect((await box.run("search", { pattern: "--version", path: "-" })).output).toBe("-:2:--version");
+  expect(await box.run("search", { pattern: "g(" })).toMatchObject(failure("not a valid regex"));
+  expect(await box.run("search", { pattern: "a\nb" })).toMatchObject(failure("one line"));
+});
+
+test("search ignores the user's ripgrep config", async () => {
+  vi.stubEnv("RIPGREP_CONFIG_PATH", new Fixture({ rc: "--invert-match\n" }).path("rc"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await new Fixture({ a: "hit\nmiss\n" }).run("search", { pattern: "hit" })).output).toBe("a:1:hit");
+});
+
+test("the listing honours ignore files, keeps odd names on one line and follows no link", async () => {
+  const box = new Fixture({
+    ...TREE,
+    ".gitignore": "*.log\nout/\n",
+    "src/.gitignore": "!keep.log\n/b.ts\n",
+    "src/keep.log": "",
+    "src/x.log": "",
+    "out/x": "",
+    "odd\nname": "",
+    ".cache/x": "",
+  });
+  symlinkSync("..", box.path("up"));
+  expect((await listWorkspace(box.root)).split("\n")).toEqual([
+    '"odd\\nname"',
+    "src/a.py",
+    "src/keep.log",
+    "src/.gitignore",
+    "up",
+    "z.py",
+    ".cache/",
+    ".gitignore",
+  ]);
+});
+
+test("the listing is bounded, shallow first", async () => {
+  const box = new Fixture({ ...manyFiles(100, (at) => `big/${at}`), "small/deep/a": "", top: "" });
+  expect(await listWorkspace(box.root)).toBe("big/\nsmall/deep/a\ntop");
+  expect(await listWorkspace(box.path("big"))).toMatch(/^(\d+\n){40}\(and more: use glob\)$/);
+  expect(await listWorkspace(new Fixture().root)).toBe("(no files)");
+});
