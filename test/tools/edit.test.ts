@@ -51,6 +51,18 @@ test("a miss in a large file shows the nearest text", async () => {
   expect(output).toMatch(/from line 299:\nline 299\nline 300\nconst timeout = 30;\nline 1\nline 2$/);
 });
 
+test("a miss in a very long line shows the part that was meant", async () => {
+  const filler = "var a=1;".repeat(5000);
+  const box = new Fixture({ a: `${filler}function target(q){}${filler}` });
+  expect(await box.run("edit", { path: "a", old: "function target(z)", new: "x" })).toMatchObject(failure("target(q)"));
+});
+
+test("millions of near misses are given up quickly", () => {
+  const began = performance.now();
+  expect(planEdit("a".repeat(5 << 20), ` ${"a".repeat(5000)}`, "x").matches).toEqual([]);
+  expect(performance.now() - began).toBeLessThan(5000);
+});
+
 test("bytes that aren't UTF-8 survive", async () => {
   const box = new Fixture({ a: Buffer.from("caf\xe9\nx = 1\n\xff\xa0", "latin1") });
   await box.run("edit", { path: "a", old: "x = 1", new: "x = 2" });

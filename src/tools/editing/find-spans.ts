@@ -5,6 +5,8 @@
 export const BLANKS = " \t\r\n";
 /** Enough to show that a match is ambiguous, and where. */
 const MAX_SPANS = 10;
+/** In repetitive text each near miss costs the length of `old` again, so the search gives up after this much. */
+const MAX_COMPARED_CHARS = 50_000_000;
 
 export interface Span {
   readonly start: number;
@@ -67,9 +69,12 @@ function findFolded(
   const folded = text.replace(runs, fold);
   const needle = old.replace(runs, fold);
   const found: Span[] = [];
+  let compared = 0;
   for (let at = folded.indexOf(needle); at !== -1 && found.length < MAX_SPANS; at = folded.indexOf(needle, at + 1)) {
     const span = { start: at, end: at + needle.length };
     if (accept(folded, span)) found.push(span);
+    else compared += needle.length;
+    if (compared > MAX_COMPARED_CHARS) return [];
   }
   const [unfoldStart, unfoldEnd] = [unfolder(text, runs), unfolder(text, runs)];
   return found.map(({ start, end }) => ({ start: unfoldStart(start), end: unfoldEnd(end) }));

@@ -1,4 +1,4 @@
-import { clip, countLines } from "../text.js";
+import { clip, countLines, countNewlines } from "../text.js";
 
 const CONTEXT_LINES = 2;
 const WORD = /[\p{L}\p{N}_]+/gu;
@@ -28,5 +28,12 @@ export function nearestText(text: string, old: string, maxChars: number): Excerp
   const padded = Math.max(first - CONTEXT_LINES, 0);
   const withContext = lines.slice(padded, best.last + 1 + CONTEXT_LINES).join("\n");
   if (withContext.length <= maxChars) return { firstLine: padded + 1, text: withContext };
-  return { firstLine: first + 1, text: clip(lines.slice(first, best.last + 1).join("\n"), maxChars) };
+  const stretch = lines.slice(first, best.last + 1).join("\n");
+  // In a very long line, the longest word in common is the best hint of where the model meant.
+  const hint = [...wanted].sort((a, b) => b.length - a.length).find((word) => stretch.includes(word)) ?? "";
+  const start = Math.max(stretch.indexOf(hint) - Math.floor(maxChars / 2), 0);
+  return {
+    firstLine: first + 1 + countNewlines(stretch, 0, start),
+    text: clip(stretch.slice(start), maxChars).toWellFormed(),
+  };
 }
