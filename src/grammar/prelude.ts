@@ -1,7 +1,8 @@
+import type { PreludeVariant } from "../core/transcript.js";
 import { choice, type Expression, MAX_REPETITIONS, ref, repeat, sequence } from "./expressions.js";
 import type { Rules } from "./rules.js";
 
-export const CHARS_PER_TOKEN = 4;
+const CHARS_PER_TOKEN = 4;
 
 /** What `grammars/hand-off.gbnf` lets a thought run past its bound. */
 export const SENTENCE_END_CHARS = 120;
@@ -10,6 +11,10 @@ export type Prelude =
   | { readonly variant: "bounded"; readonly chars: number; readonly handOff: string | false }
   | { readonly variant: "unbounded" }
   | { readonly variant: "disabled" };
+
+export function preludeFor(variant: PreludeVariant, budget: number | null, handOff: string | false): Prelude {
+  return variant === "bounded" ? { variant, chars: (budget ?? 0) * CHARS_PER_TOKEN, handOff } : { variant };
+}
 
 /** How a model family writes its thought. */
 export interface ThoughtSyntax {

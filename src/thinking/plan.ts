@@ -28,16 +28,14 @@ export interface ThinkingPlan {
   readonly budgetBackstop: number;
   /** The count of thought tokens at which only the action's room is left. */
   readonly roomBackstop: number;
-  /** The generation cap: all the context that is left, so that a large write fits. */
-  readonly maxTokens: number;
 }
 
 export function planThinking(conditions: StepConditions): ThinkingPlan {
   const { thinking, final, contextSize, promptTokens, safetyMargin, expectedOutput } = conditions;
-  const maxTokens = contextSize - promptTokens;
-  const roomBackstop = maxTokens - expectedOutput - FRAMING_TOKENS;
-  const room = Math.min(maxTokens - safetyMargin, roomBackstop);
-  const limits = { maxTokens, roomBackstop, budgetBackstop: Infinity };
+  const left = contextSize - promptTokens;
+  const roomBackstop = left - expectedOutput - FRAMING_TOKENS;
+  const room = Math.min(left - safetyMargin, roomBackstop);
+  const limits = { roomBackstop, budgetBackstop: Infinity };
 
   const wanted = budgetOf(thinking, contextSize);
   const fits = typeof wanted === "number" && wanted <= room;

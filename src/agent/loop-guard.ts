@@ -1,0 +1,29 @@
+import { createHash } from "node:crypto";
+import type { ToolCall, ToolResult } from "../core/calls.js";
+
+const WARN_AFTER = 2;
+
+/** Timings differ between runs of a command that did just the same. */
+const DURATIONS = /duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b/g;
+
+/** Counts the steps in a row that brought nothing new: every call, with its result, was seen before in this turn. */
+export class LoopGuard {
+  readonly #seen = new Set<string>();
+  #staleSteps = 0;
+
+  observe(calls: readonly ToolCall[], results: readonly ToolResult[]): "fine" | "warn" | "stop" {
+    const before = this.#seen.size;
+    for (const [index, { name, args }] of calls.entries()) {
+      const output = results[index]?.output.replace(DURATIONS, "");
+      const sortedArgs = Object.entries(args).sort(([a], [b]) => a.localeCompare(b));
+      this.#seen.add(
+        createHash("sha256")
+          .update(JSON.stringify([name, sortedArgs, output]))
+          .digest("base64"),
+      );
+    }
+    this.#staleSteps = this.#seen.size > before ? 0 : this.#staleSteps + 1;
+    if (this.#staleSteps < WARN_AFTER) return "fine";
+    return this.#staleSteps === WARN_AFTER ? "warn" : "stop";
+  }
+}

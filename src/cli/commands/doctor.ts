@@ -1,0 +1,81 @@
+import { openEngine } from "../../config/open-model.js";
+import type { Config } from "../../config/schema.js";
+import { CurbError, UsageError } from "../../core/errors.js";
+import type { TokenEngine } from "../../engines/engine.js";
+import { boundHolds, measureSpeed } from "../../models/probes.js";
+import { GrammarIgnoredError } from "../../models/step-output.js";
+import { selectProfile } from "../../profiles/select.js";
+import { planThinking } from "../../thinking/plan.js";
+import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import { builtinTools } from "../../tools/builtin.js";
+import { EXIT } from "../exit-codes.js";
+import { configFrom, type Flags } from "../flags.js";
+import { ProgressView } from "../output/progress-view.js";
+import { oneLine } from "../output/terminal-text.js";
+
+interface Check {
+  readonly check: string;
+  readonly ok: boolean;
+  /** For a failure, the cause and the fix. */
+  readonly detail: string;
+}
+
+/** The system prompt, a listing and a short task. */
+const FIRST_PROMPT_TOKENS = 1000;
+
+export async function doctor(flags: Flags, signal: AbortSignal): Promise<number> {
+  const config = configFrom(flags);
+  const view = new ProgressView(process.stderr);
+  let healthy = true;
+  for await (const result of runChecks(config, view, signal)) {
+    const { check, ok, detail } = result;
+    view.end();
+    healthy &&= ok;
+    const line = `${ok ? "ok  " : "FAIL"}  ${check.padEnd(8)} ${oneLine(detail)}`;
+    process.stdout.write(`${config.json ? JSON.stringify({ type: "check", ...result }) : line}\n`);
+  }
+  return healthy ? EXIT.ok : EXIT.failed;
+}
+
+async function* runChecks(config: Config, view: ProgressView, signal: AbortSignal): AsyncGenerator<Check> {
+  let engine: TokenEngine | undefined;
+  let check = "backend";
+  try {
+    engine = await openEngine(config, { emit: (event) => view.show(event), signal });
+    const { backend, model, contextSize, chatTemplate } = engine.info;
+    yield { check, ok: true, detail: backend };
+    yield { check: "model", ok: true, detail: model };
+
+    check = "profile";
+    const profile = selectProfile(config.profile, chatTemplate);
+    yield { check, ok: true, detail: `${profile.name}, ${profile.dialect} dialect` };
+
+    const thinking = profile.thought ? (config.thinking ?? DEFAULT_BUDGET) : "off";
+    const { budget } = planThinking({
+      ...config,
+      thinking,
+      final: false,
+      contextSize,
+      promptTokens: FIRST_PROMPT_TOKENS,
+    });
+    const roomy = contextSize >= FIRST_PROMPT_TOKENS + config.safetyMargin && (budget !== 0 || thinking === "off");
+    const fix = roomy ? "" : ", which leaves too little room: raise --context (on a server, its --ctx-size too)";
+    yield { check: "context", ok: roomy, detail: `${contextSize} tokens${fix}` };
+
+    check = "speed";
+    const { prefillPerSecond, decodePerSecond } = await measureSpeed(engine, signal);
+    const wait = budget ? `; a full thought of ${budget} tokens takes ${Math.ceil(budget / decodePerSecond)} s` : "";
+    const rates = `reads ${prefillPerSecond.toFixed(1)} and writes ${decodePerSecond.toFixed(1)} tokens a second`;
+    yield { check, ok: true, detail: rates + wait };
+
+    check = "grammar";
+    const tools = builtinTools({ escapeFlag: profile.calls.rawStrings });
+    if (!(await boundHolds(engine, profile, tools, signal))) throw new GrammarIgnoredError("a test thought ran on");
+    yield { check, ok: true, detail: "the bound holds: a test thought was cut and handed off" };
+  } catch (error) {
+    if (!(error instanceof CurbError) || error instanceof UsageError) throw error;
+    yield { check, ok: false, detail: error.message };
+  } finally {
+    await engine?.dispose();
+  }
+}

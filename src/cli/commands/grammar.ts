@@ -1,0 +1,31 @@
+import { allowsProse } from "../../agent/action-rule.js";
+import { REPLY_ONLY } from "../../agent/turn.js";
+import { findChatTemplate } from "../../config/open-model.js";
+import { preludeFor } from "../../grammar/prelude.js";
+import { selectProfile } from "../../profiles/select.js";
+import { stepGrammar } from "../../profiles/step-grammar.js";
+import { planThinking } from "../../thinking/plan.js";
+import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import { builtinTools } from "../../tools/builtin.js";
+import { replySpec } from "../../tools/reply.js";
+import { configFrom, type Flags } from "../flags.js";
+import { ProgressView } from "../output/progress-view.js";
+
+/** Needs no model. The clamp is applied as for an empty prompt, and only where `--context` is given. */
+export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<void> {
+  const config = configFrom(flags);
+  const view = new ProgressView(process.stderr);
+  const namesModel = config.model !== undefined || config.server !== undefined;
+  const template = namesModel
+    ? await findChatTemplate(config, { emit: (event) => view.show(event), signal })
+    : undefined;
+  view.end();
+  const profile = selectProfile(config.profile ?? (namesModel ? undefined : "qwen-think"), template);
+
+  const final = flags.final === true;
+  const { thinking = DEFAULT_BUDGET, context = thinking === "auto" ? 32_768 : Infinity } = config;
+  const { variant, budget } = planThinking({ ...config, thinking, final, contextSize: context, promptTokens: 0 });
+  const tools = final ? REPLY_ONLY : [...builtinTools({ escapeFlag: profile.calls.rawStrings }), replySpec];
+  const prose = allowsProse(config.actionRule, flags.afterSuccess === true);
+  process.stdout.write(stepGrammar(profile, preludeFor(variant, budget, config.handOff), { tools, prose }));
+}

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { loadConfig } from "../config/load.js";
+import type { Config } from "../config/schema.js";
+import { settingsFromFlags } from "../config/text-settings.js";
+import { oneLine } from "./output/terminal-text.js";
+
+/** As commander hands them over: text, or true for a switch. */
+export interface Flags {
+  readonly config?: string;
+  readonly [key: string]: string | boolean | undefined;
+}
+
+export function withModelFlags(command: Command): Command {
+  return command
+    .option("--model <model>", "a GGUF file, a safetensors folder or hf:REPO[:QUANT]; with --server, a router's model")
+    .option("--server <url>", "use a llama-server; its key goes in CURB_API_KEY")
+    .option("--engine <engine>", "local or server")
+    .option("--profile <name>", "qwen-think, gemma-channel or plain (default: detected from the chat template)")
+    .option("--thinking <value>", "tokens a step (64 to 32768), on, off, unbounded, low, medium, high, xhigh or auto")
+    .option("--hand-off <line>", 'the line that follows a cut thought, or "false" for a bare cut')
+    .option("--context <n>", "the context size in tokens")
+    .option("--seed <n>", "make sampling repeatable")
+    .option("--threads <n>", "CPU threads of the in-process engine")
+    .option("--gpu <backend>", "auto, cuda, metal, vulkan or off")
+    .option("--cwd <dir>", "the workspace (default: this folder)")
+    .option("--config <file>", "read this in place of the workspace's harness.config.json");
+}
+
+export function configFrom(flags: Flags): Config {
+  return loadConfig({
+    overrides: settingsFromFlags(flags),
+    configFile: flags.config ?? (process.env.CURB_CONFIG || undefined),
+    warn: (message) => process.stderr.write(`warning: ${oneLine(message)}\n`),
+  });
+}

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { messageOf, UsageError } from "../core/errors.js";
+import { EXIT } from "./exit-codes.js";
+import { oneLine } from "./output/terminal-text.js";
+import { buildProgram } from "./program.js";
+
+const interruption = new AbortController();
+
+// The first signal lets running commands be stopped and the turn end in order; a second one does not wait.
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  process.on(name, () => (interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort()));
+}
+// A reader such as `head` that has gone away.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => interruption.abort());
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  if (interruption.signal.aborted) return EXIT.interrupted;
+  process.stderr.write(`curb: ${oneLine(messageOf(error))}\n`);
+  if (process.env.CURB_DEBUG) console.error(error);
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
+}
+
+try {
+  await buildProgram(interruption.signal).parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

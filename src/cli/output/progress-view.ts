@@ -1,0 +1,104 @@
+import type { CurbEvent, LlmCompletionEvent, TurnEndReason } from "../../core/events.js";
+import { StatusLine } from "./status-line.js";
+import { oneLine, printable } from "./terminal-text.js";
+
+const GAUGE_CELLS = 12;
+const TAIL_CHARS = 400;
+
+const ENDINGS: Partial<Record<TurnEndReason, string>> = {
+  max_steps: "The step limit forced this reply; --max-steps raises it.",
+  loop_guard: "The model kept repeating itself, so this reply was forced.",
+  interrupted: "Interrupted.",
+};
+
+/** What a person sees on stderr while curb works. */
+export class ProgressView {
+  readonly #status: StatusLine;
+  #budget: number | null = null;
+  #topic = "";
+  #tail = "";
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#status = new StatusLine(stream);
+  }
+
+  show(event: CurbEvent): void {
+    const status = this.#status;
+    const print = (text: string): void => status.print(oneLine(text, status.columns - 1));
+    switch (event.type) {
+      case "notice":
+        status.print(`${event.level === "warning" ? "warning: " : ""}${oneLine(event.message)}`);
+        break;
+      case "weights_progress": {
+        const { phase, name, doneBytes, totalBytes } = event;
+        const amount = `${megabytes(doneBytes)} of ${megabytes(totalBytes)} MB`;
+        status.update(`${phase} ${name}`, `${phase} ${gauge(doneBytes, totalBytes)} ${amount} ${oneLine(name)}`);
+        break;
+      }
+      case "step_started":
+        this.#budget = event.budget;
+        this.#topic = "";
+        break;
+      case "prefill_progress": {
+        const [done, total] = [event.done - event.cached, event.total - event.cached];
+        status.update("prefill", `step ${event.step}: reading ${gauge(done, total)} ${done}/${total} tokens`);
+        break;
+      }
+      case "thought_delta": {
+        const used = this.#budget
+          ? `${gauge(event.tokens, this.#budget)} ${event.tokens}/${this.#budget}`
+          : event.tokens;
+        this.#stream(event.type, `step ${event.step}: thinking ${used} tokens`, event.text);
+        break;
+      }
+      case "action_delta":
+        this.#stream(event.type, `step ${event.step}: acting, ${event.tokens} tokens`, event.text);
+        break;
+      case "llm_completion":
+        print(describeStep(event));
+        break;
+      case "progress_note":
+        status.print(`note: ${printable(event.text)}`);
+        break;
+      case "tool_call":
+        print(`> ${event.tool} ${JSON.stringify(event.args)}`);
+        break;
+      case "tool_result":
+        print(`< ${event.tool}${event.ok ? "" : " failed"}: ${event.output.slice(0, 2 * TAIL_CHARS)}`);
+        break;
+      case "turn_finished": {
+        status.clear();
+        const ending = ENDINGS[event.reason];
+        if (ending) print(ending);
+        break;
+      }
+    }
+  }
+
+  end(): void {
+    this.#status.clear();
+  }
+
+  /** The label, then as much of the latest text as fits. */
+  #stream(topic: string, label: string, text: string): void {
+    this.#tail = ((topic === this.#topic ? this.#tail : "") + text).slice(-TAIL_CHARS);
+    this.#topic = topic;
+    const room = this.#status.columns - label.length - 3;
+    this.#status.update(topic, room > 0 ? `${label}  ${oneLine(this.#tail).slice(-room).toWellFormed()}` : label);
+  }
+}
+
+function describeStep({ step, prelude, budget, reasoningTokens, cut, durationMs }: LlmCompletionEvent): string {
+  const limit = budget === null ? "" : `/${budget}`;
+  const thought = prelude === "disabled" ? "no thought" : `thought ${reasoningTokens}${limit} tokens`;
+  return `step ${step}: ${thought}${cut ? ", cut" : ""}, ${(durationMs / 1000).toFixed(1)} s`;
+}
+
+function gauge(done: number, total: number): string {
+  const filled = Math.round(GAUGE_CELLS * Math.min(1, Math.max(0, done / total || 0)));
+  return `[${"#".repeat(filled).padEnd(GAUGE_CELLS, "-")}]`;
+}
+
+function megabytes(bytes: number): number {
+  return Math.round(bytes / 1e6);
+}

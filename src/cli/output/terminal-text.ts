@@ -1,0 +1,19 @@
+import { stripVTControlCharacters } from "node:util";
+
+const CONTROLS = /[^\P{Cc}\n\t]/gu;
+const CONTROLS_AND_BIDI = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
+
+/** Text from a model or a tool, with nothing left in it that a terminal would obey. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(CONTROLS, "");
+}
+
+export function oneLine(text: string, maxLength: number = Infinity): string {
+  const line = printable(text).replace(/\s+/g, " ").trim();
+  return line.length > maxLength ? `${line.slice(0, maxLength - 1).toWellFormed()}…` : line;
+}
+
+/** For approvals, where stripping would hide a part of what is about to run. */
+export function revealControls(text: string): string {
+  return text.replace(CONTROLS_AND_BIDI, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { doctor } from "./commands/doctor.js";
+import { printGrammar } from "./commands/grammar.js";
+import { run } from "./commands/run.js";
+import { trustWorkspace } from "./commands/trust.js";
+import { type Flags, withModelFlags } from "./flags.js";
+import { oneLine } from "./output/terminal-text.js";
+
+export function buildProgram(signal: AbortSignal): Command {
+  const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const program = new Command("curb")
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .configureOutput({
+      outputError: (text, write) => write(`curb: ${oneLine(text.replace(/^error: /, ""))}; see "curb help".\n`),
+    });
+
+  withModelFlags(program.command("run"))
+    .description("carry out one task and print the reply")
+    .argument("<task...>", 'what to do; "-" reads it from standard input')
+    .option("--max-steps <n>", "the steps that the task may take (default: 50)")
+    .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
+    .option("-y, --yes", "allow commands and changes inside the workspace without asking")
+    .option("--json", "print one JSON event a line")
+    .action(async (words: string[], flags: Flags) => {
+      process.exitCode = await run(words.join(" "), flags, signal);
+    });
+
+  withModelFlags(program.command("grammar"))
+    .description("print the GBNF grammar that a step gets")
+    .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
+    .option("--after-success", "for a step that follows results with no failure (default: a turn's first step)")
+    .option("--final", "for the forced final step")
+    .action((flags: Flags) => printGrammar(flags, signal));
+
+  withModelFlags(program.command("doctor"))
+    .description("check the engine, the model, its speed and whether a budget holds")
+    .option("--json", "print one JSON check a line")
+    .action(async (flags: Flags) => {
+      process.exitCode = await doctor(flags, signal);
+    });
+
+  program
+    .command("trust")
+    .description("let the workspace's harness.config.json, as it is now, grant permissions and choose a server")
+    .option("--cwd <dir>", "the workspace (default: this folder)")
+    .action((flags: { cwd?: string }) => trustWorkspace(flags.cwd ?? "."));
+
+  return program;
+}

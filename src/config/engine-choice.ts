@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { UsageError } from "../core/errors.js";
+import { normalizeServerUrl } from "../engines/server/url.js";
+import type { Config, Settings } from "./schema.js";
+
+/** One source of settings. Later layers beat earlier ones. */
+export interface Layer {
+  readonly settings: Settings;
+  readonly isWorkspace?: boolean;
+}
+
+type EngineChoice = Pick<Config, "engine" | "model" | "server" | "apiKey">;
+
+/** Weights and a server exclude each other, so the one from the stronger source wins. */
+export function chooseEngine(layers: readonly Layer[]): EngineChoice {
+  const rank = (key: keyof Settings): number => layers.findLastIndex(({ settings }) => settings[key] !== undefined);
+  const valueAt = <Key extends keyof Settings>(key: Key): Settings[Key] => layers[rank(key)]?.settings[key];
+  const [model, server] = [valueAt("model"), valueAt("server")];
+  const namesWeights = model !== undefined && (/^hf:|\.gguf$/i.test(model) || existsSync(model));
+  const weightsWin = namesWeights && rank("model") > rank("server");
+  const engine = valueAt("engine") ?? (server === undefined || weightsWin ? "local" : "server");
+
+  if (engine === "local") return { engine, model, server: undefined, apiKey: undefined };
+  if (server === undefined) throw new UsageError(`The ${engine} engine needs a server: add --server URL.`);
+  return {
+    engine,
+    model: namesWeights && rank("model") < rank("server") ? undefined : model,
+    server: normalizeServerUrl(server),
+    apiKey: keyFor(server, layers, layers[rank("server")]?.isWorkspace === true),
+  };
+}
+
+/** A key belongs to the server named beside it. One with none goes to a server that the user named, never the workspace. */
+function keyFor(server: string, layers: readonly Layer[], workspaceChose: boolean): string | undefined {
+  const origin = (url: string): string => new URL(normalizeServerUrl(url)).origin;
+  return layers.findLast(
+    ({ settings }) =>
+      settings.apiKey !== undefined &&
+      (settings.server === undefined ? !workspaceChose : origin(settings.server) === origin(server)),
+  )?.settings.apiKey;
+}

@@ -1,0 +1,44 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { codeOf, messageOf, UsageError } from "../core/errors.js";
+import { isRecord } from "../core/json.js";
+import { CONFIG_VERSION, type Settings } from "./schema.js";
+import { validateSettings } from "./validate.js";
+
+const MAX_CONFIG_BYTES = 1024 ** 2;
+
+/** Undefined where there is no such file. Paths in the file are relative to its folder. */
+export function readConfigFile(path: string): Settings | undefined {
+  const content = readJson(path);
+  if (content === undefined) return undefined;
+  if (!isRecord(content)) throw new UsageError(`${path} must hold a JSON object, such as {"version": 1}.`);
+
+  const { $schema: _, version = CONFIG_VERSION, ...values } = content;
+  if (typeof version !== "number" || !Number.isInteger(version) || version < 1) {
+    throw new UsageError(`"version" in ${path} has a bad value: use ${CONFIG_VERSION}.`);
+  }
+  if (version > CONFIG_VERSION) {
+    throw new UsageError(`${path} has version ${version}, but this curb reads up to ${CONFIG_VERSION}: upgrade curb.`);
+  }
+  const settings = validateSettings(values, (key) => `"${key}" in ${path}`);
+  if (settings.apiKey && !settings.server) {
+    throw new UsageError(`"apiKey" in ${path} needs "server" beside it, since a key goes only to its own server.`);
+  }
+  const beside = (name: string): string => resolve(dirname(path), name);
+  if (settings.cwd) settings.cwd = beside(settings.cwd);
+  if (settings.model && existsSync(beside(settings.model))) settings.model = beside(settings.model);
+  return settings;
+}
+
+function readJson(path: string): unknown {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile() || stats.size > MAX_CONFIG_BYTES) throw new Error("it is not a file of at most 1 MB");
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    // The parser's message may quote the file, and with it a key.
+    const cause = messageOf(error).replace(/, (\.\.\.)?".*/s, "");
+    throw new UsageError(`Cannot read ${path} as JSON in UTF-8 (${cause}): fix the file or remove it.`);
+  }
+}

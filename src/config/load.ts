@@ -1,0 +1,68 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { UsageError } from "../core/errors.js";
+import { chooseEngine, type Layer } from "./engine-choice.js";
+import { readConfigFile } from "./file.js";
+import { CONFIG_FILE, statePaths } from "./paths.js";
+import type { Config, Settings } from "./schema.js";
+import { settingsFromEnv } from "./text-settings.js";
+import { isTrusted, splitGuarded } from "./trust.js";
+
+export interface ConfigSources {
+  /** Flags, or a library user's options. */
+  readonly overrides?: Settings;
+  /** Takes the place of the workspace's file, and is trusted since the user named it. */
+  readonly configFile?: string;
+  readonly env?: NodeJS.ProcessEnv;
+  readonly warn?: (message: string) => void;
+}
+
+const SHIPPED_CONFIG = fileURLToPath(new URL(`../../${CONFIG_FILE}`, import.meta.url));
+
+/** Overrides beat `CURB_*` variables, which beat the workspace's file, which beats the user's, then the shipped one. */
+export function loadConfig({ overrides = {}, configFile, env = process.env, warn }: ConfigSources = {}): Config {
+  const paths = statePaths(env);
+  const variables = settingsFromEnv(env);
+  const user = readConfigFile(paths.userConfig) ?? {};
+  const named = configFile === undefined ? undefined : readNamedFile(configFile);
+  const folder = requireFolder(overrides.cwd ?? variables.cwd ?? named?.cwd ?? user.cwd ?? ".");
+  const layers: Layer[] = [
+    { settings: readNamedFile(SHIPPED_CONFIG) },
+    { settings: user },
+    named ? { settings: named } : { settings: readWorkspaceFile(folder, paths.trusted, warn), isWorkspace: true },
+    { settings: variables },
+    { settings: overrides },
+  ];
+  const all = layers.map(({ settings }) => settings);
+  const merged: Settings = Object.assign({}, ...all);
+  return {
+    ...merged,
+    ...chooseEngine(layers),
+    cwd: requireFolder(merged.cwd ?? folder),
+    sampling: Object.assign({}, ...all.map(({ sampling }) => sampling)),
+    permissions: { allow: all.flatMap(({ permissions }) => permissions?.allow ?? []) },
+  } as Config;
+}
+
+function readNamedFile(path: string): Settings {
+  const settings = readConfigFile(resolve(path));
+  if (!settings) throw new UsageError(`There is no config file at ${path}: check the path.`);
+  return settings;
+}
+
+function readWorkspaceFile(folder: string, trustStore: string, warn: ConfigSources["warn"]): Settings {
+  const path = join(folder, CONFIG_FILE);
+  const settings = readConfigFile(path) ?? {};
+  const { guarded, harmless } = splitGuarded(settings);
+  const keys = Object.keys(guarded);
+  if (keys.length === 0 || isTrusted(trustStore, path, guarded)) return settings;
+  warn?.(`Ignoring ${keys.join(", ")} in ${path} until you trust that file: read it, then run "curb trust" there.`);
+  return harmless;
+}
+
+function requireFolder(path: string): string {
+  const folder = resolve(path);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
+  throw new UsageError(`The workspace ${folder} is not a folder: give --cwd one that exists.`);
+}

@@ -1,0 +1,55 @@
+import type { SetupEvent } from "../core/progress.js";
+import type { TokenEngine } from "../engines/engine.js";
+import { availableMemoryBytes, openLocalEngine, readChatTemplate } from "../engines/local/open.js";
+import { openServerEngine } from "../engines/server/open.js";
+import { resolveWeights } from "../engines/weights/resolve.js";
+import { GrammarModel } from "../models/grammar-model.js";
+import type { Model } from "../models/model.js";
+import { selectProfile } from "../profiles/select.js";
+import { statePaths } from "./paths.js";
+import type { Config } from "./schema.js";
+
+export interface Setup {
+  readonly emit: (event: SetupEvent) => void;
+  readonly signal?: AbortSignal;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** The path of the configured GGUF, downloaded and converted if need be. */
+export function findWeights(config: Config, { emit, signal, env = process.env }: Setup): Promise<string> {
+  return resolveWeights({
+    model: config.model,
+    defaultModels: config.defaultModels,
+    cacheDir: statePaths(env).models,
+    availableMemoryBytes: () => availableMemoryBytes(config.gpu),
+    env,
+    signal,
+    emit,
+  });
+}
+
+export async function openEngine(config: Config, setup: Setup): Promise<TokenEngine> {
+  const { emit, signal, env = process.env } = setup;
+  const { server, apiKey, model, context: contextSize, threads, gpu } = config;
+  if (server !== undefined) return openServerEngine({ url: server, apiKey, model, contextSize, signal, emit });
+  const modelPath = await findWeights(config, setup);
+  return openLocalEngine({ modelPath, contextSize, threads, gpu, stateCacheDir: statePaths(env).states, signal, emit });
+}
+
+/** Without loading any weights. */
+export async function findChatTemplate(config: Config, setup: Setup): Promise<string | undefined> {
+  if (config.server === undefined) return readChatTemplate(await findWeights(config, setup));
+  const engine = await openEngine(config, setup);
+  await engine.dispose();
+  return engine.info.chatTemplate;
+}
+
+export async function openModel(config: Config, setup: Setup): Promise<Model> {
+  const engine = await openEngine(config, setup);
+  try {
+    return await GrammarModel.create(engine, selectProfile(config.profile, engine.info.chatTemplate), config);
+  } catch (error) {
+    await engine.dispose();
+    throw error;
+  }
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { ACTION_RULES } from "../agent/action-rule.js";
+import { PROFILE_CHOICES } from "../profiles/select.js";
+import { MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
+
+export const CONFIG_VERSION = 1;
+
+const count = z.int().min(1);
+const text = z.string().min(1);
+
+const thinking = z.union([z.int().min(MIN_BUDGET).max(MAX_BUDGET), z.enum(THINKING_WORDS)]);
+
+// A "<" could spell a marker and close the thought early.
+const handOffLine = z.string().regex(/^[^<\n]{1,300}$/, 'use one line of up to 300 characters with no "<", or false');
+
+/** Every setting. Flags, `CURB_*` variables, config files and library options all use these names. */
+export const settingsSchema = z
+  .strictObject({
+    model: text.describe("A GGUF file, a safetensors folder, hf:REPO[:QUANT], or the name of a router's model."),
+    server: text.describe("The address of a llama-server."),
+    apiKey: text.describe("The key for the server that is named in the same file."),
+    engine: z.enum(["local", "server"]).describe("Where the model runs; by default, on the server if one is named."),
+    profile: z.enum(PROFILE_CHOICES).describe("The model's family; by default, detected from its chat template."),
+    thinking: thinking.describe("The budget for each step's thought, in tokens."),
+    context: z.int().min(256).describe("The context size in tokens."),
+    maxSteps: count.describe("The steps that a turn may take; the last one can only reply."),
+    seed: z.int().min(0).describe("Makes sampling repeatable."),
+    threads: count.describe("CPU threads of the in-process engine."),
+    gpu: z.enum(["auto", "cuda", "metal", "vulkan", "off"]).describe("The in-process engine's backend."),
+    cwd: text.describe("The workspace."),
+    yes: z.boolean().describe("Allows commands and changes inside the workspace without asking."),
+    json: z.boolean().describe("Prints one JSON event a line."),
+    expectedOutput: count.describe("Tokens that a step's action is sure to get."),
+    safetyMargin: z.int().min(0).describe("Tokens of context that a thought must leave free."),
+    handOff: z.union([handOffLine, z.literal(false)]).describe("The line after a cut thought; false is a bare cut."),
+    actionRule: z.enum(ACTION_RULES).describe("When a step may write prose instead of calls."),
+    sampling: z
+      .strictObject({
+        temperature: z.number().min(0),
+        topP: z.number().min(0).max(1),
+        topK: z.int().min(0),
+        minP: z.number().min(0).max(1),
+        presencePenalty: z.number(),
+      })
+      .partial()
+      .describe("Overrides the profile's sampling."),
+    permissions: z
+      .strictObject({ allow: z.array(text).describe("Whole shell commands that run without asking.") })
+      .partial(),
+    defaultModels: z
+      .array(z.strictObject({ model: text, minMemoryGb: z.number().min(0) }))
+      .describe("With no model named, the first of these that fits and that the hub serves is used."),
+  })
+  .partial();
+
+export const configFileSchema = z
+  .strictObject({
+    $schema: z.string().optional(),
+    version: z.int().min(1).max(CONFIG_VERSION).optional().describe("The version of this file's format."),
+    ...settingsSchema.shape,
+  })
+  .meta({ title: "curb's harness.config.json" });
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+type Shipped = "maxSteps" | "expectedOutput" | "safetyMargin" | "handOff" | "actionRule" | "gpu" | "defaultModels";
+
+/** Settings with the shipped defaults filled in. `thinking` stays unset unless the user chose it. */
+export type Config = Settings & Required<Pick<Settings, Shipped | "cwd" | "engine">>;

@@ -1,0 +1,14 @@
+export type { ActionRule } from "./agent/action-rule.js";
+export type { Agent, RunOptions } from "./agent/agent.js";
+export { type AgentOptions, createAgent } from "./config/create-agent.js";
+export type { Settings } from "./config/schema.js";
+export type { JsonSchema, ToolCall, ToolResult, ToolSpec } from "./core/calls.js";
+export { CurbError, UsageError } from "./core/errors.js";
+export type * from "./core/events.js";
+export type * from "./core/progress.js";
+export type { Sampling } from "./core/sampling.js";
+export type { Entry, PreludeVariant, Transcript } from "./core/transcript.js";
+export type { Thinking } from "./thinking/setting.js";
+export { defineTool, type ToolDefinition } from "./tools/define-tool.js";
+export { type Effects, type Tool, type ToolContext, ToolError } from "./tools/tool.js";
+export type { Approval, ApprovalRequest } from "./tools/toolbox.js";

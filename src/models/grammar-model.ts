@@ -1,0 +1,176 @@
+import { CurbError } from "../core/errors.js";
+import type { StepEvent } from "../core/events.js";
+import type { Sampling } from "../core/sampling.js";
+import { control, type Sampled, untrusted } from "../core/segments.js";
+import type { PreludeVariant, Transcript } from "../core/transcript.js";
+import type { TokenEngine } from "../engines/engine.js";
+import { type Prelude, preludeFor } from "../grammar/prelude.js";
+import type { Profile } from "../profiles/profile.js";
+import { stepGrammar } from "../profiles/step-grammar.js";
+import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
+import type { Fault, Model, ModelInfo, StepRequest, StepResult } from "./model.js";
+import { PromptEncoder } from "./prompt-encoder.js";
+import { RepetitionWatch } from "./repetition.js";
+import { retryLostConnection } from "./retry.js";
+import { StepOutput } from "./step-output.js";
+
+export interface GrammarModelOptions extends Margins {
+  /** The line that follows a cut thought, or false for a bare cut. */
+  readonly handOff: string | false;
+  readonly sampling?: Partial<Sampling>;
+  readonly seed?: number;
+}
+
+/** Not even the shortest reply fits in less. */
+const MIN_ACTION_TOKENS = 32;
+
+interface Prompt {
+  readonly tokens: readonly number[];
+  readonly sharedPrefix: number;
+}
+
+/** One attempt at a step. */
+interface Attempt {
+  readonly request: StepRequest;
+  readonly plan: ThinkingPlan;
+  readonly prompt: Prompt;
+  readonly output: StepOutput;
+  cachedTokens?: number;
+}
+
+type Ending = "stop" | "backstop" | "truncated" | "repetition";
+
+/** A profile on a token engine: curb writes the prompt and a grammar holds every step. */
+export class GrammarModel implements Model {
+  readonly info: ModelInfo;
+
+  private constructor(
+    private readonly engine: TokenEngine,
+    private readonly profile: Profile,
+    private readonly encoder: PromptEncoder,
+    private readonly options: GrammarModelOptions,
+  ) {
+    const { kind, model, backend, contextSize } = engine.info;
+    const { name, dialect, calls } = profile;
+    this.info = {
+      engine: kind,
+      name: model,
+      backend,
+      contextSize,
+      profile: name,
+      dialect,
+      rawStrings: calls.rawStrings,
+    };
+  }
+
+  static async create(engine: TokenEngine, profile: Profile, options: GrammarModelOptions): Promise<GrammarModel> {
+    return new GrammarModel(engine, profile, await PromptEncoder.create(engine, profile.markers), options);
+  }
+
+  step(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
+    return retryLostConnection(() => this.#attempt(request), request.signal);
+  }
+
+  dispose(): Promise<void> {
+    return this.engine.dispose();
+  }
+
+  async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
+    const started = performance.now();
+    const { plan, prompt } = await this.#prepare(request);
+    const { variant, budget } = plan;
+    const prelude = preludeFor(variant, budget, this.options.handOff);
+    const output = new StepOutput(this.profile, prelude, request.action);
+    const attempt: Attempt = { request, plan, prompt, output };
+    yield { type: "step_started", step: request.step, prelude: variant, budget };
+
+    let ending = yield* this.#generate(attempt, prelude);
+    if (ending === "backstop") {
+      output.closeThought(await this.#closing());
+      ending = yield* this.#generate(attempt, { variant: "disabled" });
+    }
+
+    const fault: Fault | undefined = ending === "truncated" || ending === "repetition" ? { kind: ending } : undefined;
+    const usage = {
+      prelude: variant,
+      budget,
+      reasoningChars: [...output.reasoning].length,
+      reasoningTokens: output.thoughtTokens,
+      cut: output.cut,
+      promptTokens: prompt.tokens.length,
+      cachedTokens: attempt.cachedTokens ?? 0,
+      completionTokens: output.sampledTokens,
+      durationMs: Math.round(performance.now() - started),
+    };
+    return { ...output.finish(fault), usage };
+  }
+
+  async #prepare({ transcript, thinking, final }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
+    const { contextSize } = this.info;
+    const thinkingPrompt = await this.#encode(transcript, "bounded");
+    const plan = planThinking({
+      ...this.options,
+      thinking: this.profile.thought ? thinking : "off",
+      final,
+      contextSize,
+      promptTokens: thinkingPrompt.tokens.length,
+    });
+    const prompt = plan.variant === "disabled" ? await this.#encode(transcript, "disabled") : thinkingPrompt;
+    if (prompt.tokens.length + MIN_ACTION_TOKENS > contextSize) {
+      throw new CurbError(
+        `The conversation (${prompt.tokens.length} tokens) no longer fits the context of ${contextSize}. Raise --context (on a server, its --ctx-size too), or give a smaller task.`,
+      );
+    }
+    return { plan, prompt };
+  }
+
+  async #encode({ preamble, entries }: Transcript, next: PreludeVariant): Promise<Prompt> {
+    const head = await this.encoder.encode(this.profile.renderPreamble(preamble));
+    const rest = await this.encoder.encode(this.profile.renderEntries(entries, next));
+    return { tokens: head.concat(rest), sharedPrefix: head.length };
+  }
+
+  /** Continues the step's output under the grammar for `prelude` and the action. */
+  async *#generate(attempt: Attempt, prelude: Prelude): AsyncGenerator<StepEvent, Ending> {
+    const { request, plan, output } = attempt;
+    const { step, signal } = request;
+    const { seed } = this.options;
+    const prompt = attempt.prompt.tokens.concat(output.tokens);
+    const repetition = new RepetitionWatch();
+    const events = this.engine.generate({
+      prompt,
+      grammar: stepGrammar(this.profile, prelude, request.action),
+      // All the context that is left, so that a large write fits.
+      maxTokens: this.info.contextSize - prompt.length,
+      sampling: { ...this.profile.sampling(plan.variant), ...this.options.sampling },
+      // One seed for all steps would make the same draws in each, and so the same mistake again.
+      seed: seed === undefined ? undefined : (seed + request.transcript.entries.length) % 2 ** 31,
+      bannedTokens: this.encoder.idsOf(this.profile.banned),
+      sharedPrefix: attempt.prompt.sharedPrefix,
+      signal,
+    });
+    for await (const event of events) {
+      if (event.type === "end") return event.reason === "stop" ? "stop" : "truncated";
+      if (event.type === "prefill") {
+        attempt.cachedTokens ??= event.cached;
+        if (output.tokens.length === 0) yield { ...event, type: "prefill_progress", step };
+        continue;
+      }
+      const { thought, action } = output.push(event);
+      if (thought) yield { type: "thought_delta", step, text: thought, tokens: output.thoughtTokens };
+      if (action) yield { type: "action_delta", step, text: action, tokens: output.actionTokens };
+      if (repetition.push(action)) return "repetition";
+      const limit = Math.min(plan.roomBackstop, output.reachedBound ? Infinity : plan.budgetBackstop);
+      if (output.isThinking && output.thoughtTokens >= limit) return "backstop";
+    }
+    return "truncated";
+  }
+
+  /** What the grammar would have forced at the bound. */
+  async #closing(): Promise<Sampled> {
+    const { handOff } = this.options;
+    const { close = "", gap = "" } = this.profile.thought ?? {};
+    const segments = [untrusted(handOff === false ? "" : `\n\n${handOff}\n`), control(close + gap)];
+    return { text: segments.map(({ text }) => text).join(""), tokens: await this.encoder.encode(segments) };
+  }
+}

@@ -1,0 +1,43 @@
+import type { StepEvent, StepUsage } from "../core/events.js";
+import type { AssistantEntry, Transcript } from "../core/transcript.js";
+import type { Action } from "../profiles/step-grammar.js";
+import type { Thinking } from "../thinking/setting.js";
+
+export interface ModelInfo {
+  readonly engine: string;
+  readonly name: string;
+  readonly backend: string;
+  readonly profile: string;
+  readonly dialect: string;
+  readonly contextSize: number;
+  /** Whether the call format cannot spell its own delimiter, so that `write` and `edit` need an escape. */
+  readonly rawStrings: boolean;
+}
+
+export interface StepRequest {
+  readonly step: number;
+  readonly transcript: Transcript;
+  readonly action: Action;
+  readonly thinking: Thinking;
+  /** The forced final step. */
+  readonly final: boolean;
+  readonly signal: AbortSignal;
+}
+
+/** Why an action was thrown away. */
+export type Fault =
+  { readonly kind: "truncated" | "repetition" } | { readonly kind: "malformed"; readonly detail: string };
+
+export interface StepResult {
+  /** After a fault it holds the thought alone. */
+  readonly entry: AssistantEntry;
+  readonly usage: StepUsage;
+  readonly fault?: Fault;
+}
+
+/** All that the loop sees of a model. A step keeps to its budget and returns only whole calls, or it throws. */
+export interface Model {
+  readonly info: ModelInfo;
+  step(request: StepRequest): AsyncGenerator<StepEvent, StepResult>;
+  dispose(): Promise<void>;
+}

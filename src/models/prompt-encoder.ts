@@ -1,0 +1,82 @@
+import type { Segment } from "../core/segments.js";
+import type { TokenEngine } from "../engines/engine.js";
+
+type Tokenizer = Pick<TokenEngine, "tokenize">;
+
+const MAX_CACHED_CHARS = 8_000_000;
+
+/** Turns segments into ids, so that only a marker in control text becomes a structural token. */
+export class PromptEncoder {
+  readonly #atMarkers: RegExp;
+  readonly #insideMarkers: RegExp;
+  readonly #cache = new Map<string, readonly number[]>();
+  #cachedChars = 0;
+
+  private constructor(
+    private readonly tokenizer: Tokenizer,
+    private readonly markerIds: ReadonlyMap<string, number>,
+  ) {
+    const markers = [...markerIds.keys()];
+    const anyOf = (patterns: readonly string[]): string => patterns.join("|") || "(?!)";
+    this.#atMarkers = new RegExp(`(${anyOf(markers.map(literally))})`);
+    this.#insideMarkers = new RegExp(
+      anyOf(markers.map((marker) => `(?<=${literally(marker.slice(0, 1))})(?=${literally(marker.slice(1))})`)),
+    );
+  }
+
+  /** A marker that this vocabulary has no token for is ordinary text. */
+  static async create(tokenizer: Tokenizer, markers: readonly string[]): Promise<PromptEncoder> {
+    const markerIds = new Map<string, number>();
+    for (const marker of markers) {
+      const [id, ...more] = await tokenizer.tokenize(marker, true);
+      if (id !== undefined && more.length === 0) markerIds.set(marker, id);
+    }
+    return new PromptEncoder(tokenizer, markerIds);
+  }
+
+  idsOf(markers: readonly string[]): number[] {
+    return markers.flatMap((marker) => this.markerIds.get(marker) ?? []);
+  }
+
+  /** The text between two markers is tokenized whole, whoever wrote it, as it was in the model's training. */
+  async encode(segments: readonly Segment[]): Promise<number[]> {
+    const runs: (readonly number[])[] = [];
+    let text = "";
+    const endText = async (next: readonly number[]): Promise<void> => {
+      // llama.cpp finds user-defined tokens even with special parsing off, unless they are cut in two.
+      for (const piece of text.split(this.#insideMarkers)) if (piece) runs.push(await this.#tokenize(piece));
+      runs.push(next);
+      text = "";
+    };
+    for (const segment of segments) {
+      if (segment.kind === "sampled") await endText(segment.tokens);
+      else if (segment.kind === "untrusted") text += segment.text;
+      else {
+        for (const part of segment.text.split(this.#atMarkers)) {
+          const id = this.markerIds.get(part);
+          if (id === undefined) text += part;
+          else await endText([id]);
+        }
+      }
+    }
+    await endText([]);
+    return runs.flat();
+  }
+
+  async #tokenize(text: string): Promise<readonly number[]> {
+    const known = this.#cache.get(text);
+    if (known) return known;
+    const ids = await this.tokenizer.tokenize(text.toWellFormed(), false);
+    if (this.#cachedChars > MAX_CACHED_CHARS) {
+      this.#cache.clear();
+      this.#cachedChars = 0;
+    }
+    this.#cache.set(text, ids);
+    this.#cachedChars += text.length;
+    return ids;
+  }
+}
+
+function literally(text: string): string {
+  return text.replace(/[|\\{}()[\]^$+*?.]/g, "\\$&");
+}

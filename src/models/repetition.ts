@@ -1,0 +1,37 @@
+const MAX_PERIOD = 512;
+const MIN_CHARS = 1024;
+const MAX_PHRASE_REPEATS = 24;
+/** Files do hold runs of identical rows, so a unit with a line break gets far longer. */
+const MAX_ROW_REPEATS = 256;
+const MAX_ROW_CHARS = 32_768;
+
+/** Notices when a stream has fallen into repeating one unit of text. */
+export class RepetitionWatch {
+  /** For each period, how many characters in a row have equalled the one that far back. */
+  readonly #runs = new Int32Array(MAX_PERIOD + 1);
+  #recent = "";
+
+  /** True once the text so far ends in a runaway. */
+  push(text: string): boolean {
+    const start = this.#recent.length;
+    const recent = this.#recent + text;
+    this.#recent = recent.slice(-2 * MAX_PERIOD);
+    for (let index = start; index < recent.length; index++) {
+      const code = recent.charCodeAt(index);
+      for (let period = 1; period <= MAX_PERIOD && period <= index; period++) {
+        const run = code === recent.charCodeAt(index - period) ? (this.#runs[period] ?? 0) + 1 : 0;
+        this.#runs[period] = run;
+        if (run < MIN_CHARS || run % period !== 0) continue;
+        if (isRunaway(recent.slice(index + 1 - period, index + 1), run)) return true;
+      }
+    }
+    return false;
+  }
+}
+
+function isRunaway(unit: string, chars: number): boolean {
+  const repeats = chars / unit.length;
+  // Doubled, since a unit may begin between the two characters of JSON's "\n".
+  const isRow = /\n|\\n/.test(unit + unit);
+  return isRow ? repeats >= MAX_ROW_REPEATS || chars >= MAX_ROW_CHARS : repeats >= MAX_PHRASE_REPEATS;
+}

@@ -1,0 +1,128 @@
+import { CurbError } from "../core/errors.js";
+import type { Sampled } from "../core/segments.js";
+import type { AssistantEntry } from "../core/transcript.js";
+import { type Prelude, SENTENCE_END_CHARS } from "../grammar/prelude.js";
+import { MalformedCall } from "../profiles/calls/scanner.js";
+import { parseAction } from "../profiles/parse-action.js";
+import type { Profile } from "../profiles/profile.js";
+import type { Action } from "../profiles/step-grammar.js";
+import { type Split, ThoughtSplitter } from "../profiles/thought-splitter.js";
+import type { Fault } from "./model.js";
+
+/** Bytes that are not UTF-8 may count as one character in llama.cpp and as several here. */
+const COUNTING_SLACK = 64;
+
+export class GrammarIgnoredError extends CurbError {
+  override name = "GrammarIgnoredError";
+
+  constructor(evidence: string) {
+    super(
+      `The engine ignored curb's grammar (${evidence}), so the budget cannot hold. Use a current llama-server, with no proxy that drops "grammar"; its log says why it refused one.`,
+    );
+  }
+}
+
+/** What one step has generated so far, checked against what its grammar allows. */
+export class StepOutput {
+  readonly tokens: number[] = [];
+  thoughtTokens = 0;
+  actionTokens = 0;
+  /** Tokens that the model sampled, which leaves out those that curb appended. */
+  sampledTokens = 0;
+  readonly #splitter: ThoughtSplitter;
+  #text = "";
+  #thought = "";
+  #action = "";
+  #actionOpened = false;
+  #closedByCurb = false;
+
+  constructor(
+    private readonly profile: Profile,
+    private readonly prelude: Prelude,
+    private readonly action: Action,
+  ) {
+    this.#splitter = new ThoughtSplitter(profile, prelude.variant);
+  }
+
+  get isThinking(): boolean {
+    return this.#splitter.phase === "thought";
+  }
+
+  /** From here on the grammar itself is ending the thought. */
+  get reachedBound(): boolean {
+    return this.prelude.variant === "bounded" && this.#splitter.units >= this.prelude.chars;
+  }
+
+  get cut(): boolean {
+    return this.reachedBound || this.#closedByCurb;
+  }
+
+  /** The model's own thought, without the hand-off that the grammar forced. */
+  get reasoning(): string {
+    if (!this.reachedBound || this.prelude.variant !== "bounded" || this.prelude.handOff === false)
+      return this.#thought;
+    const line = `${this.prelude.handOff}\n`;
+    return this.#thought.endsWith(line) ? this.#thought.slice(0, -line.length).replace(/( |\n\n)$/, "") : this.#thought;
+  }
+
+  push({ text, tokens }: Sampled): Split {
+    const split = this.#splitter.push(text);
+    this.#append({ text, tokens });
+    this.#thought += split.thought;
+    this.#action += split.action;
+    this.sampledTokens += tokens.length;
+    if (split.thought || (this.isThinking && this.#thought)) this.thoughtTokens += tokens.length;
+    else if (split.action) this.actionTokens += tokens.length;
+    this.#checkBound();
+    this.#checkOpening();
+    return split;
+  }
+
+  /** Ends the thought with text that curb wrote. */
+  closeThought(closing: Sampled): void {
+    this.#thought += this.#splitter.closeThought();
+    this.#append(closing);
+    this.#closedByCurb = true;
+  }
+
+  /** The step as a transcript entry. A faulty action is left out: it would fill the context, or be imitated. */
+  finish(fault: Fault | undefined): { entry: AssistantEntry; fault?: Fault } {
+    const thought = { role: "assistant", prelude: this.prelude.variant, reasoning: this.reasoning } as const;
+    const without = (why: Fault) => ({ entry: { ...thought, prose: "", calls: [] }, fault: why });
+    if (fault) return without(fault);
+    if (this.isThinking) throw new GrammarIgnoredError("the model stopped in the middle of its thought");
+    if (this.#action.trim() === "") return without({ kind: "malformed", detail: "expected a call" });
+    try {
+      const parsed = parseAction(this.#action, this.profile.calls, this.action.tools);
+      if (parsed.calls.length === 0 && !this.action.prose) return without({ kind: "truncated" });
+      return { entry: { ...thought, ...parsed, sampled: { text: this.#text, tokens: this.tokens } } };
+    } catch (error) {
+      if (error instanceof MalformedCall) return without({ kind: "malformed", detail: error.message });
+      throw error;
+    }
+  }
+
+  #append({ text, tokens }: Sampled): void {
+    this.#text += text;
+    this.tokens.push(...tokens);
+  }
+
+  #checkBound(): void {
+    if (this.prelude.variant !== "bounded") return;
+    const { chars, handOff } = this.prelude;
+    const grace = handOff === false ? 0 : SENTENCE_END_CHARS + handOff.length;
+    if (this.#splitter.units > chars + grace + COUNTING_SLACK) {
+      throw new GrammarIgnoredError(`the thought ran past its bound of ${chars} characters`);
+    }
+  }
+
+  #checkOpening(): void {
+    if (this.action.prose || this.#actionOpened) return;
+    const { open } = this.profile.calls;
+    const start = this.#action.trimStart();
+    this.#actionOpened = start.startsWith(open);
+    if (!this.#actionOpened && !open.startsWith(start)) {
+      throw new GrammarIgnoredError("the model wrote text where only a call is allowed");
+    }
+  }
+}
