@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { CurbError } from "../../src/core/errors.js";
 import type { TokenEngine } from "../../src/engines/engine.js";
 import {
@@ -16,8 +16,8 @@ describe.each(ENGINE_KINDS)("the %s engine", (kind) => {
   let engine: TokenEngine;
   beforeAll(async () => {
     engine = await openTestEngine(kind, "smollm3", { contextSize: CONTEXT });
+    return () => engine.dispose();
   });
-  afterAll(() => engine.dispose());
 
   it("describes itself", () => {
     expect(engine.info).toMatchObject({ kind, model: "thinker-smollm3", contextSize: CONTEXT });

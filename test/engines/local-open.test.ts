@@ -70,7 +70,8 @@ describe("a bad model file", async () => {
   it.each([
     ["is empty", Buffer.alloc(0), /--model/],
     ["is a web page", Buffer.from("<html>\n<body>Not found</body></html>"), /magic.*--model/],
-    ["ends in its header", whole.subarray(0, 2000), /--model/],
+    ["ends in its header", whole.subarray(0, 2000), /cut short.*--model/],
+    ["ends after its magic", whole.subarray(0, 10), /cut short/],
     ["ends in its weights", whole.subarray(0, -2000), /not within the file bounds.*Download the file again/],
     ["is of an unknown kind", Buffer.from(whole.toString("latin1").replace("llama", "lxxma"), "latin1"), /lxxma/],
   ])("that %s gets one line", async (name, bytes, pattern) => {

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import type { TokenEngine } from "../../src/engines/engine.js";
 import { ENGINE_KINDS, generateAll, openTestEngine, scriptGrammar, testRequest } from "../support/engines.js";
 
@@ -10,8 +10,8 @@ describe.each(CASES)("the $kind engine's cache, for $memory memory", ({ kind, me
   let engine: TokenEngine;
   beforeAll(async () => {
     engine = await openTestEngine(kind, "qwen3", { memory, contextSize: 4096 });
+    return () => engine.dispose();
   });
-  afterAll(() => engine.dispose());
 
   /** llama-server's checkpoint lies a few tokens before a prompt's end. */
   const CHECKPOINT_SLACK = 5;

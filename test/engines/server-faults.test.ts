@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { setImmediate } from "node:timers/promises";
 import { Agent, request } from "undici";
-import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { CurbError, UsageError } from "../../src/core/errors.js";
 import type { NoticeEvent } from "../../src/core/progress.js";
 import { ConnectionLostError, type TokenEngine } from "../../src/engines/engine.js";
@@ -22,8 +22,8 @@ beforeAll(async () => {
     contextSize: 25_088,
     args: ["--api-key", KEY],
   });
+  return () => server.stop();
 });
-afterAll(() => server.stop());
 beforeEach(async () => {
   notices = [];
   proxy = await startProxy(server.url);

@@ -12,12 +12,16 @@ export interface ModelHeader {
 export async function readHeader(modelPath: string): Promise<ModelHeader> {
   const { readGgufFileInfo } = await import("node-llama-cpp");
   try {
-    if (!(await stat(modelPath)).isFile()) throw new Error("it is not a file");
-    const { metadata, architectureMetadata } = await readGgufFileInfo(modelPath, {
+    const file = await stat(modelPath);
+    if (!file.isFile()) throw new Error("it is not a file");
+    const { metadata, metadataSize, architectureMetadata } = await readGgufFileInfo(modelPath, {
       sourceType: "filesystem",
       readTensorInfo: false,
       logWarnings: false,
     });
+    // The reader takes what lies past the end of a file for zeros.
+    if (metadataSize > file.size) throw new Error("it is cut short");
+    if (!metadata.general || !metadata.tokenizer) throw new Error("it holds no language model");
     return {
       name: metadata.general.name ?? basename(modelPath, ".gguf"),
       trainedContext: architectureMetadata.context_length,
