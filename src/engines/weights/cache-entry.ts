@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CurbError, codeOf } from "../../core/errors.js";
 import { gigabytes, type WeightsContext } from "./context.js";
+import { UnconvertibleError } from "./errors.js";
 
 /** Makes a model's GGUF files in `staging`, which survives an interruption, and returns the folder that holds them alone. */
 type Build = (staging: string, context: WeightsContext) => Promise<string>;
@@ -28,12 +29,12 @@ export async function ensureEntry(entry: string, context: WeightsContext, build:
   const cached = await readEntry(entry);
   if (cached !== undefined) return cached;
   await mkdir(dirname(entry), { recursive: true });
+  const staging = `${entry}.partial`;
   const lockLost = new AbortController();
   const release = await lockEntry(entry, context, lockLost);
   try {
     const builtMeanwhile = await readEntry(entry);
     if (builtMeanwhile !== undefined) return builtMeanwhile;
-    const staging = `${entry}.partial`;
     await mkdir(staging, { recursive: true });
     const built = await build(staging, { ...context, signal: AbortSignal.any([context.signal, lockLost.signal]) });
     const path = await publish(built, entry);
@@ -41,6 +42,7 @@ export async function ensureEntry(entry: string, context: WeightsContext, build:
     return path;
   } catch (error) {
     lockLost.signal.throwIfAborted();
+    if (error instanceof UnconvertibleError) await rm(staging, { recursive: true, force: true });
     throw error;
   } finally {
     if (!lockLost.signal.aborted) await release();

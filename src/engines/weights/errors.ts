@@ -6,6 +6,9 @@ export class NotServedError extends CurbError {}
 /** A network or server fault that may pass. It says nothing about the model. */
 export class PassingFault extends CurbError {}
 
-export function unconvertible(source: string, reason: string): CurbError {
-  return new CurbError(`Can't convert ${source}: ${reason}. Use a GGUF of this model instead.`);
+/** The files arrived whole and are still of no use, so they aren't worth keeping. */
+export class UnconvertibleError extends CurbError {}
+
+export function unconvertible(source: string, reason: string): UnconvertibleError {
+  return new UnconvertibleError(`Can't convert ${source}: ${reason}. Use a GGUF of this model instead.`);
 }

@@ -30,7 +30,7 @@ export interface GgufTensor {
 export const GGUF_MAGIC = "GGUF";
 export const GGUF_ALIGNMENT = 32;
 const GGUF_VERSION = 3;
-const VALUE_TYPES = { uint32: 4, int32: 5, float32: 6, bool: 7, string: 8, array: 9 } as const;
+export const VALUE_TYPES = { uint32: 4, int32: 5, float32: 6, bool: 7, string: 8, array: 9 } as const;
 
 export function encodedBytes(type: TensorType, values: number): number {
   return (values / TENSOR_TYPES[type].blockValues) * TENSOR_TYPES[type].blockBytes;

@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import { CurbError } from "../../../core/errors.js";
 import { requireSpace } from "../cache-entry.js";
 import { progressReporter, type WeightsContext } from "../context.js";
+import { unconvertible } from "../errors.js";
 import { encodedBytes, type GgufMetadata, type GgufTensor, valueCount, writeGguf } from "../gguf-writer.js";
 import type { ConvertedQuant } from "../model-ref.js";
 import { TEMPLATE_FILES } from "./chat-template.js";
@@ -95,7 +96,7 @@ async function* encodeTensor({ name, type, stored, rotaryHeadSize }: PlannedTens
       if (bytesRead < length) throw new CurbError(`${stored.path} shrank while it was being converted; run again.`);
       decodeFloats(stored.dtype, bytes.buffer, values);
       const encoded = quantize(type, rotaryHeadSize ? interleaveHalves(values, rowLength) : values);
-      if (!encoded) throw new CurbError(`${stored.path} has NaN or infinite weights in ${name}; use another copy.`);
+      if (!encoded) throw unconvertible(basename(stored.path), `${name} has NaN or infinite weights`);
       yield encoded;
     }
   } finally {

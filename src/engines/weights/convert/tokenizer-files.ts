@@ -41,7 +41,6 @@ const tokenizerSchema = z.object({
 const tokenizerConfigSchema = z.looseObject({
   added_tokens_decoder: z.record(z.string().regex(/^\d+$/), addedToken).default({}),
   add_prefix_space: z.literal(false, unsupported).nullish(),
-  clean_up_tokenization_spaces: z.boolean().nullish(),
   chat_template: z.union([z.string(), z.array(z.object({ name: z.string(), template: z.string() }))]).nullish(),
 });
 

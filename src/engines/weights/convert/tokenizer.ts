@@ -38,7 +38,8 @@ export async function readTokenizerMetadata(source: Source, config: ModelConfig)
     add_bos_token: leading !== undefined || settings.add_bos_token === true,
     add_eos_token: settings.add_eos_token === true,
     add_space_prefix: settings.add_prefix_space,
-    clean_spaces: settings.clean_up_tokenization_spaces,
+    // The clean-up decodes `ls .` as `ls.`, so transformers ignores it for BPE; llama.cpp would obey.
+    clean_spaces: false,
   };
   for (const [key, value] of Object.entries(flags)) {
     if (typeof value === "boolean") entries[key] = { type: "bool", value };
