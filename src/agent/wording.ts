@@ -1,11 +1,12 @@
-// Everything that the loop says to the model. It is general on purpose: no word here is about one kind of task.
+// Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
 import type { Fault } from "../models/model.js";
 
-export const SYSTEM_PROMPT = `You are a coding agent working in the user's project folder. Do the task yourself with the tools.
-- Paths are relative to the project folder.
-- Never guess what a file holds: read or search it first.
-- To change an existing file, read it, then use edit with its exact text.
-- When the task is done, stop calling tools and give a short final answer.`;
+export const SYSTEM_PROMPT = `You are a coding agent in the user's project folder. Paths are relative to it.
+Do the task yourself, step by step, by calling tools. Never describe a call: make it.
+You do not know what a file holds until you read it. Never guess.
+To find where something is defined, use search. To change a file, read it, then edit it.
+If a test fails, fix the code, not the test.
+When the task is done, give a short final answer.`;
 
 export function workspacePreface(listing: string): string {
   return `Files in the project:\n${listing}`;

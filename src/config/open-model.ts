@@ -5,6 +5,7 @@ import { openServerEngine } from "../engines/server/open.js";
 import { resolveWeights } from "../engines/weights/resolve.js";
 import { GrammarModel } from "../models/grammar-model.js";
 import type { Model } from "../models/model.js";
+import type { Profile } from "../profiles/profile.js";
 import { selectProfile } from "../profiles/select.js";
 import { statePaths } from "./paths.js";
 import type { Config } from "./schema.js";
@@ -44,10 +45,15 @@ export async function findChatTemplate(config: Config, setup: Setup): Promise<st
   return engine.info.chatTemplate;
 }
 
+export function profileFor(config: Pick<Config, "profile" | "maxCalls">, template: string | undefined): Profile {
+  const profile = selectProfile(config.profile, template);
+  return { ...profile, maxCalls: config.maxCalls ?? profile.maxCalls };
+}
+
 export async function openModel(config: Config, setup: Setup): Promise<Model> {
   const engine = await openEngine(config, setup);
   try {
-    return await GrammarModel.create(engine, selectProfile(config.profile, engine.info.chatTemplate), config);
+    return await GrammarModel.create(engine, profileFor(config, engine.info.chatTemplate), config);
   } catch (error) {
     await engine.dispose();
     throw error;

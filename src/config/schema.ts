@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ACTION_RULES } from "../agent/action-rule.js";
+import { MAX_CALLS } from "../profiles/profile.js";
 import { PROFILE_CHOICES } from "../profiles/select.js";
 import { MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
 
@@ -34,6 +35,7 @@ export const settingsSchema = z
     safetyMargin: z.int().min(0).describe("Tokens of context that a thought must leave free."),
     handOff: z.union([handOffLine, z.literal(false)]).describe("The line after a cut thought; false is a bare cut."),
     actionRule: z.enum(ACTION_RULES).describe("When a step may write prose instead of calls."),
+    maxCalls: count.max(MAX_CALLS).describe("The calls that one step may make; by default, the profile's."),
     sampling: z
       .strictObject({
         temperature: z.number().min(0),

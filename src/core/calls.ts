@@ -1,3 +1,5 @@
+import { isRecord } from "./json.js";
+
 export type JsonSchema = { readonly [keyword: string]: unknown };
 
 /** What the model knows of a tool. `schema` describes an object of arguments. */
@@ -5,6 +7,15 @@ export interface ToolSpec {
   readonly name: string;
   readonly description: string;
   readonly schema: JsonSchema;
+  /** Optional arguments that the prompt leaves out, since small models fill in all they see. A result names them. */
+  readonly unlisted?: readonly string[];
+}
+
+/** The schema as the prompt shows it. */
+export function listedSchema({ schema, unlisted = [] }: ToolSpec): JsonSchema {
+  if (!isRecord(schema.properties)) return schema;
+  const listed = Object.entries(schema.properties).filter(([key]) => !unlisted.includes(key));
+  return { ...schema, properties: Object.fromEntries(listed) };
 }
 
 export interface ToolCall {

@@ -1,5 +1,5 @@
 // The fixed wording here is each family's wire format: the models were trained on exactly these words.
-import type { ToolSpec } from "../core/calls.js";
+import { listedSchema, type ToolSpec } from "../core/calls.js";
 import { spacedJson } from "../core/json.js";
 import { control, type Segment, untrusted } from "../core/segments.js";
 import type { Preamble } from "../core/transcript.js";
@@ -58,6 +58,8 @@ export function smolLm3SystemTurn({ system, tools, date }: Preamble): Segment[] 
 }
 
 function toolList(tools: readonly ToolSpec[]): Segment {
-  const lines = tools.map(({ name, description, schema }) => spacedJson({ name, description, parameters: schema }));
+  const lines = tools.map((tool) =>
+    spacedJson({ name: tool.name, description: tool.description, parameters: listedSchema(tool) }),
+  );
   return untrusted(["<tools>", ...lines, "</tools>"].join("\n"));
 }

@@ -1,6 +1,6 @@
 import { control, joinSegments, type Segment, untrusted } from "../core/segments.js";
 import { type Entry, type Preamble, userText } from "../core/transcript.js";
-import type { Profile } from "./profile.js";
+import { MAX_CALLS, type Profile } from "./profile.js";
 import { renderStep, type StepSyntax } from "./render-step.js";
 
 const BANNED = ["<|im_start|>", "<think>", "<tool_response>", "</tool_response>"];
@@ -33,6 +33,7 @@ export function chatMlProfile(family: ChatMlFamily): Profile {
     grammarFile: "qwen-think",
     thought,
     calls,
+    maxCalls: MAX_CALLS,
     sampling,
     renderPreamble: (preamble) => turn("system", family.systemTurn(preamble)),
     renderEntries: (entries, next) => [

@@ -4,7 +4,7 @@ import { type Entry, userText } from "../core/transcript.js";
 import { GEMMA_CALLS } from "./calls/gemma-calls.js";
 import { QUOTE, renderValue } from "./calls/gemma-values.js";
 import { declareTool } from "./gemma-declarations.js";
-import type { Profile } from "./profile.js";
+import { MAX_CALLS, type Profile } from "./profile.js";
 import { renderStep, type StepSyntax } from "./render-step.js";
 
 const STEP: StepSyntax = {
@@ -24,6 +24,7 @@ export const GEMMA_CHANNEL: Profile = {
   grammarFile: "gemma-channel",
   thought: STEP.thought,
   calls: GEMMA_CALLS,
+  maxCalls: MAX_CALLS,
   sampling: () => ({ temperature: 1, topP: 0.95, topK: 64, minP: 0, presencePenalty: 0 }),
 
   // <|think|> stays under `off` too: it heads the prompt, so toggling it would lose the whole cache.

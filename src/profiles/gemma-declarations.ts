@@ -1,4 +1,4 @@
-import type { JsonSchema, ToolSpec } from "../core/calls.js";
+import { type JsonSchema, listedSchema, type ToolSpec } from "../core/calls.js";
 import { isRecord } from "../core/json.js";
 import { control, type Segment, untrusted } from "../core/segments.js";
 import { branchesOf } from "../grammar/schema-branches.js";
@@ -7,10 +7,11 @@ import { renderMembers, renderValue, sortedEntries } from "./calls/gemma-values.
 type Members = [string, Segment[]][];
 
 /** A tool as Gemma's template declares it. */
-export function declareTool({ name, description, schema }: ToolSpec): Segment[] {
+export function declareTool(tool: ToolSpec): Segment[] {
+  const { name, description, schema } = tool;
   const declaration = renderMembers([
     ["description", renderValue(description)],
-    ["parameters", declareSchema(schema, schema, new Set(), true)],
+    ["parameters", declareSchema(listedSchema(tool), schema, new Set(), true)],
   ]);
   return [control("<|tool>"), untrusted(`declaration:${name}`), ...declaration, control("<tool|>")];
 }

@@ -7,6 +7,8 @@ import type { ThoughtSyntax } from "../grammar/prelude.js";
 import type { GrammarFile, Rules } from "../grammar/rules.js";
 import type { Scanner } from "./calls/scanner.js";
 
+export const MAX_CALLS = 8;
+
 /** How a model family writes one call. */
 export interface CallSyntax {
   readonly open: string;
@@ -35,6 +37,8 @@ export interface Profile {
   /** Absent for a model that does not reason. */
   readonly thought?: ThoughtSyntax;
   readonly calls: CallSyntax;
+  /** How many calls one step may make. */
+  readonly maxCalls: number;
   sampling(prelude: PreludeVariant): Sampling;
   renderPreamble(preamble: Preamble): Segment[];
   /** The entries, then the opening of a step with the prelude `next`. */

@@ -34,9 +34,19 @@ export const QWEN_XML: Profile = qwenThink("\n\n", {
   sampling: qwenSampling,
 });
 
-export const SMOLLM3: Profile = qwenThink("\n", {
+const SMOLLM3_FORMAT = qwenThink("\n", {
   dialect: "smollm3",
   calls: JSON_CALLS,
   systemTurn: smolLm3SystemTurn,
-  sampling: () => THINKING,
+  // At its makers' 0.6 it often picks a tool at random.
+  sampling: () => ({ ...THINKING, temperature: 0.2 }),
 });
+
+export const SMOLLM3: Profile = {
+  ...SMOLLM3_FORMAT,
+  // Given more, it follows a read with a guessed edit and a placeholder write, whatever the prompt says.
+  maxCalls: 1,
+  // The token opens a call format for Python tools, which would end the turn as prose.
+  markers: [...SMOLLM3_FORMAT.markers, "<code>"],
+  banned: [...SMOLLM3_FORMAT.banned, "<code>"],
+};

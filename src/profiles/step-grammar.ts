@@ -4,8 +4,6 @@ import { type Prelude, preludeThenAction } from "../grammar/prelude.js";
 import { assembleGrammar, Rules } from "../grammar/rules.js";
 import type { CallSyntax, Profile } from "./profile.js";
 
-export const MAX_CALLS = 8;
-
 /** What a step may do once its thought is over. */
 export interface Action {
   readonly tools: readonly ToolSpec[];
@@ -23,7 +21,10 @@ export function stepGrammar(profile: Profile, prelude: Prelude, action: Action):
   const calls = ref("calls");
   const free = choice([calls, sequence(ref("prose"), optional(calls))]);
   rules.define("action", sequence(gap, action.prose ? free : calls));
-  rules.define("calls", sequence(ref("call"), repeat(sequence(gap, ref("call")), 0, MAX_CALLS - 1), optional("\n")));
+  rules.define(
+    "calls",
+    sequence(ref("call"), repeat(sequence(gap, ref("call")), 0, profile.maxCalls - 1), optional("\n")),
+  );
   rules.define("call", sequence(open, ref("call-body"), close));
   return assembleGrammar(rules, callRules(profile.calls, action.tools));
 }

@@ -12,5 +12,5 @@ export interface BuiltinOptions {
 }
 
 export function builtinTools({ escapeFlag }: BuiltinOptions): Tool[] {
-  return [readTool, writeTool(escapeFlag), editTool(escapeFlag), globTool, searchTool, shellTool];
+  return [readTool, searchTool, editTool(escapeFlag), writeTool(escapeFlag), shellTool, globTool];
 }

@@ -18,6 +18,8 @@ export interface ToolDefinition<Schema extends object> {
   readonly description: string;
   /** Zod 4, Zod 3 or JSON Schema, for an object of arguments. */
   readonly schema: Schema;
+  /** Optional arguments that can be used but are left out of the prompt. */
+  readonly unlisted?: readonly string[];
   /** Defaults to `execute`, which asks before every call. */
   readonly effects?: Effects;
   readonly access?: (args: ArgsOf<Schema>) => Access | Promise<Access>;
@@ -25,11 +27,12 @@ export interface ToolDefinition<Schema extends object> {
 }
 
 export function defineTool<Schema extends object>(definition: ToolDefinition<Schema>): Tool {
-  const { name, description, schema, effects = "execute", access, run } = definition;
+  const { name, description, schema, unlisted, effects = "execute", access, run } = definition;
   const parse = (args: ToolCall["args"]) => parseArgs(name, schema, args) as Promise<ArgsOf<Schema>>;
   return {
     name,
     description,
+    unlisted,
     effects,
     // Converted on use: a schema with no JSON form then disables its tool instead of failing an import.
     get schema(): JsonSchema {

@@ -16,7 +16,7 @@ const BOM_BYTES = "\xef\xbb\xbf";
 export function editTool(escapeFlag: boolean): Tool {
   return defineTool({
     name: "edit",
-    description: "Replace old text with new, in one place in a file.",
+    description: "Change a file that you have read: old is a line copied from it, new replaces it.",
     schema: z.object({ path: z.string(), old: z.string(), new: z.string(), ...escapeArgument(escapeFlag) }),
     effects: "write",
     access(args) {

@@ -9,10 +9,12 @@ import { type Tool, ToolError } from "./tool.js";
 const MAX_SHOWN = 100;
 const MAX_EXPANSIONS = 1000;
 const TIME_LIMIT_MS = 10_000;
+/** Without it, a small model answers as if it had read the files. */
+const NAMES_ONLY = "[Names only. To see inside, call read or search.]";
 
 export const globTool: Tool = defineTool({
   name: "glob",
-  description: "Find files by name, as in **/*.py",
+  description: "List more file names. Shows no content.",
   schema: z.object({ pattern: z.string() }),
   effects: "read",
   access({ pattern }) {
@@ -33,7 +35,7 @@ export const globTool: Tool = defineTool({
       (path) => displayPath(workspace, resolve(workspace, path)) + (path.endsWith("/") ? "/" : ""),
     );
     const shown = fitLines(names, MAX_SHOWN, maxOutputChars - REMARK_CHARS);
-    if (complete && shown.length === paths.length) return shown.join("\n");
+    if (complete && shown.length === paths.length) return [...shown, NAMES_ONLY].join("\n");
     const extent = complete ? `${shown.length} of ${paths.length} shown` : "Stopped early: there may be more";
     return [...shown, `[${extent}. Use a narrower pattern, such as one folder.]`].join("\n");
   },

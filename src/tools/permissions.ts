@@ -51,11 +51,10 @@ export async function authorize(
   else reason = tool.effects === "write" ? "It changes files." : "It can change anything.";
 
   if (!ask) {
-    const next = outside ? "Use a path relative to the workspace" : "Go on without it";
-    throw new ToolError(
-      `Refused: ${reason} That needs the user's approval, and nobody can be asked. ` +
-        `Do not retry. ${next}, or reply with what you could not do.`,
-    );
+    const next = outside
+      ? "Call again with a relative path from the project's file list."
+      : "Do not retry. Go on without it, or reply with what you could not do.";
+    throw new ToolError(`Refused: ${reason} That needs the user's approval, and nobody can be asked. ${next}`);
   }
   const subject = command ?? (targets.length > 0 ? targets.join(", ") : JSON.stringify(args));
   const approval = await ask({ tool: tool.name, subject, reason, ...(change !== undefined && { change }) });

@@ -15,7 +15,8 @@ const STREAM_CHUNK_BYTES = 1024 * 1024;
 
 export const readTool: Tool = defineTool({
   name: "read",
-  description: "Read a file. offset and limit count lines.",
+  description: "Show the text of a file.",
+  unlisted: ["offset", "limit"],
   schema: z.object({ path: z.string(), offset: z.int().optional(), limit: z.int().optional() }),
   effects: "read",
   access: ({ path }) => ({ paths: [path] }),

@@ -28,7 +28,8 @@ export class Registry {
     for (const tool of tools) {
       try {
         this.#checkName(tool.name);
-        const spec = { name: tool.name, description: tool.description, schema: withoutNoise(tool.schema) };
+        const { name, description, unlisted } = tool;
+        const spec = { name, description, schema: withoutNoise(tool.schema), ...(unlisted && { unlisted }) };
         this.#entries.set(tool.name, { tool, spec, accepts: compiler.compile(spec.schema) });
       } catch (error) {
         warn(`The tool ${JSON.stringify(tool.name)} is disabled: ${messageOf(error).split("\n")[0]}`);

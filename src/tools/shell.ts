@@ -10,7 +10,8 @@ const MAX_TIMEOUT_SECONDS = 1800;
 
 export const shellTool: Tool = defineTool({
   name: "shell",
-  description: "Run a command. timeout is in seconds.",
+  description: "Run a command.",
+  unlisted: ["timeout"],
   schema: z.object({ command: z.string(), timeout: z.number().optional() }),
   effects: "execute",
   access({ command }) {
@@ -33,7 +34,7 @@ function describeEnding(ending: Ending, seconds: number): string {
     case "exited":
       return `exit code ${ending.code}${ending.leftRunning ? "; still running in the background" : ""}`;
     case "timeout":
-      return `Timed out after ${seconds} s and was stopped. Give a longer timeout, or end a server's command with &.`;
+      return `Timed out after ${seconds} s and was stopped. Add a longer "timeout" in seconds, or end a server's command with &.`;
     case "flood":
       return `Stopped after printing ${formatBytes(MAX_PRINTED_CHARS)}. Make it print less, or send the output to a file.`;
     case "interrupted":

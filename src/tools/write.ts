@@ -11,7 +11,7 @@ import { type Tool, type ToolContext, ToolError } from "./tool.js";
 export function writeTool(escapeFlag: boolean): Tool {
   return defineTool({
     name: "write",
-    description: "Create a file, or replace all of it.",
+    description: "Create a new file.",
     schema: z.object({ path: z.string(), content: z.string(), ...escapeArgument(escapeFlag) }),
     effects: "write",
     access: ({ path, content, escaped }) => ({ paths: [path], change: markLines("+", textArgument(content, escaped)) }),

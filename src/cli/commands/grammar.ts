@@ -1,8 +1,7 @@
 import { allowsProse } from "../../agent/action-rule.js";
 import { REPLY_ONLY } from "../../agent/turn.js";
-import { findChatTemplate } from "../../config/open-model.js";
+import { findChatTemplate, profileFor } from "../../config/open-model.js";
 import { preludeFor } from "../../grammar/prelude.js";
-import { selectProfile } from "../../profiles/select.js";
 import { stepGrammar } from "../../profiles/step-grammar.js";
 import { planThinking } from "../../thinking/plan.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
@@ -20,7 +19,7 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
     ? await findChatTemplate(config, { emit: (event) => view.show(event), signal })
     : undefined;
   view.end();
-  const profile = selectProfile(config.profile ?? (namesModel ? undefined : "qwen-think"), template);
+  const profile = profileFor(namesModel ? config : { profile: "qwen-think", ...config }, template);
 
   const final = flags.final === true;
   const { thinking = DEFAULT_BUDGET, context = thinking === "auto" ? 32_768 : Infinity } = config;

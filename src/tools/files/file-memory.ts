@@ -44,11 +44,15 @@ export class FileMemory {
     this.#files.set(path, { digest: digestOf(content), pages: [], knownFrom: this.#step });
   }
 
-  /** An edit leaves a file as well known as it was. */
+  /** Counts from the next step: a write in the same step would blindly undo the edit. */
   noteEdited(path: string, before: Buffer, after: Buffer): void {
     const earlier = this.#files.get(path);
     if (earlier?.digest !== digestOf(before)) return;
-    this.#files.set(path, { digest: digestOf(after), pages: [], knownFrom: earlier.knownFrom });
+    this.#files.set(path, {
+      digest: digestOf(after),
+      pages: [],
+      knownFrom: Math.max(earlier.knownFrom, this.#step + 1),
+    });
   }
 
   knows(path: string, content: Buffer): boolean {
