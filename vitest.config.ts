@@ -4,7 +4,9 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/trained/**"],
-    testTimeout: 60_000,
+    globalSetup: "test/support/build.ts",
+    maxWorkers: "100%",
+    testTimeout: 120_000,
     hookTimeout: 120_000,
   },
 });
