@@ -1,13 +1,16 @@
 import { CurbError } from "../core/errors.js";
 import type { StepEvent } from "../core/events.js";
-import type { Sampling } from "../core/sampling.js";
+import { type Sampling, stepSeed } from "../core/sampling.js";
 import { control, type Sampled, untrusted } from "../core/segments.js";
 import type { PreludeVariant, Transcript } from "../core/transcript.js";
-import type { TokenEngine } from "../engines/engine.js";
+import type { GenerateRequest, TokenEngine } from "../engines/engine.js";
 import { type Prelude, preludeFor } from "../grammar/prelude.js";
+import { summaryGrammar } from "../grammar/summary.js";
 import type { Profile } from "../profiles/profile.js";
+import { profileId } from "../profiles/select.js";
 import { stepGrammar } from "../profiles/step-grammar.js";
 import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
+import { DEFAULT_BUDGET } from "../thinking/setting.js";
 import type { Fault, Model, ModelInfo, StepRequest, StepResult } from "./model.js";
 import { PromptEncoder } from "./prompt-encoder.js";
 import { RepetitionWatch } from "./repetition.js";
@@ -49,6 +52,7 @@ export class GrammarModel implements Model {
     private readonly profile: Profile,
     private readonly encoder: PromptEncoder,
     private readonly options: GrammarModelOptions,
+    vocabulary: string,
   ) {
     const { kind, model, backend, contextSize } = engine.info;
     const { name, dialect, calls } = profile;
@@ -60,15 +64,36 @@ export class GrammarModel implements Model {
       profile: name,
       dialect,
       rawStrings: calls.rawStrings,
+      vocabulary,
     };
   }
 
   static async create(engine: TokenEngine, profile: Profile, options: GrammarModelOptions): Promise<GrammarModel> {
-    return new GrammarModel(engine, profile, await PromptEncoder.create(engine, profile.markers), options);
+    const encoder = await PromptEncoder.create(engine, profile.markers);
+    return new GrammarModel(engine, profile, encoder, options, `${profileId(profile)}:${await encoder.fingerprint()}`);
   }
 
   step(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
     return retryLostConnection(() => this.#attempt(request), request.signal);
+  }
+
+  async measure(transcript: Transcript): Promise<number> {
+    return (await this.#encode(transcript, "bounded")).tokens.length;
+  }
+
+  async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
+    const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled");
+    const request = { ...this.#sampler(transcript, "disabled"), sharedPrefix, maxTokens, signal };
+    let summary = "";
+    for await (const event of this.engine.generate({ ...request, prompt: tokens, grammar: summaryGrammar() })) {
+      if (event.type === "text") summary += event.text;
+    }
+    return summary;
+  }
+
+  async fork(signal: AbortSignal): Promise<Model> {
+    const engine = await this.engine.fork(signal);
+    return new GrammarModel(engine, this.profile, this.encoder, this.options, this.info.vocabulary);
   }
 
   dispose(): Promise<void> {
@@ -110,7 +135,7 @@ export class GrammarModel implements Model {
     const thinkingPrompt = await this.#encode(transcript, "bounded");
     const plan = planThinking({
       ...this.options,
-      thinking: this.profile.thought ? thinking : "off",
+      thinking: this.profile.thought ? (thinking ?? DEFAULT_BUDGET) : "off",
       final,
       contextSize,
       promptTokens: thinkingPrompt.tokens.length,
@@ -134,7 +159,6 @@ export class GrammarModel implements Model {
   async *#generate(attempt: Attempt, prelude: Prelude): AsyncGenerator<StepEvent, Ending> {
     const { request, plan, output } = attempt;
     const { step, signal } = request;
-    const { seed } = this.options;
     const prompt = attempt.prompt.tokens.concat(output.tokens);
     const repetition = new RepetitionWatch();
     const events = this.engine.generate({
@@ -142,10 +166,7 @@ export class GrammarModel implements Model {
       grammar: stepGrammar(this.profile, prelude, request.action),
       // All the context that is left, so that a large write fits.
       maxTokens: this.info.contextSize - prompt.length,
-      sampling: { ...this.profile.sampling(plan.variant), ...this.options.sampling },
-      // One seed for all steps would make the same draws in each, and so the same mistake again.
-      seed: seed === undefined ? undefined : (seed + request.transcript.entries.length) % 2 ** 31,
-      bannedTokens: this.encoder.idsOf(this.profile.banned),
+      ...this.#sampler(request.transcript, plan.variant),
       sharedPrefix: attempt.prompt.sharedPrefix,
       signal,
     });
@@ -164,6 +185,17 @@ export class GrammarModel implements Model {
       if (output.isThinking && output.thoughtTokens >= limit) return "backstop";
     }
     return "truncated";
+  }
+
+  #sampler(
+    { entries }: Transcript,
+    variant: PreludeVariant,
+  ): Pick<GenerateRequest, "sampling" | "seed" | "bannedTokens"> {
+    return {
+      sampling: { ...this.profile.sampling(variant), ...this.options.sampling },
+      seed: stepSeed(this.options.seed, entries.length),
+      bannedTokens: this.encoder.idsOf(this.profile.banned),
+    };
   }
 
   /** What the grammar would have forced at the bound. */

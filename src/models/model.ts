@@ -12,13 +12,16 @@ export interface ModelInfo {
   readonly contextSize: number;
   /** Whether the call format cannot spell its own delimiter, so that `write` and `edit` need an escape. */
   readonly rawStrings: boolean;
+  /** Equal for two models only when the ids that one sampled mean the same to the other. */
+  readonly vocabulary: string;
 }
 
 export interface StepRequest {
   readonly step: number;
   readonly transcript: Transcript;
   readonly action: Action;
-  readonly thinking: Thinking;
+  /** Undefined where the user chose none. */
+  readonly thinking: Thinking | undefined;
   /** The forced final step. */
   readonly final: boolean;
   readonly signal: AbortSignal;
@@ -39,5 +42,11 @@ export interface StepResult {
 export interface Model {
   readonly info: ModelInfo;
   step(request: StepRequest): AsyncGenerator<StepEvent, StepResult>;
+  /** The tokens in the prompt that a step on this transcript would get. */
+  measure(transcript: Transcript, signal: AbortSignal): Promise<number>;
+  /** Answers the transcript's last entry with no thought, under `summaryGrammar`, in at most `maxTokens`. */
+  summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string>;
+  /** The same model for a subagent. Its steps may run beside this one's, and leave this one's cache alone. */
+  fork(signal: AbortSignal): Promise<Model>;
   dispose(): Promise<void>;
 }

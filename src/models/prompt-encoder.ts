@@ -1,9 +1,11 @@
+import { createHash } from "node:crypto";
 import type { Segment } from "../core/segments.js";
 import type { TokenEngine } from "../engines/engine.js";
 
 type Tokenizer = Pick<TokenEngine, "tokenize">;
 
 const MAX_CACHED_CHARS = 8_000_000;
+const FINGERPRINT_TEXT = "The quick function() {\n\treturn 12345; } über 漢字 😀";
 
 /** Turns segments into ids, so that only a marker in control text becomes a structural token. */
 export class PromptEncoder {
@@ -36,6 +38,12 @@ export class PromptEncoder {
 
   idsOf(markers: readonly string[]): number[] {
     return markers.flatMap((marker) => this.markerIds.get(marker) ?? []);
+  }
+
+  /** Tells vocabularies apart, by the ids of the markers and of some varied text. */
+  async fingerprint(): Promise<string> {
+    const ids = [...this.markerIds.values(), ...(await this.#tokenize(FINGERPRINT_TEXT))];
+    return createHash("sha256").update(ids.join()).digest("hex").slice(0, 12);
   }
 
   /** The text between two markers is tokenized whole, whoever wrote it, as it was in the model's training. */
