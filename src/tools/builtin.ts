@@ -3,6 +3,7 @@ import { globTool } from "./glob.js";
 import { readTool } from "./read.js";
 import { searchTool } from "./search.js";
 import { shellTool } from "./shell.js";
+import { symbolsTool } from "./symbols.js";
 import type { Tool } from "./tool.js";
 import { writeTool } from "./write.js";
 
@@ -12,5 +13,5 @@ export interface BuiltinOptions {
 }
 
 export function builtinTools({ escapeFlag }: BuiltinOptions): Tool[] {
-  return [readTool, searchTool, editTool(escapeFlag), writeTool(escapeFlag), shellTool, globTool];
+  return [readTool, searchTool, symbolsTool, editTool(escapeFlag), writeTool(escapeFlag), shellTool, globTool];
 }

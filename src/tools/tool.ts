@@ -13,6 +13,10 @@ export interface ToolContext {
   /** The environment for child processes, without secrets. */
   readonly env: NodeJS.ProcessEnv;
   readonly memory: FileMemory;
+  /** Where the whole output of commands is kept. It may not exist yet. */
+  readonly outputDir?: string;
+  /** Whether the output of commands goes through `sqz`. */
+  readonly sqz?: boolean;
 }
 
 /** What a call is about to touch, for the permission check and for the person who is asked. */
@@ -25,6 +29,11 @@ export interface Access {
 
 export interface Tool extends ToolSpec {
   readonly effects: Effects;
+  /**
+   * For a tool that hands its work to other tools, which ask for themselves. A call is scheduled by what this returns
+   * in place of `effects`, needs no approval of its own, and is never cached.
+   */
+  delegatedEffects?(args: ToolCall["args"]): Effects;
   access?(args: ToolCall["args"]): Access | Promise<Access>;
   run(args: ToolCall["args"], context: ToolContext): string | Promise<string>;
 }

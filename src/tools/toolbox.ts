@@ -9,7 +9,7 @@ import { authorize, type Permissions } from "./permissions.js";
 import { environmentWithout } from "./process/environment.js";
 import { Registry } from "./registry.js";
 import { cutMiddle } from "./text.js";
-import { type Tool, type ToolContext, ToolError } from "./tool.js";
+import { type Effects, type Tool, type ToolContext, ToolError } from "./tool.js";
 
 export type { Approval, ApprovalRequest, Permissions } from "./permissions.js";
 
@@ -21,6 +21,10 @@ export interface ToolboxOptions {
   readonly maxOutputChars?: number;
   /** Values to keep out of the environment of commands. */
   readonly secrets?: readonly string[];
+  /** Where the whole output of commands is kept when a result shows only part. Created when first needed. */
+  readonly outputDir?: string;
+  /** Passes the output of commands through `sqz compress`, where that is installed. */
+  readonly sqz?: boolean;
   readonly warn: (message: string) => void;
 }
 
@@ -42,7 +46,7 @@ export class Toolbox {
   readonly #permissions: Permissions;
   readonly #context: Omit<ToolContext, "signal">;
 
-  constructor({ tools, workspace, permissions, maxOutputChars, secrets = [], warn }: ToolboxOptions) {
+  constructor({ tools, workspace, permissions, maxOutputChars, secrets = [], outputDir, sqz, warn }: ToolboxOptions) {
     this.#registry = new Registry(tools, warn);
     this.specs = this.#registry.specs;
     this.#permissions = permissions;
@@ -51,12 +55,26 @@ export class Toolbox {
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
       env: environmentWithout(secrets),
       memory: new FileMemory(),
+      outputDir,
+      sqz,
     };
   }
 
   /** What is wrong with a call, in words for the model. */
   validate(call: ToolCall): string | undefined {
     return this.#registry.problemWith(call);
+  }
+
+  /** How a call is scheduled. A call to an unknown tool may have been meant as a change, and counts as one. */
+  effectsOf(call: ToolCall): Effects {
+    const tool = this.#registry.find(call.name);
+    if (!tool) return "execute";
+    return tool.delegatedEffects && !this.validate(call) ? tool.delegatedEffects(call.args) : tool.effects;
+  }
+
+  /** For after a compaction: the model has now seen no file, and no earlier result stands in its prompt. */
+  forget(): void {
+    this.#context.memory.forgetContent();
   }
 
   /**
@@ -72,7 +90,7 @@ export class Toolbox {
 
     let changeFailed = false;
     for (const [index, call] of calls.entries()) {
-      const onlyReads = this.#registry.find(call.name)?.effects === "read";
+      const onlyReads = this.effectsOf(call) === "read";
       if (!onlyReads) yield* finishReads();
       const admitted = await this.#admit(call, changeFailed && !onlyReads, signal);
       if ("run" in admitted) yield { type: "started", index };
@@ -95,6 +113,7 @@ export class Toolbox {
     const problem = this.validate(call);
     if (problem) return this.#result(call, false, problem);
     const tool = this.#registry.find(call.name) as Tool;
+    if (tool.delegatedEffects) return tool;
     try {
       await unlessAborted(authorize(tool, call.args, this.#permissions, this.#context.workspace), signal);
       return tool;
@@ -105,7 +124,7 @@ export class Toolbox {
 
   async #execute(tool: Tool, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
     if (signal.aborted) return this.#result(call, false, NOT_RUN);
-    const onlyReads = tool.effects === "read";
+    const onlyReads = this.effectsOf(call) === "read";
     try {
       const work = Promise.resolve(tool.run(call.args, { ...this.#context, signal }));
       const output: unknown = (await unlessAborted(work, signal, onlyReads ? 0 : STOP_GRACE_MS)) ?? "";

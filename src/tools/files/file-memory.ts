@@ -30,6 +30,11 @@ export class FileMemory {
     this.#step++;
   }
 
+  /** Edits stay on record: a model that lost its history is the likeliest to repeat one. */
+  forgetContent(): void {
+    this.#files.clear();
+  }
+
   /** Content shown in this step counts from the next: this step's calls were written before the model saw it. */
   noteShown(path: string, content: Buffer, page: LineRange, lineCount: number): void {
     const digest = digestOf(content);
