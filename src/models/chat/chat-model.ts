@@ -1,0 +1,142 @@
+import { CurbError } from "../../core/errors.js";
+import type { StepEvent } from "../../core/events.js";
+import { type Sampling, stepSeed } from "../../core/sampling.js";
+import type { Transcript } from "../../core/transcript.js";
+import type { ServerClient } from "../../engines/server/client.js";
+import { summaryGrammar } from "../../grammar/summary.js";
+import type { Margins } from "../../thinking/plan.js";
+import type { Model, ModelInfo, StepRequest, StepResult } from "../model.js";
+import { retryLostConnection } from "../retry.js";
+import { BudgetWarnings, planChat, wasCut } from "./budget.js";
+import { ChatOutput } from "./chat-output.js";
+import { complete, countTokens, render } from "./endpoints.js";
+import { chatPrompt, withThinking } from "./prompt.js";
+import type { TemplateFacts } from "./template.js";
+
+export interface ChatSettings extends Margins {
+  /** What is not set here is left to the server, which knows the model better than curb does. */
+  readonly sampling?: Partial<Sampling>;
+  readonly seed?: number;
+}
+
+/** Not even the shortest reply fits in less. */
+const MIN_ACTION_TOKENS = 32;
+/** A budget that no thought reaches. */
+const MAX_INT32 = 2 ** 31 - 1;
+
+/** llama-server's chat endpoint: the server writes the prompt, holds the budget and parses the calls. */
+export class ChatModel implements Model {
+  readonly #warnings: BudgetWarnings;
+  #measured: { readonly request: string; readonly tokens: number } | undefined;
+
+  constructor(
+    readonly info: ModelInfo,
+    private readonly client: ServerClient,
+    private readonly template: TemplateFacts,
+    private readonly settings: ChatSettings,
+    private readonly parent?: ChatModel,
+  ) {
+    this.#warnings = parent ? parent.#warnings : new BudgetWarnings();
+  }
+
+  step(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
+    return retryLostConnection(() => this.#attempt(request), request.signal);
+  }
+
+  async measure(transcript: Transcript, signal: AbortSignal): Promise<number> {
+    const prompt = chatPrompt(transcript, transcript.preamble.tools, this.template);
+    // By content, since the loop appends to the same list of entries.
+    const request = JSON.stringify(prompt);
+    if (this.#measured?.request === request) return this.#measured.tokens;
+    const tokens = await countTokens(this.client, await render(this.client, prompt, signal), signal);
+    this.#measured = { request, tokens };
+    return tokens;
+  }
+
+  async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
+    const body = {
+      ...withThinking(chatPrompt(transcript, [], this.template), false),
+      ...this.#sampler(transcript),
+      grammar: summaryGrammar(),
+      // The grammar admits no thought, so it would not admit the close that a spent budget forces either.
+      thinking_budget_tokens: MAX_INT32,
+      max_tokens: maxTokens,
+    };
+    let summary = "";
+    for await (const { choices } of complete(this.client, body, signal)) {
+      // Where the template opens a thought regardless, the server takes the summary for one.
+      for (const { delta } of choices) summary += (delta.reasoning_content ?? "") + (delta.content ?? "");
+    }
+    return this.template.markers.restore(summary);
+  }
+
+  async fork(): Promise<Model> {
+    return new ChatModel(this.info, this.client, this.template, this.settings, this);
+  }
+
+  async dispose(): Promise<void> {
+    if (!this.parent) await this.client.close();
+  }
+
+  async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
+    const { step, transcript, action, thinking, final, signal } = request;
+    const { contextSize } = this.info;
+    const started = performance.now();
+    const promptTokens = await this.measure(transcript, signal);
+    if (promptTokens + MIN_ACTION_TOKENS > contextSize) {
+      throw new CurbError(
+        `The conversation (${promptTokens} tokens) no longer fits the context of ${contextSize}. Raise --context and the server's --ctx-size, or give a smaller task.`,
+      );
+    }
+    const conditions = { ...this.settings, thinking, final, contextSize, promptTokens };
+    const plan = planChat(conditions, this.template.thinkingSwitch);
+    const { variant: prelude, budget, sent } = plan;
+    yield { type: "step_started", step, prelude, budget };
+
+    const prompt = chatPrompt(transcript, action.tools, this.template);
+    const body = {
+      ...(sent ? { ...withThinking(prompt, sent.enabled), thinking_budget_tokens: sent.tokens } : prompt),
+      ...this.#sampler(transcript),
+      tool_choice: action.prose ? "auto" : "required",
+      parallel_tool_calls: this.template.parallelCalls,
+      // All the context that is left, in which the clamp has kept room for the thought and the action.
+      max_tokens: contextSize - promptTokens,
+    };
+    const output = new ChatOutput();
+    for await (const chunk of complete(this.client, body, signal)) {
+      if (chunk.prompt_progress) {
+        const { processed, total, cache } = chunk.prompt_progress;
+        yield { type: "prefill_progress", step, done: processed, total, cached: cache };
+        continue;
+      }
+      const split = output.push(chunk);
+      if (split.thought) yield { type: "thought_delta", step, text: split.thought, tokens: output.thoughtTokens };
+      if (split.thought.trim()) yield* this.#warnings.duringThought(plan, output.thoughtTokens);
+      if (split.action) yield { type: "action_delta", step, text: split.action, tokens: output.actionTokens };
+      if (output.fault?.kind === "repetition") break;
+    }
+    yield* this.#warnings.afterStep(plan);
+
+    const { markers } = this.template;
+    const { fault, ...outcome } = output.finish(action);
+    const usage = {
+      prelude,
+      budget,
+      reasoningChars: [...output.reasoning].length,
+      reasoningTokens: output.thoughtTokens,
+      cut: wasCut(plan, output.thoughtTokens),
+      promptTokens: output.promptTokens ?? promptTokens,
+      cachedTokens: output.cachedTokens,
+      completionTokens: output.completionTokens,
+      durationMs: Math.round(performance.now() - started),
+    };
+    const words = markers.restore({ reasoning: output.reasoning, ...outcome });
+    return { entry: { role: "assistant", prelude, ...words }, usage, fault };
+  }
+
+  #sampler({ entries }: Transcript): object {
+    const { temperature, topP, topK, minP, presencePenalty } = this.settings.sampling ?? {};
+    const seed = stepSeed(this.settings.seed, entries.length);
+    return { temperature, top_p: topP, top_k: topK, min_p: minP, presence_penalty: presencePenalty, seed };
+  }
+}

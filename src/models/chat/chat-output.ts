@@ -1,0 +1,70 @@
+import type { ToolCall } from "../../core/calls.js";
+import { isRecord, parseJson } from "../../core/json.js";
+import type { Action } from "../../profiles/step-grammar.js";
+import type { Split } from "../../profiles/thought-splitter.js";
+import type { Fault } from "../model.js";
+import { RepetitionWatch } from "../repetition.js";
+import type { ChatChunk } from "./endpoints.js";
+
+export interface Outcome {
+  readonly prose: string;
+  readonly calls: readonly ToolCall[];
+  readonly fault?: Fault;
+}
+
+/** What one streamed completion has held so far. */
+export class ChatOutput {
+  reasoning = "";
+  thoughtTokens = 0;
+  actionTokens = 0;
+  completionTokens = 0;
+  cachedTokens = 0;
+  promptTokens: number | undefined;
+  fault: Fault | undefined;
+  #prose = "";
+  readonly #calls = new Map<number, { name: string; json: string }>();
+  readonly #repetition = new RepetitionWatch();
+
+  push({ choices: [choice], timings, usage, error }: ChatChunk): Split {
+    const thought = choice?.delta.reasoning_content ?? "";
+    let action = choice?.delta.content ?? "";
+    this.reasoning += thought;
+    this.#prose += action;
+    for (const { index, function: part = { name: "", arguments: "" } } of choice?.delta.tool_calls ?? []) {
+      const { name, json } = this.#calls.get(index) ?? { name: "", json: "" };
+      this.#calls.set(index, { name: part.name || name, json: json + part.arguments });
+      action += (part.name && `\n${part.name} `) + part.arguments;
+    }
+    if (timings) {
+      // Tokens that the server's parser held back count for the text that they then came out as.
+      const added = timings.predicted_n - this.completionTokens;
+      if (thought) this.thoughtTokens += added;
+      else if (action) this.actionTokens += added;
+      this.completionTokens = timings.predicted_n;
+      this.cachedTokens = timings.cache_n;
+    }
+    this.promptTokens = usage?.prompt_tokens ?? this.promptTokens;
+
+    // Whatever the arguments look like: the server closes the strings and braces of a call that was cut.
+    if (choice?.finish_reason === "length") this.fault = { kind: "truncated" };
+    else if (error) this.fault = { kind: "malformed", detail: "it is not in the format of your tools" };
+    else if (this.#repetition.push(action)) this.fault ??= { kind: "repetition" };
+    return { thought, action };
+  }
+
+  /** The whole action, or none of it. */
+  finish({ tools, prose: allowsProse }: Action): Outcome {
+    const without = (fault: Fault): Outcome => ({ prose: "", calls: [], fault });
+    const malformed = (detail: string): Outcome => without({ kind: "malformed", detail });
+    if (this.fault) return without(this.fault);
+    const calls: ToolCall[] = [];
+    for (const { name, json } of this.#calls.values()) {
+      if (!tools.some((tool) => tool.name === name)) return malformed(`${JSON.stringify(name)} cannot be called now`);
+      const args = parseJson(json);
+      if (!isRecord(args)) return malformed(`the arguments of ${name} are not a whole JSON object`);
+      calls.push({ name, args });
+    }
+    const prose = this.#prose.trim();
+    return calls.length > 0 || (allowsProse && prose) ? { prose, calls } : malformed("expected a call");
+  }
+}

@@ -1,0 +1,45 @@
+import { isRecord } from "../../core/json.js";
+
+const ZERO_WIDTH_SPACE = "\u200B";
+
+/** Punctuation around a word, which a tokenizer makes one token of only when it was added as such. */
+const MARKER_SHAPE = /^[\p{P}\p{S}](\S*\p{L}\S*|\|\S+\|)[\p{P}\p{S}]$/u;
+
+/**
+ * The server tokenizes a rendered prompt whole, so a marker in a message would become a structural token. A zero-width
+ * space after its first character prevents that. Text that has such spaces there gets one more, so `restore` is exact.
+ */
+export class Markers {
+  readonly #gaps: RegExp;
+
+  /** `pieces` are the spellings of the tokens in the template's own text. */
+  constructor(pieces: readonly string[]) {
+    const gaps = [...new Set(pieces)]
+      .filter((piece) => MARKER_SHAPE.test(piece))
+      .map(([first = "", ...rest]) => `(?<=${literally(first)})${ZERO_WIDTH_SPACE}*(?=${literally(rest.join(""))})`);
+    this.#gaps = new RegExp(gaps.join("|") || "(?!)", "gu");
+  }
+
+  /** Also mends lone surrogates, for which the server would refuse the request. */
+  defuse<Value>(value: Value): Value {
+    return mapStrings(value, (text) => text.toWellFormed().replace(this.#gaps, (gap) => gap + ZERO_WIDTH_SPACE));
+  }
+
+  /** So that text which the model copies from a file into an edit still matches the file. */
+  restore<Value>(value: Value): Value {
+    return mapStrings(value, (text) => text.replace(this.#gaps, (gap) => gap.slice(1)));
+  }
+}
+
+function mapStrings<Value>(value: Value, change: (text: string) => string): Value {
+  if (typeof value === "string") return change(value) as Value;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as Value;
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]),
+  ) as Value;
+}
+
+function literally(text: string): string {
+  return text.replace(/[|\\{}()[\]^$+*?.]/g, "\\$&");
+}
