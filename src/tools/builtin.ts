@@ -13,5 +13,5 @@ export interface BuiltinOptions {
 }
 
 export function builtinTools({ escapeFlag }: BuiltinOptions): Tool[] {
-  return [readTool, searchTool, symbolsTool, editTool(escapeFlag), writeTool(escapeFlag), shellTool, globTool];
+  return [readTool, searchTool, symbolsTool(), editTool(escapeFlag), writeTool(escapeFlag), shellTool, globTool];
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { findPaths, patternRoots } from "./files/find-paths.js";
 import { displayPath } from "./files/paths.js";
@@ -12,7 +13,7 @@ const TIME_LIMIT_MS = 10_000;
 /** Without it, a small model answers as if it had read the files. */
 const NAMES_ONLY = "[Names only. To see inside, call read or search.]";
 
-export const globTool: Tool = defineTool({
+const glob = defineTool({
   name: "glob",
   description: "List more file names. Shows no content.",
   schema: z.object({ pattern: z.string() }),
@@ -40,6 +41,8 @@ export const globTool: Tool = defineTool({
     return [...shown, `[${extent}. Use a narrower pattern, such as one folder.]`].join("\n");
   },
 });
+
+export const globTool: Tool = repeatable(glob);
 
 /** An upper bound, since braces are expanded in memory before the walk begins. */
 function mostExpansions(pattern: string): number {

@@ -1,11 +1,12 @@
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { folderEntries } from "./files/folder.js";
 import { missingPath } from "./files/missing-path.js";
 import { type Page, readPage } from "./files/page.js";
-import { displayPath, resolvePath } from "./files/paths.js";
+import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
 import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "./files/text-file.js";
 import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS } from "./text.js";
 import { type Tool, ToolError } from "./tool.js";
@@ -13,17 +14,16 @@ import { type Tool, ToolError } from "./tool.js";
 const MAX_LISTED = 100;
 const STREAM_CHUNK_BYTES = 1024 * 1024;
 
-export const readTool: Tool = defineTool({
+const read = defineTool({
   name: "read",
   description: "Show the text of a file.",
   unlisted: ["offset", "limit"],
   schema: z.object({ path: z.string(), offset: z.int().optional(), limit: z.int().optional() }),
   effects: "read",
-  access: ({ path }) => ({ paths: [path] }),
+  access: ({ path }) => readAccess(path),
   async run({ path, offset = 1, limit }, context) {
-    const { workspace, signal, memory } = context;
-    const target = await resolvePath(workspace, path);
-    const name = displayPath(workspace, target);
+    const { signal, memory } = context;
+    const { target, name } = await resolveReadable(path, context);
     const room = context.maxOutputChars - REMARK_CHARS;
     const stats = await statIfPresent(target);
     if (!stats) throw await missingPath(target, context, "Use glob to find files.");
@@ -51,6 +51,8 @@ export const readTool: Tool = defineTool({
     return `${page.text}${page.text.endsWith("\n") ? "" : "\n"}[${trailer(page, firstLine, size)}]`;
   },
 });
+
+export const readTool: Tool = repeatable(read, ({ path }, context) => fileFingerprint(path as string, context));
 
 function trailer({ text, lines, lineCut, more }: Page, firstLine: number, size: string): string {
   const next = firstLine + lines;

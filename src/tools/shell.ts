@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { defineTool } from "./define-tool.js";
-import { CapturedOutput } from "./process/captured-output.js";
+import { presentOutput } from "./output/present.js";
 import { type Ending, MAX_PRINTED_CHARS, runCommand } from "./process/run-command.js";
-import { formatBytes, REMARK_CHARS } from "./text.js";
+import { formatBytes } from "./text.js";
 import { type Tool, ToolError } from "./tool.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -21,9 +21,8 @@ export const shellTool: Tool = defineTool({
   },
   async run({ command, timeout = 0 }, context) {
     const seconds = timeout > 0 ? Math.min(timeout, MAX_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
-    const output = new CapturedOutput(context.maxOutputChars - REMARK_CHARS);
-    const ending = await runCommand(command, seconds * 1000, output, context);
-    const report = `${output.text() || "(no output)"}\n[${describeEnding(ending, seconds)}]`;
+    const { output, ending } = await runCommand(command, seconds * 1000, context);
+    const report = `${await presentOutput(output, command, context)}\n[${describeEnding(ending, seconds)}]`;
     if (ending.type === "exited" && ending.code === 0) return report;
     throw new ToolError(report);
   },

@@ -1,13 +1,80 @@
 import { z } from "zod";
+import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
-import { searchTool } from "./search.js";
-import type { Tool } from "./tool.js";
+import { ripgrep } from "./process/ripgrep.js";
+import { MAX_SHOWN, matchLines, showLines } from "./searching/match-lines.js";
+import { nearMatches } from "./searching/near-matches.js";
+import { KINDS, type Kind, type Occurrence } from "./symbols/parse.js";
+import { type SourceFile, SymbolIndex } from "./symbols/symbol-index.js";
+import { type WantedName, wantedName } from "./symbols/wanted-name.js";
+import { clip, compareText, fitLines, oneLine, REMARK_CHARS } from "./text.js";
+import { type Tool, type ToolContext, ToolError } from "./tool.js";
 
-export const symbolsTool: Tool = defineTool({
-  name: "symbols",
-  description: "Find where a function or class is defined.",
-  unlisted: ["kind"],
-  schema: z.object({ name: z.string(), kind: z.enum(["definition", "callers", "imports"]).optional() }),
-  effects: "read",
-  run: ({ name }, context) => searchTool.run({ pattern: name }, context),
-});
+const MAX_NAME_CHARS = 300;
+const MAX_COLUMNS = 200;
+const MAX_TEXT_MATCHES = 15;
+/** `kind` is left out of the prompt, so a result has to name it. */
+const USES = '[If you need its uses, add kind "callers" or "imports".]';
+
+/** Toolboxes that share the returned tool share its index. */
+export function symbolsTool(): Tool {
+  const indexes = new Map<string, SymbolIndex>();
+  return repeatable(
+    defineTool({
+      name: "symbols",
+      description: "Find where a function or class is defined.",
+      unlisted: ["kind"],
+      schema: z.object({ name: z.string(), kind: z.enum(KINDS).optional() }),
+      effects: "read",
+      run({ name, kind = "definition" }, context) {
+        const wanted = wantedName(name.slice(0, MAX_NAME_CHARS), kind);
+        if (!wanted) throw new ToolError("Give the name of one function or class.");
+        const index = indexes.get(context.workspace) ?? new SymbolIndex();
+        indexes.set(context.workspace, index);
+        return findSymbol(index, wanted, kind, context);
+      },
+    }),
+  );
+}
+
+async function findSymbol(index: SymbolIndex, wanted: WantedName, kind: Kind, context: ToolContext): Promise<string> {
+  const found = await index.find(wanted.name, context);
+  if (!found) return textMatches("The project is too large to index.", wanted.name, context);
+  const named = found.files
+    .toSorted((a, b) => compareText(a.path, b.path))
+    .flatMap((file) => file.occurrences.filter(({ name }) => name === wanted.name).map((at) => ({ file, at })));
+  const ofKind = named.filter(({ at }) => at.kind === kind);
+  if (ofKind.length === 0) return textMatches(`Found no ${kind} of ${wanted.name}.`, wanted.name, context);
+
+  // Go and C++ name the owner on the method's own line. What type a caller's object has is unknown, so all stay.
+  const { owner } = wanted;
+  const owned =
+    owner && kind === "definition"
+      ? ofKind.filter(({ file, at }) => at.owner === owner || lineText(file, at).split(/\W+/).includes(owner))
+      : [];
+  const hits = (owned.length > 0 ? owned : ofKind).filter(
+    ({ file, at }, position, all) => file !== all[position - 1]?.file || at.line !== all[position - 1]?.at.line,
+  );
+  const lines = hits
+    .slice(0, MAX_SHOWN)
+    .map(({ file, at }) => `${oneLine(file.path)}:${at.line}:${lineText(file, at)}`);
+  const shown = showLines(lines, found.complete ? hits.length : undefined, "Use search with a path.", context);
+  return kind === "definition" && ofKind.length < named.length ? `${shown}\n${USES}` : shown;
+}
+
+function lineText({ source }: SourceFile, { offset }: Occurrence): string {
+  const start = source.lastIndexOf("\n", offset) + 1;
+  const [line = ""] = source.slice(start, start + MAX_COLUMNS + 1).split("\n", 1);
+  return clip(line.trimEnd(), MAX_COLUMNS);
+}
+
+/** The name may be a setting, or stand in a language that has no grammar here. */
+async function textMatches(why: string, name: string, context: ToolContext): Promise<string> {
+  const { matches } = await ripgrep(name, "literal", context.workspace, context);
+  if (matches.length === 0)
+    return `${why} ${await nearMatches(name, { target: context.workspace, name: "." }, context)}`;
+  const lines = matchLines(matches.slice(0, MAX_TEXT_MATCHES), { target: context.workspace, name: "." }, context);
+  const shown = fitLines(lines, MAX_TEXT_MATCHES, context.maxOutputChars - REMARK_CHARS);
+  const rest = shown.length < matches.length ? ["[There are more. Use search to see them.]"] : [];
+  return [`${why} Lines with that text:`, ...shown, ...rest].join("\n");
+}

@@ -6,7 +6,7 @@ export function headOf(text: string, chars: number): string {
   return text.slice(0, chars).replace(/[\ud800-\udbff]$/, "");
 }
 
-function tailOf(text: string, chars: number): string {
+export function tailOf(text: string, chars: number): string {
   return text.slice(text.length - chars).replace(/^[\udc00-\udfff]/, "");
 }
 

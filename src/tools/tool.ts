@@ -13,6 +13,8 @@ export interface ToolContext {
   /** The environment for child processes, without secrets. */
   readonly env: NodeJS.ProcessEnv;
   readonly memory: FileMemory;
+  /** When the last call that may have changed files ended, by `performance.now()`. */
+  readonly lastChangeAt: number;
   /** Where the whole output of commands is kept. It may not exist yet. */
   readonly outputDir?: string;
   /** Whether the output of commands goes through `sqz`. */

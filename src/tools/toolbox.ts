@@ -1,7 +1,11 @@
 import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { inspect } from "node:util";
 import type { ToolCall, ToolResult, ToolSpec } from "../core/calls.js";
 import { messageOf, UsageError } from "../core/errors.js";
+import { isRepeatable } from "./cache/repeatable.js";
+import { ResultCache } from "./cache/result-cache.js";
+import { StandingResults } from "./cache/standing-results.js";
 import { describeFailure } from "./failure.js";
 import { FileMemory } from "./files/file-memory.js";
 import { unlessAborted } from "./interruption.js";
@@ -32,6 +36,12 @@ export type ToolEvent =
   | { readonly type: "started"; readonly index: number }
   | { readonly type: "finished"; readonly index: number; readonly result: ToolResult };
 
+interface PendingRead {
+  readonly index: number;
+  readonly call: ToolCall;
+  readonly result: ToolResult | Promise<ToolResult>;
+}
+
 const DEFAULT_OUTPUT_CHARS = 8000;
 const MIN_OUTPUT_CHARS = 500;
 /** How long an interrupted change may take to stop and say what it did. */
@@ -44,7 +54,10 @@ export class Toolbox {
   readonly specs: readonly ToolSpec[];
   readonly #registry: Registry;
   readonly #permissions: Permissions;
-  readonly #context: Omit<ToolContext, "signal">;
+  readonly #context: Omit<ToolContext, "signal" | "lastChangeAt">;
+  readonly #cache = new ResultCache();
+  readonly #standing = new StandingResults();
+  #lastChangeAt = -Infinity;
 
   constructor({ tools, workspace, permissions, maxOutputChars, secrets = [], outputDir, sqz, warn }: ToolboxOptions) {
     this.#registry = new Registry(tools, warn);
@@ -55,7 +68,7 @@ export class Toolbox {
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
       env: environmentWithout(secrets),
       memory: new FileMemory(),
-      outputDir,
+      outputDir: outputDir && resolve(outputDir),
       sqz,
     };
   }
@@ -75,6 +88,9 @@ export class Toolbox {
   /** For after a compaction: the model has now seen no file, and no earlier result stands in its prompt. */
   forget(): void {
     this.#context.memory.forgetContent();
+    this.#standing.clear();
+    // A cached read would not count as seeing the file again.
+    this.#cache.clear();
   }
 
   /**
@@ -83,27 +99,31 @@ export class Toolbox {
    */
   async *run(calls: readonly ToolCall[], signal: AbortSignal): AsyncGenerator<ToolEvent> {
     this.#context.memory.beginStep();
-    const reads: { index: number; result: ToolResult | Promise<ToolResult> }[] = [];
-    async function* finishReads(): AsyncGenerator<ToolEvent> {
-      for (const { index, result } of reads.splice(0)) yield { type: "finished", index, result: await result };
-    }
-
+    const wave: PendingRead[] = [];
     let changeFailed = false;
     for (const [index, call] of calls.entries()) {
       const onlyReads = this.effectsOf(call) === "read";
-      if (!onlyReads) yield* finishReads();
+      if (!onlyReads) yield* this.#finish(wave);
       const admitted = await this.#admit(call, changeFailed && !onlyReads, signal);
       if ("run" in admitted) yield { type: "started", index };
       const pending = "run" in admitted ? this.#execute(admitted, call, signal) : admitted;
       if (onlyReads) {
-        reads.push({ index, result: pending });
+        wave.push({ index, call, result: pending });
       } else {
         const result: ToolResult = await pending;
+        this.#lastChangeAt = performance.now();
         changeFailed ||= !result.ok;
         yield { type: "finished", index, result };
       }
     }
-    yield* finishReads();
+    yield* this.#finish(wave);
+  }
+
+  async *#finish(wave: PendingRead[]): AsyncGenerator<ToolEvent> {
+    for (const { index, call, result: pending } of wave.splice(0)) {
+      const repeatable = isRepeatable(this.#registry.find(call.name));
+      yield { type: "finished", index, result: repeatable ? this.#standing.show(call, await pending) : await pending };
+    }
   }
 
   /** The tool, when the call may run; otherwise the result that says why not. */
@@ -126,7 +146,10 @@ export class Toolbox {
     if (signal.aborted) return this.#result(call, false, NOT_RUN);
     const onlyReads = this.effectsOf(call) === "read";
     try {
-      const work = Promise.resolve(tool.run(call.args, { ...this.#context, signal }));
+      const context = { ...this.#context, signal, lastChangeAt: this.#lastChangeAt };
+      const work = isRepeatable(tool)
+        ? this.#cache.run(tool, call, context)
+        : Promise.resolve(tool.run(call.args, context));
       const output: unknown = (await unlessAborted(work, signal, onlyReads ? 0 : STOP_GRACE_MS)) ?? "";
       // Plain JavaScript can return anything.
       const text = typeof output === "string" ? output : inspect(output, { depth: null });

@@ -21,6 +21,8 @@ test.each([
   ["a match from mid-line", "x = f(\n\ta)\n", "f(\n  a)", "g(\n  a,\n  b)", "x = g(\n\ta,\n\tb)\n"],
   ["a deleted line", "a\r\n\tb  c\r\nd\r\n", "  b c\n", "", "a\r\nd\r\n"],
   ["a final newline that the file lacks", "a\nb", "b\n", "c\n", "a\nc"],
+  ["several lines written as one", "def f():\r\n    return 1\r\n", "def f(): return 1", "def f(): return 2 + x", "def f():\r\n    return 2 + x\r\n"],
+  ["one line written as several", "f(a, b)\n", "f(a,\n  b)", "g(a,\n  b)", "g(a, b)\n"],
   ["letters whose bytes look like blanks", "voilà  à\n", "voilà à", "là", "là\n"],
 ])("%s", async (_name, content, old, replacement, expected) => {
   const box = new Fixture({ a: content });
@@ -34,6 +36,16 @@ test.each([
   ["overlapping matches", "x\nx\nx\n", "x\nx", "z", "at lines 1, 2"],
   ["a loose match inside a word", "max = 10\n", "x  = 1", "y", "not found"],
   ["indentation that can't be worked out", "if x:\n    a\n", "if x:\na", "if x:\na\nb", "indented differently"],
+  ["a whole line inside a longer one", "y = x = 1 + 3\n", "x = 1\n", "x = 2\n", "not found"],
+  [
+    "rewrapped, with words added at a line break",
+    "x = 1\nreturn x\n",
+    "x = 1 return x",
+    "x = 1 + 2 return x",
+    "not found",
+  ],
+  ["rewrapped, with a change across a line break", "a b\nc d\n", "a b c d", "a x y d", "not found"],
+  ["rewrapped, and there twice", "a\nb\na\nb\n", "a b", "a c", "Not edited"],
   ["a backwards edit", "port = 80\n", "port = 90", "port = 80", "which holds:\nport = 80\n"],
   ["no change", "a", "a", "a", "old and new are the same"],
   ["a change that the file already has", "a b", "a  b", "a b", "would change nothing"],

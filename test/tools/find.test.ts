@@ -12,11 +12,13 @@ const TREE = {
   "src/node_modules/m/d.py": "hit",
 };
 
+const NAMES_ONLY = "\n[Names only. To see inside, call read or search.]";
+
 test.each([
-  ["**/*.py", "z.py\nsrc/a.py"],
-  ["*.ts", "src/b.ts"],
-  ["./*", "src/\nz.py"],
-  ["src/node_modules/**/*.py", "src/node_modules/m/d.py"],
+  ["**/*.py", `z.py\nsrc/a.py${NAMES_ONLY}`],
+  ["*.ts", `src/b.ts${NAMES_ONLY}`],
+  ["./*", `src/\nz.py${NAMES_ONLY}`],
+  ["src/node_modules/**/*.py", `src/node_modules/m/d.py${NAMES_ONLY}`],
   ["*.rs", "No files match. Try a wider pattern, such as **/*"],
 ])("glob %s", async (pattern, output) => {
   expect(await new Fixture(TREE).run("glob", { pattern })).toMatchObject({ ok: true, output });
@@ -62,6 +64,14 @@ test("search takes code and flags as text", async () => {
   expect((await box.run("search", { pattern: "--version", path: "-" })).output).toBe("-:2:--version");
   expect(await box.run("search", { pattern: "g(" })).toMatchObject(failure("not a valid regex"));
   expect(await box.run("search", { pattern: "a\nb" })).toMatchObject(failure("one line"));
+});
+
+test("a phrase with no match gives the lines with its rarest word", async () => {
+  const box = new Fixture({ a: "function one\nfunction two\nconst Größe = 1\n" });
+  expect((await box.run("search", { pattern: "function\\s+größe" })).output).toBe(
+    'No matches for the whole pattern. Some lines with "größe":\na:3:const Größe = 1',
+  );
+  expect((await box.run("search", { pattern: "three four" })).output).toMatch(/^No matches. Search for one other/);
 });
 
 test("search ignores the user's ripgrep config", async () => {

@@ -16,6 +16,7 @@ export function call(name: string, args: ToolCall["args"] = {}): ToolCall {
 export class Fixture {
   readonly outside = realpathSync(mkdtempSync(join(tmpdir(), "curb-tools-")));
   readonly root = join(this.outside, "workspace");
+  readonly outputDir = join(this.outside, "session", "outputs");
   readonly warnings: string[] = [];
   readonly toolbox: Toolbox;
 
@@ -27,6 +28,7 @@ export class Fixture {
       tools: builtinTools({ escapeFlag: true }),
       workspace: this.root,
       permissions: { yes: true, allow: [] },
+      outputDir: this.outputDir,
       warn: (message) => this.warnings.push(message),
       ...options,
     });

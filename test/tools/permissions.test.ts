@@ -116,3 +116,8 @@ test("protected files can be read, and names that only look alike changed", asyn
   expect((await box.run("read", { path: "AGENTS.md" })).output).toBe("rules");
   for (const path of [".gitignore", "..dots"]) expect((await box.run("write", { path, content: "" })).ok).toBe(true);
 });
+
+test("a path outside the workspace is refused with a way back in", async () => {
+  const box = new Fixture();
+  expect(await box.run("read", { path: "../a" })).toMatchObject(failure("Call again with a relative path"));
+});

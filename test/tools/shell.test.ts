@@ -33,8 +33,10 @@ test("yes is stopped, with bounded output", async () => {
 });
 
 test("long output keeps its head and tail", async () => {
-  const { output } = await new Fixture({}, { maxOutputChars: 600 }).run("shell", { command: "seq 100000" });
-  expect(output).toMatch(/^1\n2\n.*left out.*to a file.*\n100000\n\[exit code 0\]$/s);
+  const { output } = await new Fixture({}, { maxOutputChars: 600, outputDir: undefined }).run("shell", {
+    command: "seq 100000",
+  });
+  expect(output).toMatch(/^1\n2\n.*left out.*\n100000\n\[Shortened.*to a file.*\]\n\[exit code 0\]$/s);
   expect(output.length).toBeLessThanOrEqual(600);
 });
 

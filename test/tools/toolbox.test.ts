@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
+import { listedSchema } from "../../src/core/calls.js";
 import { builtinTools } from "../../src/tools/builtin.js";
 import { defineTool } from "../../src/tools/define-tool.js";
 import { replySpec } from "../../src/tools/reply.js";
@@ -52,6 +53,25 @@ test("a failed or invalid change skips later changes, but no read; a failed read
       { output: "one" },
     ]);
   }
+});
+
+test("a delegated call is scheduled by its own effects, and is never asked about or shortened", async () => {
+  const log: string[] = [];
+  const answer = "a long answer ".repeat(10);
+  const delegate: Tool = {
+    ...tool("delegate", "execute", async ({ id }) => {
+      log.push(`+${id}`);
+      await sleep(20);
+      log.push(`-${id}`);
+      return answer;
+    }),
+    delegatedEffects: ({ id }) => (id === "worker" ? "execute" : "read"),
+  };
+  const box = new Fixture({}, { tools: [delegate], permissions: { yes: false, allow: [] } });
+  const calls = ["a", "a", "worker", "b"].map((id) => call("delegate", { id }));
+  expect(calls.map((each) => box.toolbox.effectsOf(each))).toEqual(["read", "read", "execute", "read"]);
+  expect((await box.step(calls)).map(({ output }) => output)).toEqual(calls.map(() => answer));
+  expect(log.join(" ")).toBe("+a +a -a -a +worker -worker +b -b");
 });
 
 test("an abort ends a tool that ignores it, and every call gets its result", async () => {
@@ -163,6 +183,7 @@ test("a broken schema or a bad name disables that tool alone, among 250", () => 
 
 test("the built-in specs stay terse", () => {
   const specs = [...new Fixture({}, { tools: builtinTools({ escapeFlag: false }) }).toolbox.specs, replySpec];
-  expect(specs.map(({ name }) => name).join()).toBe("read,write,edit,glob,search,shell,reply");
-  expect(JSON.stringify(specs).length / specs.length).toBeLessThan(200);
+  expect(specs.map(({ name }) => name).join()).toBe("read,search,symbols,edit,write,shell,glob,reply");
+  const listed = specs.map((spec) => [spec.name, spec.description, listedSchema(spec)]);
+  expect(JSON.stringify(listed).length / specs.length).toBeLessThan(170);
 });

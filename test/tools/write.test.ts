@@ -59,13 +59,14 @@ test("the model's own write counts, and its edit only of a file that it had seen
   await box.run("edit", { path: "a", old: "line 400", new: "last" });
   expect(await box.step([replace])).toMatchObject([failure("Not written")]);
   await box.run("read", { path: "a" });
+  const undoing = await box.step([call("edit", { path: "a", old: "last", new: "end" }), replace]);
+  expect(undoing).toMatchObject([{ ok: true }, failure("Not written")]);
   const results = await box.step([
-    call("edit", { path: "a", old: "last", new: "end" }),
     replace,
     call("write", { path: "a", content: "newer" }),
     call("write", { path: "empty", content: "full" }),
   ]);
-  expect(results.map(({ ok }) => ok)).toEqual([true, true, true, true]);
+  expect(results.map(({ ok }) => ok)).toEqual([true, true, true]);
 });
 
 test("a write swaps the file in, keeps its mode and goes through a link", async () => {

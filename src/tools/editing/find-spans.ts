@@ -13,6 +13,10 @@ export interface Span {
   readonly end: number;
 }
 
+export interface Splice extends Span {
+  readonly inserted: string;
+}
+
 export interface Trimmed {
   readonly lead: string;
   readonly core: string;

@@ -1,10 +1,7 @@
 import { countNewlines } from "../text.js";
-import { findExact, findLoose, type Span, trimBlanks } from "./find-spans.js";
+import { findExact, findLoose, type Span, type Splice, trimBlanks } from "./find-spans.js";
+import { planRewrapped } from "./plan-rewrapped.js";
 import { type Line, reindent, splitLines } from "./reindent.js";
-
-export interface Splice extends Span {
-  readonly inserted: string;
-}
 
 export interface EditPlan {
   readonly matches: readonly Span[];
@@ -29,36 +26,11 @@ export function planEdit(text: string, old: string, replacement: string): EditPl
   }
   const matches = findLoose(text, old);
   const [match] = matches;
-  if (!match) return planRewrapped(text, old, replacement);
+  if (!match) {
+    const splice = planRewrapped(text, old, replacement);
+    return { matches: splice ? [splice] : [], splice };
+  }
   return { matches, splice: matches.length === 1 ? looseSplice(text, match, old, replacement) : undefined };
-}
-
-/**
- * Small models put several lines of `old` on one. Then only the words that differ are replaced, so the file keeps its
- * own line breaks. A change that spans or adds a line break has no clear layout, and is not planned.
- */
-function planRewrapped(text: string, old: string, replacement: string): EditPlan {
-  const wordsOf = (source: string): Span[] =>
-    Array.from(source.matchAll(/[^ \t\r\n]+/g), ({ 0: word, index }) => ({ start: index, end: index + word.length }));
-  const spell = (source: string, spans: Span[]): string[] => spans.map(({ start, end }) => source.slice(start, end));
-  const [realSpans, newSpans] = [wordsOf(text), wordsOf(replacement)];
-  const [before, after] = [spell(old, wordsOf(old)), spell(replacement, newSpans)];
-  const haystack = ` ${spell(text, realSpans).join(" ")} `;
-  const [found, another] = findExact(haystack, ` ${before.join(" ")} `);
-  if (!found || another) return { matches: [] };
-  const first = haystack.slice(0, found.start).split(" ").length - 1;
-
-  // At least one word stays between the common head and tail on each side, to say where the change goes.
-  const spare = Math.min(before.length, after.length) - 1;
-  let head = 0;
-  while (head < spare && before[head] === after[head]) head++;
-  let tail = 0;
-  while (head + tail < spare && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const [start, end] = [realSpans[first + head]?.start, realSpans[first + before.length - 1 - tail]?.end];
-  if (start === undefined || end === undefined || spare < 0) return { matches: [] };
-  const inserted = replacement.slice(newSpans[head]?.start, newSpans.at(-1 - tail)?.end);
-  if ((text.slice(start, end) + inserted).includes("\n")) return { matches: [] };
-  return { matches: [{ start, end }], splice: { start, end, inserted } };
 }
 
 /** The blanks between a line's start and `position`, unless other text stands there. */

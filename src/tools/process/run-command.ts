@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { ToolContext } from "../tool.js";
-import type { CapturedOutput } from "./captured-output.js";
 import { endWithProcess, stopGroup } from "./process-group.js";
 
 /** A command that prints more than this is taken to be printing without end. */
@@ -27,9 +26,8 @@ export type Ending =
 export async function runCommand(
   command: string,
   timeoutMs: number,
-  output: CapturedOutput,
   { workspace, env, signal }: ToolContext,
-): Promise<Ending> {
+): Promise<{ output: string; ending: Ending }> {
   const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, command], {
     cwd: workspace,
     env,
@@ -41,6 +39,7 @@ export async function runCommand(
   const [printed, status] = [child.stdio[1] as Socket, child.stdio[3] as Socket];
   endWithProcess(group);
 
+  let chunks: string[] | undefined = [];
   let timer: NodeJS.Timeout | undefined;
   let interrupt = (): void => {};
   const ending = await new Promise<Ending>((end) => {
@@ -51,7 +50,7 @@ export async function runCommand(
     if (signal.aborted) interrupt();
     signal.addEventListener("abort", interrupt);
     printed.setEncoding("utf8").on("data", (chunk: string) => {
-      output.append(chunk);
+      chunks?.push(chunk);
       printedChars += chunk.length;
       if (printedChars <= MAX_PRINTED_CHARS) return;
       // Closing the pipe also stops a background process that floods it later.
@@ -74,5 +73,7 @@ export async function runCommand(
   if (ending.type !== "exited") await stopGroup(group);
   // The pipe stays drained, so a server in the background can go on logging, but it doesn't keep curb alive.
   for (const handle of [child, printed, status]) handle.unref();
-  return ending;
+  const output = chunks.join("");
+  chunks = undefined;
+  return { output, ending };
 }

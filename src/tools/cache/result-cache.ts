@@ -1,0 +1,39 @@
+import type { ToolCall } from "../../core/calls.js";
+import type { ToolContext } from "../tool.js";
+import { keyOf, type RepeatableTool, setNewest } from "./repeatable.js";
+
+/** How long anything is believed without a new look, for file systems that report changes late or never. */
+export const MAX_AGE_MS = 30_000;
+const MAX_ENTRIES = 200;
+
+interface Entry {
+  readonly fingerprint: string;
+  readonly startedAt: number;
+  readonly output: string;
+}
+
+export class ResultCache {
+  readonly #entries = new Map<string, Entry>();
+
+  async run(tool: RepeatableTool, call: ToolCall, context: ToolContext): Promise<string> {
+    const startedAt = performance.now();
+    // Taken before the run, so that a change during the run makes the entry useless rather than wrong.
+    const fingerprint = await tool.fileFingerprint(call.args, context);
+    if (fingerprint === undefined) return tool.run(call.args, context);
+    const key = keyOf(call);
+    const entry = this.#entries.get(key);
+    if (entry?.fingerprint === fingerprint && isCurrent(entry.startedAt, context)) return entry.output;
+    const output = await tool.run(call.args, context);
+    if (!context.signal.aborted) setNewest(this.#entries, key, { fingerprint, startedAt, output }, MAX_ENTRIES);
+    return output;
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}
+
+/** Whether what was learned from `time` on may still be used. */
+export function isCurrent(time: number, { lastChangeAt }: ToolContext): boolean {
+  return time > lastChangeAt && performance.now() - time < MAX_AGE_MS;
+}

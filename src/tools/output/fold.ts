@@ -1,0 +1,64 @@
+import { looksLikeError } from "./error-lines.js";
+
+/** Output within both limits is likely a file or a listing, which the model may need to copy exactly. */
+const SHORT_CHARS = 2000;
+const SHORT_LINES = 60;
+const MIN_RUN = 4;
+const MAX_PROGRESS_CHARS = 200;
+const PROGRESS_SIGN = /\d ?%|[\u2800-\u28ff\u2588-\u2593━◐◓◑◒]|\[[=#]+>?[ .-]*\]|^[|/\\-] \S.*(?:\.\.\.|…)$/;
+const MOVING_PARTS = /\d[\d.]*(?: ?[kmgt]?i?b\b)?|[\s=#>.|/\\\u2800-\u28ff\u2588-\u2593━╸╺◐◓◑◒-]/gi;
+
+interface Progress {
+  readonly shape: string;
+  readonly percent: number;
+}
+
+/** Keeps a redrawn line's last state, and of a run of repeats or progress lines, its last line. */
+export function fold(text: string): string {
+  const drawn = text.includes("\r") ? Array.from(linesOf(text), lastDrawing).join("\n") : text;
+  if (drawn.length <= SHORT_CHARS && drawn.split("\n").length <= SHORT_LINES) return drawn;
+
+  const folded: string[] = [];
+  let run: string[] = [];
+  let [length, last, varies] = [0, "", false];
+  let progress: Progress | undefined;
+  const endRun = (): void => {
+    if (length < MIN_RUN) folded.push(...run);
+    else if (varies) folded.push(`[${length - 1} progress lines]`, last);
+    else folded.push(last, `[repeated ${length - 1} more times]`);
+    [run, length, varies] = [[], 0, false];
+  };
+  for (const line of linesOf(drawn)) {
+    if (line !== last) {
+      const next = progressOf(line);
+      // A table of percentages has one shape too, but seldom only rises.
+      if (next && next.shape === progress?.shape && next.percent >= progress.percent) varies = true;
+      else endRun();
+      progress = next;
+      last = line;
+    }
+    if (++length < MIN_RUN) run.push(line);
+  }
+  endRun();
+  return folded.join("\n");
+}
+
+/** One at a time, since a flood has millions. */
+function* linesOf(text: string): Generator<string> {
+  for (let start = 0; start < text.length; ) {
+    const next = text.indexOf("\n", start) + 1 || text.length + 1;
+    yield text.slice(start, next - 1);
+    start = next;
+  }
+}
+
+function lastDrawing(line: string): string {
+  if (!line.includes("\r")) return line;
+  const drawings = line.split("\r").filter((drawing) => drawing.trim() !== "");
+  return drawings.filter((drawing, at) => at === drawings.length - 1 || looksLikeError(drawing)).join("\n");
+}
+
+function progressOf(line: string): Progress | undefined {
+  if (line.length > MAX_PROGRESS_CHARS || !PROGRESS_SIGN.test(line) || looksLikeError(line)) return undefined;
+  return { shape: line.replace(MOVING_PARTS, ""), percent: Number(/(\d+(?:\.\d+)?) ?%/.exec(line)?.[1] ?? 0) };
+}

@@ -1,0 +1,88 @@
+import { createRequire } from "node:module";
+import type { Node, Parser, Query, QueryCapture } from "web-tree-sitter";
+import type { SourceLanguage } from "./languages.js";
+
+export const KINDS = ["definition", "callers", "imports"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Occurrence {
+  readonly name: string;
+  readonly kind: Kind;
+  readonly line: number;
+  readonly offset: number;
+  /** The innermost class or the like around it. */
+  readonly owner?: string;
+}
+
+interface Grammar {
+  readonly parser: Parser;
+  readonly query: Query;
+}
+
+/** Parsing blocks the event loop, and error recovery can crawl on a file that isn't what its name says. */
+const MAX_FILE_MS = 3000;
+/** Keeps "-", as in the module name "user-store". */
+const IMPORTED_WORD_OR_BREAK = /[\p{L}\p{N}_$-]+|\n/gu;
+
+let runtime: Promise<typeof import("web-tree-sitter")> | undefined;
+const grammars = new Map<SourceLanguage, Promise<Grammar>>();
+
+async function loadGrammar({ grammar, query }: SourceLanguage): Promise<Grammar> {
+  runtime ??= import("web-tree-sitter").then((module) => module.Parser.init().then(() => module));
+  const { Language, Parser, Query } = await runtime;
+  const path = createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`);
+  const language = await Language.load(path);
+  return { parser: new Parser().setLanguage(language), query: new Query(language, query) };
+}
+
+export async function parseSymbols(source: string, language: SourceLanguage): Promise<Occurrence[]> {
+  if (!grammars.has(language)) grammars.set(language, loadGrammar(language));
+  const { parser, query } = await (grammars.get(language) as Promise<Grammar>);
+  const deadline = performance.now() + MAX_FILE_MS;
+  const limit = { progressCallback: () => performance.now() > deadline };
+  const tree = parser.parse(source, null, limit);
+  if (!tree) {
+    // Otherwise the next file would resume this one's parse.
+    parser.reset();
+    return [];
+  }
+  try {
+    return occurrencesOf(query.captures(tree.rootNode, limit));
+  } finally {
+    // WASM memory is not garbage collected.
+    tree.delete();
+  }
+}
+
+function occurrencesOf(captures: readonly QueryCapture[]): Occurrence[] {
+  const found: Occurrence[] = [];
+  const owners: { name: string; end: number }[] = [];
+  for (const { name: capture, node } of captures) {
+    while ((owners.at(-1)?.end ?? Infinity) <= node.startIndex) owners.pop();
+    if (capture === "owner") {
+      owners.push({ name: bareName(node), end: node.parent?.endIndex ?? 0 });
+    } else if (capture === "imports") {
+      addImportedWords(node, found);
+    } else if (capture === "definition" || capture === "callers") {
+      const [line, offset] = [node.startPosition.row + 1, node.startIndex];
+      found.push({ name: bareName(node), kind: capture, line, offset, owner: owners.at(-1)?.name });
+    }
+  }
+  return found;
+}
+
+/** `b` for `a::b<T>`, `a<T>::b` and `#b`. */
+function bareName({ text }: Node): string {
+  if (!/[<:#]/.test(text)) return text;
+  const qualified = text.replace(/<.*>/s, "");
+  return qualified.slice(Math.max(qualified.lastIndexOf(":"), qualified.lastIndexOf("#")) + 1).trim();
+}
+
+/** Every word counts, so that an import is found by its module as well as by what it brings in. */
+function addImportedWords(statement: Node, found: Occurrence[]): void {
+  let line = statement.startPosition.row + 1;
+  for (const { 0: name, index } of statement.text.matchAll(IMPORTED_WORD_OR_BREAK)) {
+    if (name === "\n") line++;
+    else found.push({ name, kind: "imports", line, offset: statement.startIndex + index });
+  }
+}
