@@ -10,6 +10,8 @@ export interface EngineInfo {
   /** The tokens that one conversation can really hold. */
   readonly contextSize: number;
   readonly chatTemplate: string | undefined;
+  /** The spelling of the token that has to come first in a prompt, if the model wants one. */
+  readonly bosText: string | undefined;
 }
 
 export interface GenerateRequest {
@@ -45,6 +47,11 @@ export interface TokenEngine {
   tokenize(text: string, special: boolean): Promise<number[]>;
   /** Leaving the loop early stops the generation. An abort throws the signal's reason. */
   generate(request: GenerateRequest): AsyncIterable<GenerationEvent>;
+  /**
+   * The same model with a cache of its own, for a subagent; its context may be smaller. Waits until a lane is free,
+   * and the fork's `dispose` frees that lane alone. Forks never fork, and the parent stays idle while they run.
+   */
+  fork(signal: AbortSignal): Promise<TokenEngine>;
   dispose(): Promise<void>;
 }
 

@@ -15,3 +15,13 @@ export function tokenLimit(request: GenerateRequest, contextSize: number): numbe
   }
   return Math.min(request.maxTokens, contextSize - length);
 }
+
+export function commonPrefixLength(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+export function usesBos(chatTemplate: string | undefined): boolean {
+  return /\bbos_token\b/.test(chatTemplate ?? "");
+}

@@ -3,8 +3,8 @@ import { copyFile, mkdtemp, readdir, readFile, rm, truncate, utimes, writeFile }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import { openLocalEngine } from "../../src/engines/local/open.js";
-import { StateCache } from "../../src/engines/local/state-cache.js";
+import { forgetConversations, openLocalEngine } from "../../src/engines/local/open.js";
+import { PrefixCache } from "../../src/engines/local/prefix-cache.js";
 import { WorkQueue } from "../../src/engines/local/work-queue.js";
 import { type Generated, generateAll, openTestEngine } from "../support/engines.js";
 import { writeThinker } from "../support/thinker.js";
@@ -20,8 +20,10 @@ afterEach(() => rm(directory, { recursive: true }));
 
 async function runFresh(modelPath: string, shared = SHARED, stateCacheDir = directory): Promise<Generated> {
   const engine = await openLocalEngine({ modelPath, stateCacheDir, threads: 1, gpu: "off", emit: () => {} });
-  onTestFinished(() => engine.dispose());
-  return generateAll(engine, { prompt: [...shared, 98, 99], sharedPrefix: shared.length });
+  const generated = await generateAll(engine, { prompt: [...shared, 98, 99], sharedPrefix: shared.length });
+  await engine.dispose();
+  await forgetConversations(stateCacheDir);
+  return generated;
 }
 
 describe("a shared prefix", async () => {
@@ -59,16 +61,16 @@ describe("a shared prefix", async () => {
   });
 });
 
-describe("the state cache", () => {
+describe("the prefix cache", () => {
   const write = (path: string): Promise<void> => writeFile(path, "1234567890");
-  const holds = async (cache: StateCache, token: number): Promise<boolean> => {
+  const holds = async (cache: PrefixCache, token: number): Promise<boolean> => {
     const paths: string[] = [];
     await cache.restore([token], async (path) => paths.push(path));
     return paths.length > 0;
   };
 
   it("evicts the entry used longest ago, and no file of anyone else's", async () => {
-    const cache = new StateCache(directory, "model", 25);
+    const cache = new PrefixCache({ directory, identity: "model" }, 25);
     await write(join(directory, "notes.txt"));
     await cache.save([1], write);
     await cache.save([2], write);
@@ -80,7 +82,9 @@ describe("the state cache", () => {
   });
 
   it("leaves nothing of a write that failed", async () => {
-    await new StateCache(directory, "model").save([1], (path) => write(path).then(() => Promise.reject(new Error())));
+    await new PrefixCache({ directory, identity: "model" }).save([1], (path) =>
+      write(path).then(() => Promise.reject(new Error())),
+    );
     expect(await readdir(directory)).toEqual([]);
   });
 });

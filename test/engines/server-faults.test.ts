@@ -52,13 +52,13 @@ it("uses the smaller of the configured context and the slot's, aloud", async () 
 it("makes one request a generation, under a proxy's path prefix", async () => {
   proxy.intercept = ({ path }) => ({ path: path.replace(/^\/llm/, "") });
   await generateAll(await open({ url: `${proxy.url.replace("http://", "")}/llm/v1/` }));
-  expect(proxy.requests.map(({ path }) => path)).toEqual(["/llm/props", "/llm/completion"]);
+  expect(proxy.requests.map(({ path }) => path)).toEqual(["/llm/props", "/llm/tokenize", "/llm/completion"]);
 });
 
-it("waits through 503s and says so once, at the start and later", async () => {
+it("waits through 503s and says so once a request, at the start and later", async () => {
   proxy.intercept = () => (proxy.requests.length % 3 ? { respond: { status: 503 } } : {});
   expect((await generateAll(await open())).tokens).toHaveLength(20);
-  expect(notices.map(({ message }) => message.includes("503"))).toEqual([true, false, true]);
+  expect(notices.map(({ message }) => message.includes("503"))).toEqual([true, true, false, true]);
 });
 
 it("stops waiting for a 503 when aborted", async () => {
@@ -123,10 +123,10 @@ it("takes a cut answer to tokenize for a lost connection", async () => {
 });
 
 it("reports an error in mid-stream as one not worth retrying", async () => {
-  const endWith = 'data: {"error":{"code":500,"message":"Context size has been exceeded."}}\n\n';
+  const endWith = 'data: {"error":{"code":500,"message":"Compute error."}}\n\n';
   const error = await generateAll(await openWith({ cutAfterEvents: 6, endWith })).catch((error) => error);
   expect(error.constructor).toBe(CurbError);
-  expect(error.message).toContain("Context size has been exceeded");
+  expect(error.message).toContain("Compute error");
 });
 
 it("reports a prefill even if the server sends no progress", async () => {

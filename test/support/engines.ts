@@ -11,6 +11,10 @@ export type EngineKind = (typeof ENGINE_KINDS)[number];
 export interface TestEngineOptions extends ThinkerOptions {
   /** 32,768 by default. */
   readonly contextSize?: number;
+  /** The server's slots, each with a context of its own. 1 by default; "auto" is four that share one. */
+  readonly slots?: number | "auto";
+  /** For the local engine. */
+  readonly stateCacheDir?: string;
   readonly emit?: (event: NoticeEvent) => void;
 }
 
@@ -20,11 +24,11 @@ export async function openTestEngine(
   family: ThinkerFamily,
   options: TestEngineOptions = {},
 ): Promise<TokenEngine> {
-  const { contextSize, emit = () => {} } = options;
+  const { contextSize, slots, stateCacheDir, emit = () => {} } = options;
   const modelPath = await writeThinker(family, options);
-  if (kind === "local") return openLocalEngine({ modelPath, contextSize, threads: 1, gpu: "off", emit });
+  if (kind === "local") return openLocalEngine({ modelPath, contextSize, stateCacheDir, threads: 1, gpu: "off", emit });
 
-  const server = await startLlamaServer({ modelPath, contextSize });
+  const server = await startLlamaServer({ modelPath, contextSize, slots });
   const engine = await openServerEngine({ url: server.url, contextSize, emit }).catch(async (error: unknown) => {
     await server.stop();
     throw error;
@@ -33,6 +37,7 @@ export async function openTestEngine(
     info: engine.info,
     tokenize: (text, special) => engine.tokenize(text, special),
     generate: (request) => engine.generate(request),
+    fork: (signal) => engine.fork(signal),
     async dispose() {
       await engine.dispose();
       await server.stop();

@@ -10,7 +10,10 @@ const CACHED_BINARY = fileURLToPath(new URL("../../.cache/llama-server/bin/llama
 export interface LlamaServerOptions {
   /** Without it the server is a router; give it `--models-dir` in `args`. */
   readonly modelPath?: string;
+  /** Of each slot. */
   readonly contextSize?: number;
+  /** 1 by default. "auto" is the server's own default: four that share one context. */
+  readonly slots?: number | "auto";
   readonly args?: readonly string[];
   readonly env?: NodeJS.ProcessEnv;
 }
@@ -20,14 +23,13 @@ export interface LlamaServer {
   stop(): Promise<void>;
 }
 
-/** A real llama-server with one slot and one thread, on a free loopback port, ready to answer. */
+/** A real llama-server with one thread, on a free loopback port, ready to answer. */
 export async function startLlamaServer(options: LlamaServerOptions): Promise<LlamaServer> {
-  const { modelPath, contextSize = 32_768, args = [], env } = options;
+  const { modelPath, contextSize = 32_768, slots = 1, args = [], env } = options;
   const binary = process.env.CURB_TEST_LLAMA_SERVER || (existsSync(CACHED_BINARY) ? CACHED_BINARY : "llama-server");
   const port = await freePort();
-  const flags = `--host 127.0.0.1 --port ${port} --threads 1 --parallel 1 --ctx-size ${contextSize} --offline`.split(
-    " ",
-  );
+  const room = slots === "auto" ? `--ctx-size ${contextSize}` : `--parallel ${slots} --ctx-size ${contextSize * slots}`;
+  const flags = `--host 127.0.0.1 --port ${port} --threads 1 ${room} --offline`.split(" ");
   const child = spawn(binary, [...flags, ...(modelPath ? ["--model", modelPath] : []), ...args], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "ignore", "pipe"],

@@ -1,83 +1,96 @@
-import type { LlamaContext, LlamaContextSequence, Token } from "node-llama-cpp";
+import type { LlamaContext, Token } from "node-llama-cpp";
 import type { EngineInfo, GenerateRequest, GenerationEvent, TokenEngine } from "../engine.js";
-import { tokenLimit } from "../request.js";
-import { Prefiller } from "./prefill.js";
-import { samplerOptions } from "./sampler.js";
-import { bytesOf, endsMidCharacter } from "./spelling.js";
-import type { StateCache } from "./state-cache.js";
-import { type Lease, WorkQueue } from "./work-queue.js";
+import { Pool } from "../pool.js";
+import { ConversationCache } from "./conversation-cache.js";
+import { ConversationSaver, type Occasion } from "./conversation-saver.js";
+import { type ForkLanes, type Generate, openForkContext } from "./fork-context.js";
+import { Forks } from "./forks.js";
+import { type Around, Lane } from "./lane.js";
+import { PrefixCache } from "./prefix-cache.js";
+import type { StateStore } from "./state-folder.js";
 
-const MAX_CHECKPOINT_BYTES = 1024 ** 3;
-
-/** One conversation's worth of context in this process. Generations take turns in it. */
+/** A model in this process, with one conversation that outlives the process on disk. */
 export class LocalEngine implements TokenEngine {
-  private readonly sequence: LlamaContextSequence;
-  private readonly prefiller: Prefiller;
-  private readonly queue = new WorkQueue();
+  private readonly lane: Lane;
+  private readonly forks: Forks;
+  private readonly saver: ConversationSaver | undefined;
+  /** The prompt of a generation that has not reached its end. */
+  private unfinished: readonly number[] | undefined;
+  private disposal: Promise<void> | undefined;
 
   constructor(
     readonly info: EngineInfo,
-    context: LlamaContext,
-    cache: StateCache | undefined,
+    private readonly context: LlamaContext,
+    store: StateStore | undefined,
   ) {
-    // `tokenLimit` stops every generation short of the point where the library would shift the context.
-    this.sequence = context.getSequence({ checkpoints: { maxMemory: MAX_CHECKPOINT_BYTES } });
-    this.prefiller = new Prefiller(this.sequence, cache);
+    const { contextSize } = info;
+    const { isHybrid, isRecurrent, swaSize } = context.model.fileInsights;
+    const canRewind = !(isHybrid || isRecurrent || swaSize);
+    const conversations = store && new ConversationCache(store, canRewind, context.contextSize);
+    this.saver = conversations && new ConversationSaver(conversations);
+    this.lane = new Lane(context, contextSize, { prefixes: store && new PrefixCache(store), conversations });
+    this.forks = new Forks(this, async () => (await openForkContext(context, contextSize, store)) ?? this.lend());
   }
 
   async tokenize(text: string, special: boolean): Promise<number[]> {
-    return this.sequence.model.tokenize(text, special);
+    return this.context.model.tokenize(text, special);
   }
 
   async *generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
-    const limit = tokenLimit(request, this.info.contextSize);
-    if (limit < 1) return yield { type: "end", reason: "limit" };
-    const lease = await this.queue.acquire(request.signal);
-    let reason: "stop" | "limit";
-    try {
-      reason = yield* this.sample(request, limit, lease);
-    } finally {
-      lease.release();
-    }
-    yield { type: "end", reason };
-  }
-
-  async dispose(): Promise<void> {
-    const { context, model } = this.sequence;
-    await context.dispose();
-    await model.dispose();
-  }
-
-  private async *sample(
-    request: GenerateRequest,
-    limit: number,
-    lease: Lease,
-  ): AsyncGenerator<GenerationEvent, "stop" | "limit"> {
-    const { sequence } = this;
-    const history = [...request.prompt] as Token[];
-    const total = history.length;
-    const options = await samplerOptions(sequence.model, request, history);
-    const cached = yield* this.prefiller.prefill(history, request.sharedPrefix ?? 0, lease);
-    const sampled = sequence.evaluate(history.slice(sequence.nextTokenIndex), options);
-    try {
-      let tokens: Token[] = [];
-      let bytes = Buffer.alloc(0);
-      for (let count = 0; count < limit; count++) {
-        const next = await lease.run(() => sampled.next());
-        if (count === 0) yield { type: "prefill", done: total, total, cached };
-        if (next.done) return "stop";
-        history.push(next.value);
-        tokens.push(next.value);
-        bytes = Buffer.concat([bytes, bytesOf(sequence.model, next.value)]);
-        if (endsMidCharacter(bytes)) continue;
-        yield { type: "text", text: bytes.toString(), tokens };
-        tokens = [];
-        bytes = Buffer.alloc(0);
+    const timed: Around = async (work) => {
+      const started = performance.now();
+      this.unfinished = request.prompt;
+      const result = await work();
+      this.saver?.noteWork(performance.now() - started, request.sharedPrefix ?? 0);
+      return result;
+    };
+    for await (const event of this.lane.generate(request, timed)) {
+      if (event.type === "end") {
+        this.unfinished = undefined;
+        // Not awaited, so that the step's tools run meanwhile.
+        void this.saveInTurn();
       }
-      return "limit";
-    } finally {
-      // Not awaited: after an abort it would wait for the batch in flight.
-      void sampled.return();
+      yield event;
     }
+  }
+
+  fork(signal: AbortSignal): Promise<TokenEngine> {
+    return this.forks.take(signal);
+  }
+
+  dispose(): Promise<void> {
+    this.disposal ??= this.shutDown();
+    return this.disposal;
+  }
+
+  private async shutDown(): Promise<void> {
+    await Promise.all([this.lane.queue.close(), this.forks.close()]);
+    await this.save("exit");
+    await this.context.dispose();
+    await this.context.model.dispose();
+  }
+
+  /** The parent's own lane, for one fork at a time. The parent's next prefill finds its state on disk. */
+  private lend(): ForkLanes {
+    const afterSaving: Around = (work) => this.save("lending").then(work);
+    const generate: Generate = (request) => this.lane.generate(request, afterSaving);
+    return { contextSize: this.info.contextSize, pool: new Pool([generate]), close: async () => {} };
+  }
+
+  private async saveInTurn(): Promise<void> {
+    if (!this.saver) return;
+    const lease = await this.lane.queue.acquire();
+    // Refused only once the engine is being disposed of, which saves too.
+    await lease.run(() => this.save("stepEnd")).catch(() => undefined);
+    lease.release();
+  }
+
+  private async save(occasion: Occasion): Promise<void> {
+    const { saver, unfinished, lane } = this;
+    if (!saver) return;
+    this.unfinished = undefined;
+    // No later prompt holds the output of a step that was broken off.
+    if (unfinished) await lane.state.rewindTo(unfinished.slice(0, -1) as Token[]);
+    await saver.saveIfItPays(lane.state.sequence, occasion);
   }
 }

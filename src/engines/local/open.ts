@@ -3,20 +3,21 @@ import type { LlamaContext } from "node-llama-cpp";
 import { CurbError, messageOf, UsageError } from "../../core/errors.js";
 import type { NoticeEvent } from "../../core/progress.js";
 import type { EngineInfo, TokenEngine } from "../engine.js";
+import { usesBos } from "../request.js";
 import { type GpuChoice, gpuCandidates } from "./backend.js";
 import { loadWithFallback } from "./fallback.js";
 import { readHeader } from "./header.js";
 import { LoadError, type LoadedModel, type LoadOptions, loadModel } from "./load.js";
 import { LocalEngine } from "./local-engine.js";
-import { StateCache } from "./state-cache.js";
 
 export type { GpuChoice } from "./backend.js";
+export { forgetConversations } from "./conversation-cache.js";
 export { readChatTemplate } from "./header.js";
 export { availableMemoryBytes } from "./machine.js";
 
 export interface LocalEngineOptions extends LoadOptions {
   readonly gpu?: GpuChoice;
-  /** Where the evaluated state of a request's `sharedPrefix` is kept between processes. */
+  /** Where evaluated system prefixes and conversations are kept, for forks and for later processes. */
   readonly stateCacheDir?: string;
   readonly emit: (event: NoticeEvent) => void;
 }
@@ -38,10 +39,14 @@ export async function openLocalEngine(options: LocalEngineOptions): Promise<Toke
   const { context, placement } = await loadOnBestBackend({ ...options, contextSize: wanted });
   // The library rounds a context up.
   const contextSize = wanted ?? context.contextSize;
-  const info: EngineInfo = { kind: "local", model: name, backend: placement, contextSize, chatTemplate };
-  const cache = stateCacheDir ? new StateCache(stateCacheDir, await stateIdentity(modelPath, context)) : undefined;
+  const { shouldPrependBosToken, bosString } = context.model.tokens;
+  const bosText = ((shouldPrependBosToken || usesBos(chatTemplate)) && bosString) || undefined;
+  const info: EngineInfo = { kind: "local", model: name, backend: placement, contextSize, chatTemplate, bosText };
+  const store = stateCacheDir
+    ? { directory: stateCacheDir, identity: await stateIdentity(modelPath, context) }
+    : undefined;
   emit({ type: "notice", level: "info", message: `Running ${name} on ${placement}, context ${contextSize}.` });
-  return new LocalEngine(info, context, cache);
+  return new LocalEngine(info, context, store);
 }
 
 function requireCount(flag: string, value: number | undefined): void {

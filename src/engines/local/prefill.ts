@@ -1,84 +1,90 @@
 import type { LlamaContextSequence, Token } from "node-llama-cpp";
-import type { GenerationEvent } from "../engine.js";
-import type { StateCache } from "./state-cache.js";
+import type { GenerateRequest, GenerationEvent } from "../engine.js";
+import type { Pool } from "../pool.js";
+import type { ConversationCache } from "./conversation-cache.js";
+import type { PrefixCache } from "./prefix-cache.js";
+import type { SequenceState } from "./sequence-state.js";
 import type { Lease } from "./work-queue.js";
 
 /** Smaller batches cost a CPU a tenth or more of its throughput. */
 const MIN_CHUNK = 32;
 const CHUNK_TARGET_MS = 1000;
 
+/** Where a sequence can get tokens from without evaluating them. */
+export interface Sources {
+  readonly prefixes?: PrefixCache;
+  readonly conversations?: ConversationCache;
+  /** Shared by forks, so that one evaluates a prefix that the disk lacks and the others load it. */
+  readonly prefixTurn?: Pool<null>;
+}
+
 /** Brings a sequence up to a prompt, from what it already holds and what the disk has. */
 export class Prefiller {
   private chunkSize = MIN_CHUNK;
 
   constructor(
-    private readonly sequence: LlamaContextSequence,
-    private readonly cache: StateCache | undefined,
+    private readonly state: SequenceState,
+    private readonly sources: Sources,
   ) {}
 
   /** Leaves at least the last token unevaluated, since sampling needs its logits. Returns how many were reused. */
-  async *prefill(
-    prompt: readonly Token[],
-    sharedPrefix: number,
-    lease: Lease,
-  ): AsyncGenerator<GenerationEvent, number> {
-    const { sequence } = this;
-    const head = prompt.slice(0, -1);
-    const shared = head.slice(0, sharedPrefix);
-    await lease.run(() => this.reuse(head, shared));
-    const cached = sequence.nextTokenIndex;
-    const progress = (): GenerationEvent => ({
-      type: "prefill",
-      done: sequence.nextTokenIndex,
-      total: prompt.length,
-      cached,
-    });
+  async *prefill(request: GenerateRequest, lease: Lease): AsyncGenerator<GenerationEvent, number> {
+    const head = request.prompt.slice(0, -1) as Token[];
+    const shared = head.slice(0, request.sharedPrefix ?? 0);
+    let cached = 0;
+    const progress = (): GenerationEvent => ({ type: "prefill", done: this.held, total: head.length + 1, cached });
+
+    await lease.run(() => this.reuse(head, shared.length));
+    cached = this.held;
+    if (cached < shared.length) {
+      const { prefixes, prefixTurn } = this.sources;
+      await prefixTurn?.take(request.signal);
+      try {
+        await lease.run(async () => prefixes?.restore(shared, (path) => this.state.load(path)));
+        cached = this.held;
+        while (this.held < shared.length) {
+          yield progress();
+          await lease.run(() => this.evaluateChunk(shared));
+        }
+        if (cached < shared.length) await lease.run(() => this.keep(shared));
+      } finally {
+        prefixTurn?.giveBack(null);
+      }
+    }
     yield progress();
 
-    while (sequence.nextTokenIndex < shared.length) {
-      await lease.run(() => this.evaluateChunk(shared));
-      yield progress();
-    }
-    if (cached < shared.length) await lease.run(() => this.keep(shared));
-
     // The last chunk shares a batch with the first sample, unless a checkpoint has to come between them.
-    const leftOver = sequence.needsCheckpoints ? 0 : MIN_CHUNK;
-    while (head.length - sequence.nextTokenIndex > leftOver) {
+    const leftOver = this.sequence.needsCheckpoints ? 0 : MIN_CHUNK;
+    while (head.length - this.held > leftOver) {
       await lease.run(() => this.evaluateChunk(head));
       yield progress();
     }
-    await lease.run(() => sequence.takeCheckpoint());
+    await lease.run(() => this.sequence.takeCheckpoint());
     return cached;
   }
 
-  private async reuse(head: Token[], shared: Token[]): Promise<void> {
-    const { sequence } = this;
-    await sequence.adaptStateToTokens(head.slice(0, this.rewindTarget(head)), false);
-    if (sequence.nextTokenIndex >= shared.length) return;
-    await this.cache?.restore(shared, async (path) => {
-      // Loading alone would keep the checkpoints of the old content.
-      await sequence.clearHistory();
-      await sequence.loadStateFromFile(path, { acceptRisk: true });
-      await sequence.takeCheckpoint();
-    });
+  private get sequence(): LlamaContextSequence {
+    return this.state.sequence;
   }
 
-  /**
-   * node-llama-cpp rewinds to any position that a sliding-window cache still holds, even if the window before that
-   * position is gone. Going back to the oldest one held makes it restore a checkpoint instead.
-   */
-  private rewindTarget(head: Token[]): number {
-    const { sequence } = this;
-    const common = sequence.compareContextTokens(head).firstDifferentIndex;
-    const window = sequence.model.fileInsights.swaSize;
-    if (!window || common === sequence.nextTokenIndex) return common;
-    const oldest = sequence.stateCellsStartIndex;
-    return oldest > Math.max(0, common - window + 1) ? Math.min(common, oldest) : common;
+  private get held(): number {
+    return this.sequence.nextTokenIndex;
+  }
+
+  private async reuse(head: Token[], sharedLength: number): Promise<void> {
+    const heldBefore = this.held;
+    await this.state.rewindTo(head);
+    // A conversation that simply goes on has nothing longer on disk.
+    if (this.held === heldBefore && this.held > sharedLength) return;
+    await this.sources.conversations?.restore(head, Math.max(this.held, sharedLength), async (path) => {
+      await this.state.load(path);
+      await this.state.rewindTo(head);
+    });
   }
 
   private async keep(shared: Token[]): Promise<void> {
     await this.sequence.takeCheckpoint();
-    await this.cache?.save(shared, (path) => this.sequence.saveStateToFile(path));
+    await this.sources.prefixes?.save(shared, (path) => this.sequence.saveStateToFile(path));
   }
 
   private async evaluateChunk(tokens: Token[]): Promise<void> {

@@ -9,6 +9,14 @@ export interface Lease {
 /** Hands out one lease at a time, in the order asked. */
 export class WorkQueue {
   private last: Promise<unknown> = Promise.resolve();
+  private latestWork: Promise<unknown> = Promise.resolve();
+  private isClosed = false;
+
+  /** Refuses further work, and waits for what is running. A lease that is never released can't hold it up. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.latestWork;
+  }
 
   async acquire(signal?: AbortSignal): Promise<Lease> {
     let inFlight = this.last;
@@ -18,12 +26,13 @@ export class WorkQueue {
     });
     const run = async <Result>(work: () => Promise<Result>): Promise<Result> => {
       signal?.throwIfAborted();
+      if (this.isClosed) throw new Error("The engine has been disposed of.");
       const result = work();
-      inFlight = result.catch(() => undefined);
-      return signal ? unlessAborted(result, signal) : result;
+      inFlight = this.latestWork = result.catch(() => undefined);
+      return unlessAborted(result, signal);
     };
     try {
-      await run(() => inFlight);
+      await unlessAborted(inFlight, signal);
     } catch (error) {
       release();
       throw error;
@@ -32,7 +41,9 @@ export class WorkQueue {
   }
 }
 
-function unlessAborted<Result>(result: Promise<Result>, signal: AbortSignal): Promise<Result> {
+export function unlessAborted<Result>(result: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  if (!signal) return result;
+  if (signal.aborted) return Promise.reject(signal.reason);
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     signal.addEventListener("abort", abort, { once: true });

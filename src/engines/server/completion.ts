@@ -11,23 +11,25 @@ export const Chunk = z.object({
   tokens: z.array(z.number()).default([]),
   tokens_predicted: z.number().default(0),
   prompt_progress: z.object({ total: z.number(), cache: z.number(), processed: z.number() }).optional(),
+  id_slot: z.number().optional(),
   stop_type: z.string().optional(),
   error: z.object({ message: z.string() }).optional(),
 });
 export type Chunk = z.infer<typeof Chunk>;
 
 /** Sets all that affects sampling, since the server fills any gap from its own command line. */
-export function completionBody(request: GenerateRequest, limit: number): object {
+export function completionBody(request: GenerateRequest, limit: number, slot?: number): object {
   const { sampling } = request;
   return {
     prompt: request.prompt,
     grammar: request.grammar,
     n_predict: limit,
+    id_slot: slot,
     stream: true,
     cache_prompt: true,
     return_progress: true,
     // Keeps the last event from echoing the whole prompt.
-    response_fields: ["stop", "stop_type", "tokens_predicted", "timings"],
+    response_fields: ["stop", "stop_type", "id_slot", "tokens_predicted", "timings"],
     seed: request.seed ?? -1,
     samplers: ["penalties", "top_k", "top_p", "min_p", "temperature"],
     temperature: sampling.temperature,

@@ -3,6 +3,9 @@ import { ConnectionLostError } from "../engine.js";
 
 const MAX_DETAIL_CHARS = 200;
 
+/** Requests that ran together filled the memory that their slots share. Each may fit alone. */
+export class SharedPoolFullError extends ConnectionLostError {}
+
 /** Puts what went wrong with one server into words, none of which is its key. */
 export class Failures {
   constructor(
@@ -25,6 +28,11 @@ export class Failures {
   reported(message: string): CurbError {
     // A router says this when the process that runs the model has died, and starts it again on the next request.
     if (message.startsWith("proxy error")) return this.connection(message);
+    if (message.includes("Context size has been exceeded")) {
+      return new SharedPoolFullError(
+        `The slots of ${this.url} have filled the context that they share. Raise its --ctx-size, or set its --parallel.`,
+      );
+    }
     return new CurbError(`llama-server at ${this.url} says: ${this.quote(message)}. Its log has the details.`);
   }
 

@@ -1,5 +1,6 @@
 import type { NoticeEvent } from "../../core/progress.js";
 import type { TokenEngine } from "../engine.js";
+import { usesBos } from "../request.js";
 import { normalizeServerUrl } from "./url.js";
 
 export { normalizeServerUrl };
@@ -20,14 +21,18 @@ export async function openServerEngine(options: ServerEngineOptions): Promise<To
   const { emit } = options;
   const url = normalizeServerUrl(options.url);
   // undici takes a tenth of a second to import, which a local run shouldn't pay.
-  const [{ ServerClient }, { inspectServer }, { ServerEngine }] = await Promise.all([
+  const [{ ServerClient }, { inspectServer }, { ServerEngine }, { Vocabulary }] = await Promise.all([
     import("./client.js"),
     import("./props.js"),
     import("./server-engine.js"),
+    import("./vocabulary.js"),
   ]);
   const client = new ServerClient(url, options.apiKey?.trim(), emit);
   try {
-    const { model, software, slotContext, chatTemplate } = await inspectServer(client, options);
+    const { model, software, slotContext, slotCount, chatTemplate, bosToken } = await inspectServer(client, options);
+    const wantsBos =
+      bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
+    const bosText = wantsBos ? bosToken : undefined;
     const wanted = options.contextSize ?? slotContext;
     if (wanted > slotContext) {
       const message = `The server's slot holds ${slotContext} tokens, so that is used instead of ${wanted}. Its --ctx-size raises it.`;
@@ -36,7 +41,7 @@ export async function openServerEngine(options: ServerEngineOptions): Promise<To
     const contextSize = Math.min(wanted, slotContext);
     const backend = `${software} at ${url}`;
     emit({ type: "notice", level: "info", message: `Running ${model} on ${backend}, context ${contextSize}.` });
-    return new ServerEngine({ kind: "server", model, backend, contextSize, chatTemplate }, client);
+    return new ServerEngine({ kind: "server", model, backend, contextSize, chatTemplate, bosText }, client, slotCount);
   } catch (error) {
     await client.close();
     throw error;

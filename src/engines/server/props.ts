@@ -10,6 +10,8 @@ const Props = z.object({
   model_alias: z.string().optional(),
   model_path: z.string(),
   chat_template: z.string().optional(),
+  total_slots: z.number().int().positive().default(1),
+  bos_token: z.string().optional(),
   build_info: z.string().optional(),
 });
 
@@ -25,7 +27,10 @@ export interface ServerFacts {
   /** "llama-server b9222". */
   readonly software: string;
   readonly slotContext: number;
+  readonly slotCount: number;
   readonly chatTemplate: string | undefined;
+  /** The vocabulary's BOS, whether or not the model wants it. */
+  readonly bosToken: string | undefined;
 }
 
 interface Inquiry {
@@ -49,7 +54,9 @@ export async function inspectServer(client: ServerClient, { model, signal, emit 
     model: client.model ?? basename(props.model_alias || props.model_path, ".gguf"),
     software: `llama-server ${props.build_info?.split("-")[0] ?? ""}`.trim(),
     slotContext: props.default_generation_settings.n_ctx,
+    slotCount: props.total_slots,
     chatTemplate: props.chat_template || undefined,
+    bosToken: props.bos_token || undefined,
   };
 }
 

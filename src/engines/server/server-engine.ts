@@ -1,77 +1,88 @@
 import type { EngineInfo, GenerateRequest, GenerationEvent, TokenEngine } from "../engine.js";
+import { forkOf } from "../fork.js";
+import { Pool } from "../pool.js";
 import { tokenLimit } from "../request.js";
 import type { ServerClient } from "./client.js";
-import { Chunk, completionBody } from "./completion.js";
+import { completionBody } from "./completion.js";
+import { SharedPoolFullError } from "./failures.js";
+import { streamGeneration } from "./generation.js";
+import { type Seat, Slots } from "./slots.js";
 import { Vocabulary } from "./vocabulary.js";
-
-/** An end token has no content, or its spelling on a server started with --special. */
-const MAYBE_END_TOKEN = /^(<.+>)?$/;
-const NON_ASCII = /\P{ASCII}/u;
 
 /** llama-server's /completion. One generation is one request. */
 export class ServerEngine implements TokenEngine {
   private readonly vocabulary: Vocabulary;
+  private readonly slots: Slots;
+  private readonly lanes: Pool<null>;
+  /** Set once forks have overfilled a shared pool. From then on, until all have ended, one generates at a time. */
+  private turns: Pool<null> | undefined;
 
   constructor(
     readonly info: EngineInfo,
     private readonly client: ServerClient,
+    slotCount: number,
   ) {
     this.vocabulary = new Vocabulary(client);
+    this.slots = new Slots(client, slotCount);
+    this.lanes = new Pool(Array(Math.max(1, slotCount - 1)).fill(null));
   }
 
   tokenize(text: string, special: boolean): Promise<number[]> {
     return this.vocabulary.tokenize(text, special);
   }
 
-  async *generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
-    const limit = tokenLimit(request, this.info.contextSize);
-    if (limit < 1) return yield { type: "end", reason: "limit" };
-    for await (const event of this.events(request, limit)) {
-      // One read from the network can hold many events.
-      request.signal?.throwIfAborted();
-      yield event;
-    }
+  generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
+    return this.generateAt(this.slots.parent, request);
+  }
+
+  async fork(signal: AbortSignal): Promise<TokenEngine> {
+    const lane = await this.lanes.take(signal);
+    const seat: Seat = {};
+    this.slots.forks.add(seat);
+    return forkOf({
+      info: this.info,
+      tokenize: (text, special) => this.tokenize(text, special),
+      generate: (request) => this.generateInFork(seat, request),
+      dispose: async () => {
+        this.slots.forks.delete(seat);
+        if (this.slots.forks.size === 0) this.turns = undefined;
+        this.lanes.giveBack(lane);
+      },
+    });
   }
 
   dispose(): Promise<void> {
     return this.client.close();
   }
 
-  private async *events(request: GenerateRequest, limit: number): AsyncGenerator<GenerationEvent> {
-    const { signal } = request;
-    const { failures } = this.client;
-    const body = completionBody(request, limit);
-    let hasReportedPrefill = false;
-    let predicted = 0;
-    // Only the next chunk tells whether a token ended the generation.
-    let held: Chunk | undefined;
-
-    for await (const chunk of this.client.stream({ path: "/completion", body, answer: Chunk, signal })) {
-      if (chunk.error) throw failures.reported(chunk.error.message);
-      if (chunk.prompt_progress) {
-        const { processed, total, cache } = chunk.prompt_progress;
-        hasReportedPrefill = true;
-        yield { type: "prefill", done: processed, total, cached: cache };
-        continue;
-      }
-      if (!hasReportedPrefill) {
-        hasReportedPrefill = true;
-        yield { type: "prefill", done: request.prompt.length, total: request.prompt.length, cached: 0 };
-      }
-      if (held && chunk.stop_type !== "eos") {
-        const text = held.content || (await this.vocabulary.spell(held.tokens, signal));
-        yield { type: "text", text, tokens: held.tokens };
-      }
-      if (chunk.stop_type) return yield { type: "end", reason: chunk.stop_type === "limit" ? "limit" : "stop" };
-
-      held = MAYBE_END_TOKEN.test(chunk.content) ? chunk : undefined;
-      // A token that ends inside a character gets no chunk: its text comes with the next, and its id never.
-      const lacksIds = chunk.tokens_predicted !== predicted + chunk.tokens.length && NON_ASCII.test(chunk.content);
-      predicted = chunk.tokens_predicted;
-      if (held) continue;
-      const tokens = lacksIds ? await this.vocabulary.respell(chunk.content, signal) : chunk.tokens;
-      yield { type: "text", text: chunk.content, tokens };
+  private async *generateInFork(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {
+    const { turns } = this;
+    await turns?.take(request.signal);
+    try {
+      yield* this.generateAt(seat, request);
+    } catch (error) {
+      if (error instanceof SharedPoolFullError) this.turns ??= new Pool([null]);
+      throw error;
+    } finally {
+      turns?.giveBack(null);
     }
-    throw failures.connection("the answer broke off");
+  }
+
+  private async *generateAt(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {
+    const limit = tokenLimit(request, this.info.contextSize);
+    if (limit < 1) return yield { type: "end", reason: "limit" };
+    const body = completionBody(request, limit, await this.slots.claim(seat, request));
+    const onSlot = (slot: number): void => {
+      seat.slot = slot;
+    };
+    try {
+      for await (const event of streamGeneration(this.client, request, body, onSlot)) {
+        // One read from the network can hold many events.
+        request.signal?.throwIfAborted();
+        yield event;
+      }
+    } finally {
+      this.slots.release(seat);
+    }
   }
 }

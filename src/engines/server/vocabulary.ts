@@ -14,6 +14,13 @@ export class Vocabulary {
     return (await this.client.call({ path: "/tokenize", body, answer: Tokens })).tokens;
   }
 
+  /** Whether the tokenizer puts this token before a text. The server reports `add_bos_token` in no other way. */
+  async prepends(piece: string, signal: AbortSignal | undefined): Promise<boolean> {
+    const body = { content: "a", add_special: true, with_pieces: true };
+    const { tokens } = await this.client.call({ path: "/tokenize", body, answer: Pieces, signal });
+    return tokens.length > 1 && tokens[0]?.piece === piece;
+  }
+
   /** Ids that spell a piece of generated text, though maybe not the ones that were sampled. */
   async respell(content: string, signal: AbortSignal | undefined): Promise<number[]> {
     const body = { content, add_special: false, parse_special: false, with_pieces: true };

@@ -1,0 +1,53 @@
+import type { GenerateRequest, GenerationEvent } from "../engine.js";
+import type { ServerClient } from "./client.js";
+import { Chunk } from "./completion.js";
+import { Vocabulary } from "./vocabulary.js";
+
+/** An end token has no content, or its spelling on a server started with --special. */
+const MAYBE_END_TOKEN = /^(<.+>)?$/;
+const NON_ASCII = /\P{ASCII}/u;
+
+/** Sends one /completion request and reads its stream. `onSlot` is told which slot served it, before the end. */
+export async function* streamGeneration(
+  client: ServerClient,
+  request: GenerateRequest,
+  body: object,
+  onSlot: (slot: number) => void,
+): AsyncGenerator<GenerationEvent> {
+  const { signal } = request;
+  const { failures } = client;
+  const vocabulary = new Vocabulary(client);
+  let hasReportedPrefill = false;
+  let predicted = 0;
+  // Only the next chunk tells whether a token ended the generation.
+  let held: Chunk | undefined;
+
+  for await (const chunk of client.stream({ path: "/completion", body, answer: Chunk, signal })) {
+    if (chunk.error) throw failures.reported(chunk.error.message);
+    if (chunk.prompt_progress) {
+      const { processed, total, cache } = chunk.prompt_progress;
+      hasReportedPrefill = true;
+      yield { type: "prefill", done: processed, total, cached: cache };
+      continue;
+    }
+    if (!hasReportedPrefill) {
+      hasReportedPrefill = true;
+      yield { type: "prefill", done: request.prompt.length, total: request.prompt.length, cached: 0 };
+    }
+    if (held && chunk.stop_type !== "eos") {
+      const text = held.content || (await vocabulary.spell(held.tokens, signal));
+      yield { type: "text", text, tokens: held.tokens };
+    }
+    if (chunk.stop_type && chunk.id_slot !== undefined) onSlot(chunk.id_slot);
+    if (chunk.stop_type) return yield { type: "end", reason: chunk.stop_type === "limit" ? "limit" : "stop" };
+
+    held = MAYBE_END_TOKEN.test(chunk.content) ? chunk : undefined;
+    // A token that ends inside a character gets no chunk: its text comes with the next, and its id never.
+    const lacksIds = chunk.tokens_predicted !== predicted + chunk.tokens.length && NON_ASCII.test(chunk.content);
+    predicted = chunk.tokens_predicted;
+    if (held) continue;
+    const tokens = lacksIds ? await vocabulary.respell(chunk.content, signal) : chunk.tokens;
+    yield { type: "text", text: chunk.content, tokens };
+  }
+  throw failures.connection("the answer broke off");
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import type { GenerateRequest } from "../engine.js";
+import { commonPrefixLength } from "../request.js";
+import type { ServerClient } from "./client.js";
+
+/** What is known of one conversation's place on the server. */
+export interface Seat {
+  slot?: number;
+  prompt?: readonly number[];
+  /** How many requests had been sent when its last one ended. */
+  idleSince?: number;
+}
+
+/**
+ * Steers a parent and its forks over the server's slots, so that none loses its cache. The server's rules:
+ * - An unpinned request takes the idle slot most like it. The prompt cache in RAM is consulted, and the slot saved
+ *   to it, only if no slot is alike or less than half of that slot would be kept.
+ * - A request pinned to an empty slot gets nothing from the prompt cache.
+ * - Where slots share one pool, each new request moves all idle slots to the prompt cache.
+ */
+export class Slots {
+  readonly parent: Seat = {};
+  readonly forks = new Set<Seat>();
+  private requestsSent = 0;
+  private haveForksRun = false;
+
+  constructor(
+    private readonly client: ServerClient,
+    private readonly count: number,
+  ) {}
+
+  /** Readies the server for a seat's request. Returns the slot to pin it to, if any. */
+  async claim(seat: Seat, request: GenerateRequest): Promise<number | undefined> {
+    const pin = seat === this.parent ? await this.claimForParent(request) : await this.claimForFork(seat, request);
+    seat.slot = pin ?? seat.slot;
+    seat.prompt = request.prompt;
+    this.requestsSent++;
+    return pin;
+  }
+
+  release(seat: Seat): void {
+    seat.idleSince = this.requestsSent;
+  }
+
+  private async claimForParent({ prompt, signal }: GenerateRequest): Promise<undefined> {
+    if (this.haveForksRun && this.parent.prompt) {
+      // A fork's slot starts like the parent, and would be taken for a match. The last slot is the least used.
+      await this.leaveInSlot([prompt[0] === 0 ? 1 : 0], this.forkSlots().at(-1) ?? 0, signal);
+    }
+    this.haveForksRun = false;
+  }
+
+  private async claimForFork(seat: Seat, request: GenerateRequest): Promise<number | undefined> {
+    const isFirst = !this.haveForksRun;
+    this.haveForksRun = true;
+    if (this.count === 1) return isFirst ? this.saveParent(request) : undefined;
+    // A request sent since may have moved this fork to the prompt cache, where only an unpinned one looks.
+    if (seat.prompt) return seat.idleSince === this.requestsSent ? seat.slot : undefined;
+    const taken = new Set(Array.from(this.forks, ({ slot }) => slot));
+    // Set before any other fork can ask.
+    seat.slot = this.forkSlots().find((slot) => !taken.has(slot));
+    return seat.slot;
+  }
+
+  /** A fork that keeps half of the only slot would overwrite the rest unsaved, so first keep less than half. */
+  private async saveParent({ prompt, signal }: GenerateRequest): Promise<undefined> {
+    const held = this.parent.prompt ?? [];
+    const underHalf = Math.ceil(held.length / 2) - 1;
+    if (underHalf > 0 && commonPrefixLength(held, prompt) > underHalf) {
+      await this.leaveInSlot(held.slice(0, underHalf), undefined, signal);
+    }
+  }
+
+  private forkSlots(): number[] {
+    return Array.from({ length: this.count }, (_, slot) => slot).filter((slot) => slot !== this.parent.slot);
+  }
+
+  private async leaveInSlot(prompt: readonly number[], slot: number | undefined, signal?: AbortSignal): Promise<void> {
+    const body = { prompt, id_slot: slot, cache_prompt: true, n_predict: 1, grammar: 'root ::= "a"' };
+    await this.client.call({ path: "/completion", body, answer: z.object({}), signal });
+  }
+}
