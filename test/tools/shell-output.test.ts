@@ -13,6 +13,7 @@ const keptName = (output: string): string => /@output\/\S+\.log/.exec(output)?.[
 
 test.each([
   ["a few repeats", lines(50, () => "0,0,0")],
+  ["a longer file with blank lines", lines(100, (at) => (at % 10 > 0 && at < 99 ? "" : `line ${at}`))],
   ["numbers", lines(500, String)],
   ["a table of percentages", lines(100, (at) => `${2000 + at},${[40, 50, 10][at % 3]}%`)],
   ["rows of coverage", lines(100, (at) => `${"abc"[at % 3]}.py 100%`)],

@@ -3,7 +3,9 @@ import { looksLikeError } from "./error-lines.js";
 /** Output within both limits is likely a file or a listing, which the model may need to copy exactly. */
 const SHORT_CHARS = 2000;
 const SHORT_LINES = 60;
-const MIN_RUN = 4;
+/** A smaller run would save less than the remarks about it cost. */
+const MIN_RUN_LINES = 4;
+const MIN_RUN_CHARS = 120;
 const MAX_PROGRESS_CHARS = 200;
 const PROGRESS_SIGN = /\d ?%|[\u2800-\u28ff\u2588-\u2593━◐◓◑◒]|\[[=#]+>?[ .-]*\]|^[|/\\-] \S.*(?:\.\.\.|…)$/;
 const MOVING_PARTS = /\d[\d.]*(?: ?[kmgt]?i?b\b)?|[\s=#>.|/\\\u2800-\u28ff\u2588-\u2593━╸╺◐◓◑◒-]/gi;
@@ -20,13 +22,13 @@ export function fold(text: string): string {
 
   const folded: string[] = [];
   let run: string[] = [];
-  let [length, last, varies] = [0, "", false];
+  let [length, chars, last, varies] = [0, 0, "", false];
   let progress: Progress | undefined;
   const endRun = (): void => {
-    if (length < MIN_RUN) folded.push(...run);
+    if (run.length === length) folded.push(...run);
     else if (varies) folded.push(`[${length - 1} progress lines]`, last);
     else folded.push(last, `[repeated ${length - 1} more times]`);
-    [run, length, varies] = [[], 0, false];
+    [run, length, chars, varies] = [[], 0, 0, false];
   };
   for (const line of linesOf(drawn)) {
     if (line !== last) {
@@ -37,7 +39,8 @@ export function fold(text: string): string {
       progress = next;
       last = line;
     }
-    if (++length < MIN_RUN) run.push(line);
+    chars += line.length + 1;
+    if (++length < MIN_RUN_LINES || chars < MIN_RUN_CHARS) run.push(line);
   }
   endRun();
   return folded.join("\n");
