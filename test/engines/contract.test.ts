@@ -22,6 +22,7 @@ describe.each(ENGINE_KINDS)("the %s engine", (kind) => {
   it("describes itself", () => {
     expect(engine.info).toMatchObject({ kind, model: "thinker-smollm3", contextSize: CONTEXT });
     expect(engine.info.chatTemplate).toContain("Reasoning Mode");
+    expect(engine.info.bosText).toBeUndefined();
   });
 
   it("parses control tokens only when asked, and user-defined ones always", async () => {
@@ -146,9 +147,16 @@ describe.each(ENGINE_KINDS)("the %s engine", (kind) => {
     expect(results.map(({ text }) => text)).toEqual(scripts);
   });
 
+  it("names the BOS that only the template asks for", async () => {
+    const other = await openTestEngine(kind, "unknown", { contextSize: 512 });
+    onTestFinished(() => other.dispose());
+    expect(other.info.bosText).toBe("<s>");
+  });
+
   it("adds no BOS, and ends at any of Gemma's end tokens", async () => {
     const gemma = await openTestEngine(kind, "gemma4", { contextSize: 512 });
     onTestFinished(() => gemma.dispose());
+    expect(gemma.info.bosText).toBe("<bos>");
     expect(await gemma.tokenize("a", true)).toEqual([97]);
     const bannedTokens = await gemma.tokenize("<turn|><eos>", true);
     const script = "<|tool_call>call:a{}<tool_call|>";

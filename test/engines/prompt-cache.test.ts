@@ -1,6 +1,10 @@
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import type { TokenEngine } from "../../src/engines/engine.js";
+import { openServerEngine } from "../../src/engines/server/open.js";
+import { Talk } from "../support/engine-steps.js";
 import { ENGINE_KINDS, generateAll, openTestEngine, scriptGrammar, testRequest } from "../support/engines.js";
+import { startLlamaServer } from "../support/llama-server.js";
+import { writeThinker } from "../support/thinker.js";
 
 const CASES = ENGINE_KINDS.flatMap((kind) =>
   (["attention", "recurrent", "window"] as const).map((memory) => ({ kind, memory })),
@@ -58,4 +62,14 @@ describe.each(CASES)("the $kind engine's cache, for $memory memory", ({ kind, me
     await generateAll(engine, { prompt, maxTokens: 1200 });
     expect((await generateAll(engine, { prompt })).cached).toBeGreaterThanOrEqual(prompt.length - CHECKPOINT_SLACK);
   });
+});
+
+it("has a warm server read nothing again for a new client", async () => {
+  const server = await startLlamaServer({ modelPath: await writeThinker("qwen3"), contextSize: 1024, slots: "auto" });
+  onTestFinished(() => server.stop());
+  const talk = new Talk(1, 200);
+  for (let client = 0; client < 2; client++) {
+    const engine = await openServerEngine({ url: server.url, emit: () => {} });
+    expect(await talk.reread(engine).finally(() => engine.dispose())).toBe(0);
+  }
 });

@@ -5,7 +5,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { float32Tensor, type GgufMetadata, type GgufValue, writeGguf } from "../../src/engines/weights/gguf-writer.js";
 import { FAMILIES, type ThinkerFamily } from "./thinker-families.js";
-import { ARCHITECTURES, type Memory, WIDTH, zeroLayers } from "./thinker-layers.js";
+import { ARCHITECTURES, layerTensors, type Memory, WIDTH } from "./thinker-layers.js";
 import { buildVocabulary, type Favour } from "./thinker-vocabulary.js";
 
 export type { ThinkerFamily };
@@ -13,6 +13,8 @@ export type { ThinkerFamily };
 export interface ThinkerOptions {
   readonly favour?: Favour;
   readonly memory?: Memory;
+  /** Its output depends on the whole prompt, which shows whether a cache is sound. It may then close a thought. */
+  readonly attentive?: boolean;
   readonly trainedContext?: number;
 }
 
@@ -25,7 +27,7 @@ const NOISE = 0.4;
  * a temperature above 0; greedy, it falls into a cycle.
  */
 export async function writeThinker(family: ThinkerFamily, options: ThinkerOptions = {}): Promise<string> {
-  const { favour = "words", memory = "attention", trainedContext = 65_536 } = options;
+  const { favour = "words", memory = "attention", attentive = false, trainedContext = 65_536 } = options;
   const { telltales, preTokenizer, bos, ends } = FAMILIES[family];
   const architecture = ARCHITECTURES[memory];
   const { entries, merges } = buildVocabulary(FAMILIES[family], favour);
@@ -34,12 +36,12 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
     ...architecture.sizes,
     context_length: trainedContext,
     embedding_length: WIDTH,
-    block_count: architecture.layers,
+    block_count: architecture.layers.length,
   };
   const metadata: GgufMetadata = {
     "general.architecture": string(architecture.name),
     "general.name": string(`thinker-${family}`),
-    ...Object.fromEntries(Object.entries(sizes).map(([key, size]) => [`${architecture.name}.${key}`, uint32(size)])),
+    ...Object.fromEntries(Object.entries(sizes).map(([key, size]) => [`${architecture.name}.${key}`, sizeValue(size)])),
     [`${architecture.name}.attention.layer_norm_rms_epsilon`]: { type: "float32", value: 1e-6 },
     "tokenizer.ggml.model": string("gpt2"),
     "tokenizer.ggml.pre": string(preTokenizer),
@@ -50,7 +52,7 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
     "tokenizer.ggml.eos_token_id": uint32(tokens.indexOf(ends[0] ?? bos)),
     "tokenizer.ggml.add_bos_token": { type: "bool", value: family === "gemma4" },
     "tokenizer.chat_template": string(
-      `{# ${telltales.join(" ")} #}{% for message in messages %}{{ message.content }}{% endfor %}`,
+      `{# ${telltales.join(" ")} #}${family === "unknown" ? "{{ bos_token }}" : ""}{% for message in messages %}{{ message.content }}{% endfor %}`,
     ),
   };
 
@@ -62,7 +64,7 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
   );
 
   const digest = createHash("sha256")
-    .update(JSON.stringify([metadata, architecture]))
+    .update(JSON.stringify([metadata, architecture, attentive]))
     .update(embeddings)
     .update(output);
   const directory = join(tmpdir(), `curb-thinkers-${userInfo().uid}`, digest.digest("hex").slice(0, 16));
@@ -74,7 +76,7 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
     float32Tensor("token_embd.weight", [WIDTH, tokens.length], embeddings),
     float32Tensor("output_norm.weight", [WIDTH], new Float32Array(WIDTH).fill(1)),
     float32Tensor("output.weight", [WIDTH, tokens.length], output),
-    ...zeroLayers(architecture),
+    ...layerTensors(architecture, attentive),
   ]);
   await rename(partial, path);
   return path;
@@ -86,6 +88,10 @@ function signs(seed: string): number[] {
 
 function string(value: string): GgufValue {
   return { type: "string", value };
+}
+
+function sizeValue(size: number | readonly number[]): GgufValue {
+  return typeof size === "number" ? uint32(size) : { type: "int32[]", value: size };
 }
 
 function uint32(value: number): GgufValue {
