@@ -1,23 +1,32 @@
-import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import type { ToolSpec } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
-import type { Entry, Preamble, Transcript } from "../core/transcript.js";
+import type { Transcript } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
+import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
 import { listWorkspace } from "../tools/listing.js";
 import { replySpec } from "../tools/reply.js";
-import type { Toolbox } from "../tools/toolbox.js";
-import type { ActionRule } from "./action-rule.js";
+import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
+import { EventQueue } from "./event-queue.js";
+import { type Assignment, delegateTool } from "./subagents/delegate.js";
+import { runChild } from "./subagents/run-child.js";
+import type { AgentType } from "./subagents/types.js";
 import { runTurn } from "./turn.js";
-import { SYSTEM_PROMPT, workspacePreface } from "./wording.js";
+import type { TurnSettings } from "./turn-context.js";
+import { workspacePreface } from "./wording.js";
 
 export interface AgentParts {
   readonly model: Model;
-  readonly toolbox: Toolbox;
-  readonly workspace: string;
-  readonly thinking: Thinking;
-  readonly maxSteps: number;
-  readonly actionRule: ActionRule;
+  /** Where the session's files go, which the tools must know before a new session can list them in its header. */
+  readonly sessionFolder: string;
+  /** A stored session, or a new one that freezes these tools. */
+  readonly openSession: (tools: readonly ToolSpec[]) => Promise<Session>;
+  readonly toolbox: ToolboxOptions;
+  readonly settings: TurnSettings;
+  readonly subagentThinking: Thinking;
+  readonly agentTypes: Readonly<Record<string, AgentType>>;
 }
 
 export interface RunOptions {
@@ -25,29 +34,48 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
 }
 
-/** One conversation with a model about one workspace. */
+/** One conversation with a model about one workspace, kept in a session. */
 export class Agent {
-  readonly sessionId: string = randomUUID();
   readonly #parts: AgentParts;
-  readonly #settings: { thinking: Thinking; maxSteps: number; actionRule: ActionRule };
-  readonly #preamble: Preamble;
-  readonly #entries: Entry[] = [];
+  readonly #settings: { -readonly [Key in keyof TurnSettings]: TurnSettings[Key] };
+  readonly #toolboxOptions: ToolboxOptions;
+  readonly #toolbox: Toolbox;
+  readonly #sideEvents = new EventQueue();
+  readonly #children = new Set<Promise<string>>();
+  #session!: Session;
+  #tools: readonly ToolSpec[] = [];
+  #announced = false;
   #running = false;
 
-  constructor(parts: AgentParts) {
-    const { thinking, maxSteps, actionRule, toolbox } = parts;
+  private constructor(parts: AgentParts) {
+    const { tools } = parts.toolbox;
+    const delegate = delegateTool(parts.agentTypes, tools, (assignment, signal) => this.#delegate(assignment, signal));
     this.#parts = parts;
-    this.#settings = { thinking, maxSteps, actionRule };
-    // Swedish dates are YYYY-MM-DD, and unlike toISOString they are in local time.
-    const date = new Date().toLocaleDateString("sv");
-    this.#preamble = { system: SYSTEM_PROMPT, tools: [...toolbox.specs, replySpec], date };
+    this.#settings = { ...parts.settings };
+    this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output") };
+    this.#toolbox = new Toolbox({ ...this.#toolboxOptions, tools: [...tools, delegate] });
+  }
+
+  static async open(parts: AgentParts): Promise<Agent> {
+    const agent = new Agent(parts);
+    const available = [...agent.#toolbox.specs, replySpec];
+    agent.#session = await parts.openSession(available);
+    // A resumed prompt is frozen: a tool that has gone since leaves the grammar, and a new one is not offered.
+    const listed = new Set(agent.#session.header.preamble.tools.map(({ name }) => name));
+    agent.#tools = available.filter(({ name }) => listed.has(name));
+    return agent;
+  }
+
+  get sessionId(): string {
+    return this.#session.header.id;
   }
 
   get transcript(): Transcript {
-    return { preamble: this.#preamble, entries: [...this.#entries] };
+    return { preamble: this.#session.header.preamble, entries: this.#session.journal.entries };
   }
 
-  get thinking(): Thinking {
+  /** Undefined until one is chosen. */
+  get thinking(): Thinking | undefined {
     return this.#settings.thinking;
   }
 
@@ -56,35 +84,73 @@ export class Agent {
     this.#settings.thinking = parseThinking(value);
   }
 
-  /** Takes one turn: the user's message, then steps until the model replies. */
-  async *run(message: string, { signal = new AbortController().signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
-    if (message.trim() === "") throw new UsageError("The task is empty: say what curb should do.");
+  /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
+  async *run(message?: string, { signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
     if (this.#running) throw new UsageError("This agent is in the middle of a turn: wait for its turn_finished event.");
-    const { model, toolbox, workspace } = this.#parts;
+    requireWork(message, this.#session);
+    const { model } = this.#parts;
+    const { journal, header } = this.#session;
+    // Also stops what is still running when the consumer leaves the stream early.
+    const turn = new AbortController();
     this.#running = true;
     try {
-      const first = this.#entries.length === 0;
-      const preface = first ? workspacePreface(await listWorkspace(workspace)) : undefined;
-      this.#entries.push({ role: "user", text: message, preface });
-      if (first) {
+      if (message !== undefined) await this.#addMessage(message);
+      if (!this.#announced) {
+        this.#announced = true;
         const { profile, engine, name, contextSize } = model.info;
-        yield { type: "session_started", sessionId: this.sessionId, profile, engine, model: name, contextSize };
+        yield { type: "session_started", sessionId: header.id, profile, engine, model: name, contextSize };
       }
       yield* runTurn({
         model,
-        toolbox,
-        preamble: this.#preamble,
-        entries: this.#entries,
+        preamble: header.preamble,
+        journal,
+        toolbox: this.#toolbox,
+        tools: this.#tools,
+        sideEvents: this.#sideEvents,
         settings: this.#settings,
-        signal,
+        signal: signal ? AbortSignal.any([signal, turn.signal]) : turn.signal,
       });
     } finally {
+      turn.abort();
+      await Promise.allSettled(this.#children);
+      this.#sideEvents.clear();
       this.#running = false;
     }
   }
 
-  /** Frees the model. */
-  dispose(): Promise<void> {
-    return this.#parts.model.dispose();
+  /** Flushes and unlocks the session, and frees the model. */
+  async dispose(): Promise<void> {
+    await this.#session.close();
+    await this.#parts.model.dispose();
   }
+
+  async #addMessage(text: string): Promise<void> {
+    const { journal } = this.#session;
+    const first = journal.entries.length === 0;
+    const preface = first ? workspacePreface(await listWorkspace(this.#toolboxOptions.workspace)) : undefined;
+    journal.append({ type: "entry", entry: { role: "user", text, preface } });
+    await journal.synced();
+  }
+
+  #delegate(assignment: Assignment, signal: AbortSignal): Promise<string> {
+    const { model, subagentThinking: thinking } = this.#parts;
+    const emit = (event: CurbEvent): void => this.#sideEvents.push(event);
+    const settings = { ...this.#settings, thinking };
+    const child = runChild(
+      assignment,
+      { model, session: this.#session, toolbox: this.#toolboxOptions, settings, emit },
+      signal,
+    );
+    this.#children.add(child);
+    return child.finally(() => this.#children.delete(child));
+  }
+}
+
+/** Refuses a run that would have nothing to do. */
+export function requireWork(message: string | undefined, session: Session | undefined): void {
+  if (message?.trim()) return;
+  const last = session?.journal.entries.at(-1);
+  if (message !== undefined || !last)
+    throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
+  if (last.role === "assistant") throw new UsageError("That session's last turn is finished: say what to do next.");
 }

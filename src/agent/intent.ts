@@ -1,4 +1,4 @@
-import { REPLY_TOOL, type ToolCall } from "../core/calls.js";
+import { REPLY_TOOL, type ToolCall, type ToolSpec } from "../core/calls.js";
 import type { AssistantEntry } from "../core/transcript.js";
 
 /** What a step means to do. */
@@ -8,11 +8,16 @@ export interface Intent {
   readonly notes: readonly string[];
   /** The calls other than `reply`. */
   readonly work: readonly ToolCall[];
+  /** The step has no call, but its prose spells one out, as a small model does when it forgets the tags. */
+  readonly callAsText?: boolean;
 }
 
 /** A reply ends the turn only when it stands alone; beside other calls it is a progress note, as prose is. */
-export function intentOf({ prose, calls }: AssistantEntry): Intent {
-  if (calls.length === 0) return { reply: prose, notes: [], work: [] };
+export function intentOf({ prose, calls }: AssistantEntry, tools: readonly ToolSpec[]): Intent {
+  if (calls.length === 0) {
+    const spelled = /"name": ?"([^"]+)",\s*"arguments":/.exec(prose)?.[1];
+    return { reply: prose, notes: [], work: [], callAsText: tools.some(({ name }) => name === spelled) };
+  }
   const work = calls.filter(({ name }) => name !== REPLY_TOOL);
   const texts = calls.filter(({ name }) => name === REPLY_TOOL).map(({ args }) => args.text);
   const last = texts.at(-1);

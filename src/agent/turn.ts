@@ -1,50 +1,31 @@
-import { REPLY_TOOL, type ToolResult } from "../core/calls.js";
 import { CurbError } from "../core/errors.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
-import type { AssistantEntry, Entry, Preamble } from "../core/transcript.js";
-import type { Model } from "../models/model.js";
-import type { Thinking } from "../thinking/setting.js";
+import { promptLimit } from "../thinking/plan.js";
 import { replySpec } from "../tools/reply.js";
-import type { Toolbox } from "../tools/toolbox.js";
-import { type ActionRule, allowsProse } from "./action-rule.js";
+import { allowsProse, lastStepSucceeded } from "./action-rule.js";
+import { compactIfNeeded } from "./compaction/compact.js";
 import { intentOf } from "./intent.js";
 import { LoopGuard } from "./loop-guard.js";
-import { type Batch, resultsForModel, runCalls } from "./run-calls.js";
-import { describeFault, FINAL_STEP, LOOP_WARNING } from "./wording.js";
-
-export interface TurnContext {
-  readonly model: Model;
-  readonly toolbox: Toolbox;
-  readonly preamble: Preamble;
-  /** Ends with the user's message. The turn only appends to it. */
-  readonly entries: Entry[];
-  /** Read again at each step. */
-  readonly settings: { readonly thinking: Thinking; readonly maxSteps: number; readonly actionRule: ActionRule };
-  readonly signal: AbortSignal;
-}
+import { type Outcome, runCalls } from "./run-calls.js";
+import type { TurnContext } from "./turn-context.js";
+import { CALL_AS_TEXT, describeFault, FINAL_STEP, LOOP_WARNING } from "./wording.js";
 
 interface TurnState {
   step: number;
-  lastStepSucceeded: boolean;
   repairing: boolean;
   notesExplained: boolean;
   forced?: "max_steps" | "loop_guard";
-  readonly guard: LoopGuard;
+  guard: LoopGuard;
 }
 
 export const REPLY_ONLY = [replySpec];
 
 /** Takes steps until the model replies. The last event is always `turn_finished`. */
 export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> {
-  const state: TurnState = {
-    step: 0,
-    lastStepSucceeded: false,
-    repairing: false,
-    notesExplained: false,
-    guard: new LoopGuard(),
-  };
+  const state: TurnState = { step: 0, repairing: false, notesExplained: false, guard: new LoopGuard() };
   let end: Pick<TurnFinishedEvent, "reason" | "error">;
   try {
+    do yield* prepareStep(context, state);
     while (!(yield* takeStep(context, state)));
     end = { reason: state.forced ?? "reply" };
   } catch (error) {
@@ -55,67 +36,73 @@ export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> 
   yield { type: "turn_finished", ...end, steps: state.step };
 }
 
+async function* prepareStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent> {
+  const { model, journal, toolbox, settings, signal } = context;
+  signal.throwIfAborted();
+  const entries = yield* compactIfNeeded(context, journal.entries, promptLimit(settings, model.info.contextSize));
+  if (entries) {
+    journal.append({ type: "compaction", entries });
+    // What the model saw is gone, so to look at it again is no loop.
+    toolbox.forget();
+    state.guard = new LoopGuard();
+  }
+  if (++state.step >= settings.maxSteps) state.forced ??= "max_steps";
+  if (state.forced) tell(context, FINAL_STEP);
+}
+
 /** Returns whether the step ended the turn. */
 async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent, boolean> {
-  const { model, preamble, entries, settings, signal } = context;
-  signal.throwIfAborted();
-  const step = ++state.step;
-  if (step >= settings.maxSteps) state.forced ??= "max_steps";
+  const { model, preamble, journal, settings, signal } = context;
+  const { step } = state;
+  const { entries } = journal;
   const final = state.forced !== undefined;
-  if (final) entries.push({ role: "notice", text: FINAL_STEP });
-
+  const prose = allowsProse(settings.actionRule, lastStepSucceeded(entries));
   const { entry, usage, fault } = yield* model.step({
     step,
     transcript: { preamble, entries },
-    action: {
-      tools: final ? REPLY_ONLY : preamble.tools,
-      prose: allowsProse(settings.actionRule, state.lastStepSucceeded),
-    },
+    action: { tools: final ? REPLY_ONLY : context.tools, prose },
     thinking: settings.thinking,
     final,
     signal,
   });
-  entries.push(entry);
-  const { reply, notes, work } = intentOf(entry);
-  const batch: Batch = { step, work, results: [] };
-  const replied = reply !== undefined && !fault;
-  let problem = fault && describeFault(fault);
-  try {
-    yield { type: "llm_completion", step, ...usage };
-    for (const text of notes) yield { type: "progress_note", step, text };
-    if (replied) yield { type: "reply", step, text: reply };
-    else if (problem) yield { type: "notice", level: "warning", message: `Told the model: ${problem}` };
-    else if (final) problem = "It called a tool where only a reply is allowed.";
-    else problem = yield* runCalls(batch, context.toolbox, signal);
-  } finally {
-    // Also when the consumer stops listening, so that no call is left without a result.
-    if (fault) entries.push({ role: "notice", text: describeFault(fault) });
-    else if (!replied) recordResults(entries, entry, batch, state);
-  }
-  const summary = replied ? "replied" : fault ? `nothing ran: ${fault.kind}` : summarize(batch.results);
-  yield { type: "step_finished", step, summary, progressNote: notes.join("\n") || null };
-  if (!replied) planNextStep(entries, batch, problem, state);
-  return replied;
-}
+  const { reply, notes, work, callAsText } = intentOf(entry, context.tools);
+  const complaint = fault ? describeFault(fault) : callAsText && !final ? CALL_AS_TEXT : undefined;
+  const replied = reply !== undefined && complaint === undefined;
+  journal.append({ type: "entry", entry });
+  if (complaint) tell(context, complaint);
+  await journal.written();
 
-function recordResults(entries: Entry[], { calls }: AssistantEntry, batch: Batch, state: TurnState): void {
-  entries.push({ role: "results", results: resultsForModel(calls, batch, !state.notesExplained) });
-  state.notesExplained ||= batch.work.length > 0 && calls.some(({ name }) => name === REPLY_TOOL);
-}
+  yield { type: "llm_completion", step, ...usage };
+  for (const text of notes) yield { type: "progress_note", step, text };
+  let outcome: Outcome = { results: [], problem: complaint };
+  if (replied) yield { type: "reply", step, text: reply };
+  else if (complaint) yield { type: "notice", level: "warning", message: `Told the model: ${complaint}` };
+  else if (final) outcome = { results: [], problem: "It made a call where only a reply is allowed." };
+  else outcome = yield* runCalls({ step, calls: entry.calls, explainNotes: !state.notesExplained }, context);
+  state.notesExplained ||= work.length > 0 && work.length < entry.calls.length;
+  yield {
+    type: "step_finished",
+    step,
+    summary: replied ? "replied" : summarize(outcome),
+    progressNote: notes.join("\n") || null,
+  };
+  if (replied) return true;
 
-function planNextStep(entries: Entry[], batch: Batch, problem: string | undefined, state: TurnState): void {
-  if (problem !== undefined && (state.repairing || state.forced)) {
-    const cause = state.forced ? "gave no reply on its final step" : "made an invalid call twice in a row";
-    throw new CurbError(`The model ${cause}; try again, or with a larger model or --context. ${problem}`);
+  if (outcome.problem !== undefined && (state.repairing || final)) {
+    const cause = final ? "gave no reply on its final step" : "made an invalid call twice in a row";
+    throw new CurbError(`The model ${cause}: try again, or with a larger model or --context. ${outcome.problem}`);
   }
-  state.repairing = problem !== undefined;
-  state.lastStepSucceeded = !state.repairing && batch.results.every(({ ok }) => ok);
-  if (state.repairing) return;
-  const verdict = state.guard.observe(batch.work, batch.results);
-  if (verdict === "warn") entries.push({ role: "notice", text: LOOP_WARNING });
+  state.repairing = outcome.problem !== undefined;
+  const verdict = state.repairing ? "fine" : state.guard.observe(work, outcome.results);
+  if (verdict === "warn") tell(context, LOOP_WARNING);
   if (verdict === "stop") state.forced = "loop_guard";
+  return false;
 }
 
-function summarize(results: readonly ToolResult[]): string {
+function tell({ journal }: TurnContext, text: string): void {
+  journal.append({ type: "entry", entry: { role: "notice", text } });
+}
+
+function summarize({ results }: Outcome): string {
   return results.map(({ tool, ok }) => (ok ? tool : `${tool} (failed)`)).join(", ") || "nothing ran";
 }

@@ -1,12 +1,18 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
 import type { Fault } from "../models/model.js";
 
-export const SYSTEM_PROMPT = `You are a coding agent in the user's project folder. Paths are relative to it.
+const SYSTEM_PROMPT = `You are a coding agent in the user's project folder. Paths are relative to it.
 Do the task yourself, step by step, by calling tools. Never describe a call: make it.
 You do not know what a file holds until you read it. Never guess.
 To find where something is defined, use search. To change a file, read it, then edit it.
-If a test fails, fix the code, not the test.
+If a test fails, read the code that it tests, and fix that code.
 When the task is done, give a short final answer.`;
+
+export function systemPrompt(projectInstructions: string): string {
+  return projectInstructions
+    ? `${SYSTEM_PROMPT}\n\nThe project's instructions:\n${projectInstructions}`
+    : SYSTEM_PROMPT;
+}
 
 export function workspacePreface(listing: string): string {
   return `Files in the project:\n${listing}`;
@@ -16,7 +22,7 @@ export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a repl
 export const NOTE_SHOWN = "Shown.";
 export const REPLY_NEEDS_TEXT = 'Not run: reply needs "text", a string. Call it again with your answer.';
 export const NOT_RUN_BESIDE_INVALID = "Not run, because another call in this step was invalid. Send it again.";
-export const OUTCOME_UNKNOWN = "Interrupted: the outcome is unknown. Check before you run it again.";
+export const CALL_AS_TEXT = "You wrote that call as text, so it did not run. Make the call now.";
 
 export const LOOP_WARNING =
   "You are repeating calls and getting the same results. Do something different, or reply with what you have.";
@@ -31,4 +37,21 @@ export function describeFault(fault: Fault): string {
     case "malformed":
       return `Your call could not be read (${fault.detail}), so nothing ran. Send it again, whole.`;
   }
+}
+
+export const REMOVED_ADVICE = "Removed to save room.";
+export const SUMMARY_REQUEST =
+  'Pause. Your steps so far are about to be erased. List what is "Done", what you "Learned" (exact names and values), and what is "Still to do".';
+
+export function summaryNotice(summary: string): string {
+  return `Your earlier steps were erased to save room. Your notes on them:\n${summary || "(none)\n"}Go on with the task.`;
+}
+
+export function childMessage(goal: string, files: readonly string[], instructions: string | undefined): string {
+  const start = files.length > 0 ? `Start with: ${files.join(", ")}` : undefined;
+  return [instructions, goal, start].filter(Boolean).join("\n");
+}
+
+export function describeChildFailure(error: string, lastWords: string | null): string {
+  return `The helper did not finish (${error}). Check its work and do the rest yourself.${lastWords ? ` It said: ${lastWords}` : ""}`;
 }

@@ -1,12 +1,13 @@
 import type { Command } from "commander";
-import { loadConfig } from "../config/load.js";
-import type { Config } from "../config/schema.js";
+import type { ConfigSources } from "../config/load.js";
 import { settingsFromFlags } from "../config/text-settings.js";
-import { oneLine } from "./output/terminal-text.js";
+import { warn } from "./output/terminal-text.js";
 
 /** As commander hands them over: text, or true for a switch. */
 export interface Flags {
   readonly config?: string;
+  readonly resume?: string;
+  readonly continue?: boolean;
   readonly [key: string]: string | boolean | undefined;
 }
 
@@ -14,9 +15,10 @@ export function withModelFlags(command: Command): Command {
   return command
     .option("--model <model>", "a GGUF file, a safetensors folder or hf:REPO[:QUANT]; with --server, a router's model")
     .option("--server <url>", "use a llama-server; its key goes in CURB_API_KEY")
-    .option("--engine <engine>", "local or server")
+    .option("--engine <engine>", "local, server, or chat for a model with no profile")
     .option("--profile <name>", "qwen-think, gemma-channel or plain (default: detected from the chat template)")
     .option("--thinking <value>", "tokens a step (64 to 32768), on, off, unbounded, low, medium, high, xhigh or auto")
+    .option("--subagent-thinking <value>", "the same for subagents (default: low)")
     .option("--hand-off <line>", 'the line that follows a cut thought, or "false" for a bare cut')
     .option("--context <n>", "the context size in tokens")
     .option("--seed <n>", "make sampling repeatable")
@@ -26,10 +28,7 @@ export function withModelFlags(command: Command): Command {
     .option("--config <file>", "read this in place of the workspace's harness.config.json");
 }
 
-export function configFrom(flags: Flags): Config {
-  return loadConfig({
-    overrides: settingsFromFlags(flags),
-    configFile: flags.config ?? (process.env.CURB_CONFIG || undefined),
-    warn: (message) => process.stderr.write(`warning: ${oneLine(message)}\n`),
-  });
+export function sourcesFrom(flags: Flags): ConfigSources {
+  const configFile = flags.config ?? (process.env.CURB_CONFIG || undefined);
+  return { overrides: settingsFromFlags(flags), configFile, warn };
 }

@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { doctor } from "./commands/doctor.js";
 import { printGrammar } from "./commands/grammar.js";
 import { run } from "./commands/run.js";
+import { compactSession, exportSession, listSessions, removeSessions, showSession } from "./commands/sessions.js";
 import { trustWorkspace } from "./commands/trust.js";
 import { type Flags, withModelFlags } from "./flags.js";
 import { oneLine } from "./output/terminal-text.js";
@@ -19,13 +20,15 @@ export function buildProgram(signal: AbortSignal): Command {
 
   withModelFlags(program.command("run"))
     .description("carry out one task and print the reply")
-    .argument("<task...>", 'what to do; "-" reads it from standard input')
+    .argument("[task...]", 'what to do; "-" reads it from standard input. Without one, a resumed turn goes on')
+    .option("--resume <id>", "go on with a session")
+    .option("--continue", "go on with the workspace's latest session")
     .option("--max-steps <n>", "the steps that the task may take (default: 50)")
     .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
     .option("-y, --yes", "allow commands and changes inside the workspace without asking")
     .option("--json", "print one JSON event a line")
     .action(async (words: string[], flags: Flags) => {
-      process.exitCode = await run(words.join(" "), flags, signal);
+      process.exitCode = await run(words.length > 0 ? words.join(" ") : undefined, flags, signal);
     });
 
   withModelFlags(program.command("grammar"))
@@ -48,5 +51,29 @@ export function buildProgram(signal: AbortSignal): Command {
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .action((flags: { cwd?: string }) => trustWorkspace(flags.cwd ?? "."));
 
+  addSessionCommands(program.command("sessions").description("list, show, export, remove or compact stored sessions"));
   return program;
+}
+
+function addSessionCommands(sessions: Command): void {
+  sessions
+    .command("list", { isDefault: true })
+    .description("list sessions, latest first")
+    .option("--json", "print one JSON object a line")
+    .action(listSessions);
+  sessions
+    .command("show <id>")
+    .description("print a session and its subagents, with long texts shortened")
+    .option("--json", "print it whole, as JSON")
+    .action(showSession);
+  sessions
+    .command("export <id>")
+    .description("print a session whole, as JSON")
+    .option("--markdown", "as Markdown instead")
+    .action(exportSession);
+  sessions.command("remove <ids...>").alias("rm").description("delete sessions").action(removeSessions);
+  sessions
+    .command("compact <id>")
+    .description("rewrite a log without its torn records and those that a compaction replaced")
+    .action(compactSession);
 }

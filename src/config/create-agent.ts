@@ -1,13 +1,19 @@
 import { Agent } from "../agent/agent.js";
+import { readInstructions } from "../agent/instructions.js";
+import { BUILTIN_AGENT_TYPES } from "../agent/subagents/types.js";
+import { systemPrompt } from "../agent/wording.js";
+import type { ToolSpec } from "../core/calls.js";
 import type { SetupEvent } from "../core/progress.js";
 import type { Model } from "../models/model.js";
-import { DEFAULT_BUDGET } from "../thinking/setting.js";
+import { FORMAT_VERSION } from "../sessions/records.js";
+import { Session } from "../sessions/session.js";
+import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
 import type { Tool } from "../tools/tool.js";
-import { type Permissions, Toolbox } from "../tools/toolbox.js";
-import { loadConfig } from "./load.js";
+import type { Permissions } from "../tools/toolbox.js";
 import { openModel } from "./open-model.js";
-import type { Config, Settings } from "./schema.js";
+import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
+import type { Settings } from "./schema.js";
 import { validateSettings } from "./validate.js";
 
 export interface AgentHooks {
@@ -21,7 +27,7 @@ export interface AgentHooks {
   readonly signal?: AbortSignal;
 }
 
-export interface AgentOptions extends Settings, AgentHooks {
+export interface AgentOptions extends Settings, ResumeOptions, AgentHooks {
   /** Read in place of the workspace's `harness.config.json`. */
   readonly configFile?: string;
 }
@@ -31,31 +37,77 @@ const MAX_OUTPUT_CHARS = 8000;
 
 /** Loads or connects to the model. Options act as flags do: they beat `CURB_*` variables and config files. */
 export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
-  const { tools, ask, onSetupEvent, signal, configFile, ...settings } = options;
+  const { tools, ask, onSetupEvent, signal, configFile, resume, continue: latest, ...settings } = options;
   const overrides = validateSettings(settings, (key) => `The option "${key}"`);
-  const config = loadConfig({ overrides, configFile, warn: warningsTo(onSetupEvent) });
-  return openAgent(config, { tools, ask, onSetupEvent, signal });
+  const start = await prepareStart(
+    { overrides, configFile, warn: warningsTo(onSetupEvent) },
+    { resume, continue: latest },
+  );
+  return openAgent(start, { tools, ask, onSetupEvent, signal });
 }
 
-export async function openAgent(config: Config, hooks: AgentHooks): Promise<Agent> {
-  const model = await openModel(config, { emit: (event) => hooks.onSetupEvent?.(event), signal: hooks.signal });
-  return agentFor(model, config, hooks);
+export async function openAgent(start: Start, hooks: AgentHooks): Promise<Agent> {
+  let model: Model | undefined;
+  try {
+    model = await openModel(start.config, { emit: (event) => hooks.onSetupEvent?.(event), signal: hooks.signal });
+    return await agentFor(model, start, hooks);
+  } catch (error) {
+    await start.resumed?.close();
+    await model?.dispose();
+    throw error;
+  }
 }
 
 /** An agent on a model that is already open. */
-export function agentFor(model: Model, config: Config, { tools = [], ask, onSetupEvent }: AgentHooks = {}): Agent {
-  const { cwd: workspace, thinking = DEFAULT_BUDGET, maxSteps, actionRule, apiKey } = config;
-  const toolbox = new Toolbox({
-    tools: [...builtinTools({ escapeFlag: model.info.rawStrings }), ...tools],
-    workspace,
-    permissions: { yes: config.yes ?? false, allow: config.permissions?.allow ?? [], ask },
-    maxOutputChars: Math.min(MAX_OUTPUT_CHARS, model.info.contextSize),
-    secrets: apiKey === undefined ? [] : [apiKey],
-    warn: warningsTo(onSetupEvent),
+export function agentFor(
+  model: Model,
+  start: Start,
+  { tools = [], ask, onSetupEvent }: AgentHooks = {},
+): Promise<Agent> {
+  const { config, store, resumed, remember } = start;
+  const { cwd: workspace, thinking, maxSteps, actionRule, safetyMargin, expectedOutput, apiKey } = config;
+  const { name, profile, contextSize, rawStrings } = model.info;
+  const warn = warningsTo(onSetupEvent);
+  const id = newSessionId();
+
+  async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
+    const now = new Date();
+    const system = systemPrompt(await readInstructions(workspace, contextSize, warn));
+    // Swedish dates are YYYY-MM-DD, and unlike toISOString they are in local time.
+    const preamble = { system, date: now.toLocaleDateString("sv"), tools: specs };
+    const about = { id, createdAt: now.toISOString(), workspace, model: name, profile, settings: remember };
+    return Session.create(store.pathOf(id), { type: "session", version: FORMAT_VERSION, ...about, preamble });
+  }
+
+  return Agent.open({
+    model,
+    sessionFolder: resumed?.folder ?? sessionFolder(store.pathOf(id)),
+    openSession: async (specs) => resumed ?? createSession(specs),
+    toolbox: {
+      tools: [...builtinTools({ escapeFlag: rawStrings }), ...tools],
+      workspace,
+      permissions: { yes: config.yes ?? false, allow: config.permissions?.allow ?? [], ask: ask && oneAtATime(ask) },
+      maxOutputChars: Math.min(MAX_OUTPUT_CHARS, contextSize),
+      secrets: apiKey === undefined ? [] : [apiKey],
+      sqz: config.sqz,
+      warn,
+    },
+    settings: { thinking, maxSteps, actionRule, safetyMargin, expectedOutput },
+    subagentThinking: config.subagentThinking,
+    agentTypes: { ...BUILTIN_AGENT_TYPES, ...config.agents },
   });
-  return new Agent({ model, toolbox, workspace, thinking, maxSteps, actionRule });
 }
 
-export function warningsTo(listener: AgentHooks["onSetupEvent"]): (message: string) => void {
+/** Subagents that run together must not put two questions on the screen at once. */
+function oneAtATime(ask: NonNullable<AgentHooks["ask"]>): AgentHooks["ask"] {
+  let previous: Promise<unknown> = Promise.resolve();
+  return (request) => {
+    const answer = previous.then(() => ask(request));
+    previous = answer.catch(() => undefined);
+    return answer;
+  };
+}
+
+function warningsTo(listener: AgentHooks["onSetupEvent"]): (message: string) => void {
   return (message) => listener?.({ type: "notice", level: "warning", message });
 }

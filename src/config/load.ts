@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UsageError } from "../core/errors.js";
@@ -14,6 +14,8 @@ export interface ConfigSources {
   readonly overrides?: Settings;
   /** Takes the place of the workspace's file, and is trusted since the user named it. */
   readonly configFile?: string;
+  /** What a resumed session was started with. It beats the files, but not what is said now. */
+  readonly remembered?: Settings;
   readonly env?: NodeJS.ProcessEnv;
   readonly warn?: (message: string) => void;
 }
@@ -21,16 +23,23 @@ export interface ConfigSources {
 const SHIPPED_CONFIG = fileURLToPath(new URL(`../../${CONFIG_FILE}`, import.meta.url));
 
 /** Overrides beat `CURB_*` variables, which beat the workspace's file, which beats the user's, then the shipped one. */
-export function loadConfig({ overrides = {}, configFile, env = process.env, warn }: ConfigSources = {}): Config {
+export function loadConfig({
+  overrides = {},
+  remembered = {},
+  configFile,
+  env = process.env,
+  warn,
+}: ConfigSources = {}): Config {
   const paths = statePaths(env);
   const variables = settingsFromEnv(env);
   const user = readConfigFile(paths.userConfig) ?? {};
   const named = configFile === undefined ? undefined : readNamedFile(configFile);
-  const folder = requireFolder(overrides.cwd ?? variables.cwd ?? named?.cwd ?? user.cwd ?? ".");
+  const folder = requireFolder(overrides.cwd ?? variables.cwd ?? remembered.cwd ?? named?.cwd ?? user.cwd ?? ".");
   const layers: Layer[] = [
     { settings: readNamedFile(SHIPPED_CONFIG) },
     { settings: user },
     named ? { settings: named } : { settings: readWorkspaceFile(folder, paths.trusted, warn), isWorkspace: true },
+    { settings: remembered },
     { settings: variables },
     { settings: overrides },
   ];
@@ -41,6 +50,7 @@ export function loadConfig({ overrides = {}, configFile, env = process.env, warn
     ...chooseEngine(layers),
     cwd: requireFolder(merged.cwd ?? folder),
     sampling: Object.assign({}, ...all.map(({ sampling }) => sampling)),
+    agents: Object.assign({}, ...all.map(({ agents }) => agents)),
     permissions: { allow: all.flatMap(({ permissions }) => permissions?.allow ?? []) },
   } as Config;
 }
@@ -63,6 +73,6 @@ function readWorkspaceFile(folder: string, trustStore: string, warn: ConfigSourc
 
 function requireFolder(path: string): string {
   const folder = resolve(path);
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(folder);
   throw new UsageError(`The workspace ${folder} is not a folder: give --cwd one that exists.`);
 }

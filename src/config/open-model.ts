@@ -3,6 +3,7 @@ import type { TokenEngine } from "../engines/engine.js";
 import { availableMemoryBytes, openLocalEngine, readChatTemplate } from "../engines/local/open.js";
 import { openServerEngine } from "../engines/server/open.js";
 import { resolveWeights } from "../engines/weights/resolve.js";
+import { openChatModel } from "../models/chat/open.js";
 import { GrammarModel } from "../models/grammar-model.js";
 import type { Model } from "../models/model.js";
 import type { Profile } from "../profiles/profile.js";
@@ -51,6 +52,10 @@ export function profileFor(config: Pick<Config, "profile" | "maxCalls">, templat
 }
 
 export async function openModel(config: Config, setup: Setup): Promise<Model> {
+  if (config.engine === "chat" && config.server !== undefined) {
+    const { emit, signal } = setup;
+    return openChatModel({ ...config, url: config.server, contextSize: config.context, emit, signal });
+  }
   const engine = await openEngine(config, setup);
   try {
     return await GrammarModel.create(engine, profileFor(config, engine.info.chatTemplate), config);

@@ -7,6 +7,7 @@ export interface StatePaths {
   readonly userConfig: string;
   /** A file for each workspace config that the user has trusted. */
   readonly trusted: string;
+  readonly sessions: string;
   readonly models: string;
   /** Evaluated prompts. Deleting them costs only time. */
   readonly states: string;
@@ -21,6 +22,7 @@ export function statePaths(env: NodeJS.ProcessEnv): StatePaths {
   return {
     userConfig: join(config, CONFIG_FILE),
     trusted: join(data, "trusted"),
+    sessions: join(data, "sessions"),
     models: join(cache, "models"),
     states: join(cache, "states"),
   };

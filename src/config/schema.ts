@@ -20,9 +20,12 @@ export const settingsSchema = z
     model: text.describe("A GGUF file, a safetensors folder, hf:REPO[:QUANT], or the name of a router's model."),
     server: text.describe("The address of a llama-server."),
     apiKey: text.describe("The key for the server that is named in the same file."),
-    engine: z.enum(["local", "server"]).describe("Where the model runs; by default, on the server if one is named."),
+    engine: z
+      .enum(["local", "server", "chat"])
+      .describe("Where the model runs; by default, on the server if one is named."),
     profile: z.enum(PROFILE_CHOICES).describe("The model's family; by default, detected from its chat template."),
     thinking: thinking.describe("The budget for each step's thought, in tokens."),
+    subagentThinking: thinking.describe("The same for a subagent's steps."),
     context: z.int().min(256).describe("The context size in tokens."),
     maxSteps: count.describe("The steps that a turn may take; the last one can only reply."),
     seed: z.int().min(0).describe("Makes sampling repeatable."),
@@ -49,6 +52,17 @@ export const settingsSchema = z
     permissions: z
       .strictObject({ allow: z.array(text).describe("Whole shell commands that run without asking.") })
       .partial(),
+    sqz: z.boolean().describe("Passes shell output through sqz, where that is installed."),
+    agents: z
+      .record(
+        z.string().regex(/^[\w-]{1,32}$/),
+        z.strictObject({
+          tools: z.union([z.array(text), z.enum(["read-only", "all"])]),
+          maxSteps: count.optional(),
+          instructions: text.optional(),
+        }),
+      )
+      .describe("Types of subagent, beside explorer and worker."),
     defaultModels: z
       .array(z.strictObject({ model: text, minMemoryGb: z.number().min(0) }))
       .describe("With no model named, the first of these that fits and that the hub serves is used."),
@@ -65,7 +79,15 @@ export const configFileSchema = z
 
 export type Settings = z.infer<typeof settingsSchema>;
 
-type Shipped = "maxSteps" | "expectedOutput" | "safetyMargin" | "handOff" | "actionRule" | "gpu" | "defaultModels";
+type Shipped =
+  | "subagentThinking"
+  | "maxSteps"
+  | "expectedOutput"
+  | "safetyMargin"
+  | "handOff"
+  | "actionRule"
+  | "gpu"
+  | "defaultModels";
 
 /** Settings with the shipped defaults filled in. `thinking` stays unset unless the user chose it. */
 export type Config = Settings & Required<Pick<Settings, Shipped | "cwd" | "engine">>;

@@ -8,11 +8,12 @@ import { type Settings, settingsSchema } from "./schema.js";
 /** Checks settings from one source. `label` names a key as the user wrote it there, such as `--max-steps`. */
 export function validateSettings(values: Record<string, unknown>, label: (key: string) => string): Settings {
   const given = withoutUndefined(values);
-  if (typeof given.thinking === "string" || typeof given.thinking === "number") {
+  for (const key of ["thinking", "subagentThinking"]) {
+    const value = given[key];
     try {
-      given.thinking = parseThinking(given.thinking);
+      if (typeof value === "string" || typeof value === "number") given[key] = parseThinking(value);
     } catch (error) {
-      throw new UsageError(`${label("thinking")}: ${messageOf(error)}`);
+      throw new UsageError(`${label(key)}: ${messageOf(error)}`);
     }
   }
   const parsed = settingsSchema.safeParse(given, { reportInput: true });
@@ -46,6 +47,7 @@ function keysAt(schema: z.ZodType, path: readonly PropertyKey[]): string[] {
     // An array unwraps to its item, which uses up the path's index.
     return keysAt(schema.unwrap(), schema.type === "array" ? path.slice(1) : path);
   }
+  if (schema.type === "record") return keysAt((schema as z.ZodRecord<z.ZodString, z.ZodType>).valueType, path.slice(1));
   const { shape } = schema as z.ZodObject;
   const [key, ...rest] = path;
   return key === undefined ? Object.keys(shape) : keysAt(shape[String(key)], rest);

@@ -101,6 +101,35 @@ export interface TurnFinishedEvent {
   readonly error?: string;
 }
 
+export interface CompactionEvent {
+  readonly type: "compaction";
+  readonly tokensBefore: number;
+  readonly tokensAfter: number;
+  /** Whether dropping old output and thoughts was too little, so that a summary replaced the older steps. */
+  readonly summarized: boolean;
+}
+
+export interface SubagentStartedEvent {
+  readonly type: "subagent_started";
+  readonly id: string;
+  readonly agentType: string;
+  readonly goal: string;
+}
+
+/** Wrapped, so that a subagent's reply is never taken for its parent's. */
+export interface SubagentEvent {
+  readonly type: "subagent_event";
+  readonly id: string;
+  readonly event: CurbEvent;
+}
+
+export interface SubagentFinishedEvent {
+  readonly type: "subagent_finished";
+  readonly id: string;
+  readonly steps: number;
+  readonly error: string | null;
+}
+
 /** What a model reports while it takes a step. */
 export type StepEvent = StepStartedEvent | PrefillProgressEvent | DeltaEvent | NoticeEvent;
 
@@ -113,5 +142,9 @@ export type CurbEvent =
   | ReplyEvent
   | ToolCallEvent
   | ToolResultEvent
+  | CompactionEvent
+  | SubagentStartedEvent
+  | SubagentEvent
+  | SubagentFinishedEvent
   | StepFinishedEvent
   | TurnFinishedEvent;

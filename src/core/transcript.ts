@@ -18,6 +18,8 @@ export interface AssistantEntry {
   readonly calls: readonly ToolCall[];
   /** When present, the prompt repeats this instead of rendering the fields above. */
   readonly sampled?: Sampled;
+  /** Whose ids `sampled` holds. Another model renders the fields instead. */
+  readonly vocabulary?: string;
 }
 
 export interface ResultsEntry {

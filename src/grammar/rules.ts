@@ -4,7 +4,7 @@ import { toGbnf } from "./gbnf.js";
 
 /** A file in `grammars/`, without its extension. */
 export type GrammarFile =
-  "scalars" | "json-values" | "xml-values" | "gemma-values" | "qwen-think" | "gemma-channel" | "hand-off";
+  "scalars" | "json-values" | "xml-values" | "gemma-values" | "qwen-think" | "gemma-channel" | "hand-off" | "summary";
 
 /** Named rules, and the static files that they refer to. */
 export class Rules {

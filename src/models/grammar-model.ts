@@ -127,7 +127,8 @@ export class GrammarModel implements Model {
       completionTokens: output.sampledTokens,
       durationMs: Math.round(performance.now() - started),
     };
-    return { ...output.finish(fault), usage };
+    const finished = output.finish(fault);
+    return { ...finished, entry: { ...finished.entry, vocabulary: this.info.vocabulary }, usage };
   }
 
   async #prepare({ transcript, thinking, final }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
@@ -151,7 +152,12 @@ export class GrammarModel implements Model {
 
   async #encode({ preamble, entries }: Transcript, next: PreludeVariant): Promise<Prompt> {
     const head = await this.encoder.encode(this.profile.renderPreamble(preamble));
-    const rest = await this.encoder.encode(this.profile.renderEntries(entries, next));
+    const readable = entries.map((entry) =>
+      entry.role === "assistant" && entry.vocabulary !== this.info.vocabulary
+        ? { ...entry, sampled: undefined }
+        : entry,
+    );
+    const rest = await this.encoder.encode(this.profile.renderEntries(readable, next));
     return { tokens: head.concat(rest), sharedPrefix: head.length };
   }
 

@@ -33,7 +33,9 @@ export function selectProfile(wanted: string | undefined, template: string | und
   if (wanted === undefined) {
     if (detected) return detected;
     const cause = template ? "No profile matches this model's chat template" : "This model has no chat template";
-    throw new CurbError(`${cause}: if it speaks one of ${NAMES.join(", ")}, name that with --profile.`);
+    throw new CurbError(
+      `${cause}: if it speaks one of ${NAMES.join(", ")}, name that with --profile; otherwise run it in llama-server and use --engine chat.`,
+    );
   }
   const candidates = PROFILES.filter((profile) => profile.name === wanted || profileId(profile) === wanted);
   const profile = candidates.find(({ dialect }) => dialect === detected?.dialect) ?? candidates[0];

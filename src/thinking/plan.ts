@@ -1,5 +1,5 @@
 import type { PreludeVariant } from "../core/transcript.js";
-import { budgetOf, type Thinking } from "./setting.js";
+import { budgetOf, DEFAULT_BUDGET, type Thinking } from "./setting.js";
 
 /** With less room than this, a thought would be cut before it says anything. */
 const CLAMP_FLOOR = 256;
@@ -31,10 +31,10 @@ export interface ThinkingPlan {
 }
 
 export function planThinking(conditions: StepConditions): ThinkingPlan {
-  const { thinking, final, contextSize, promptTokens, safetyMargin, expectedOutput } = conditions;
+  const { thinking, final, contextSize, promptTokens, expectedOutput } = conditions;
   const left = contextSize - promptTokens;
   const roomBackstop = left - expectedOutput - FRAMING_TOKENS;
-  const room = Math.min(left - safetyMargin, roomBackstop);
+  const room = left - actionRoom(conditions);
   const limits = { roomBackstop, budgetBackstop: Infinity };
 
   const wanted = budgetOf(thinking, contextSize);
@@ -44,4 +44,19 @@ export function planThinking(conditions: StepConditions): ThinkingPlan {
 
   const budget = Math.min(wanted, room);
   return { ...limits, variant: "bounded", budget, budgetBackstop: Math.ceil(budget * 1.25) + 48 };
+}
+
+/** The longest prompt that leaves a step its action and a useful thought. */
+export function promptLimit(
+  settings: Margins & { readonly thinking: Thinking | undefined },
+  contextSize: number,
+): number {
+  const wanted = budgetOf(settings.thinking ?? DEFAULT_BUDGET, contextSize);
+  const useful = Math.max(CLAMP_FLOOR, Math.floor(contextSize / 8));
+  const thought = wanted === "off" ? 0 : wanted === "unbounded" ? useful : Math.min(wanted, useful);
+  return contextSize - actionRoom(settings) - thought;
+}
+
+function actionRoom({ safetyMargin, expectedOutput }: Margins): number {
+  return Math.max(safetyMargin, expectedOutput + FRAMING_TOKENS);
 }

@@ -150,9 +150,12 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
       },
     );
     const controller = new AbortController();
-    let last;
-    for await (last of agent.run("Wait.", { signal: controller.signal })) if (last.type === moment) controller.abort();
-    expect(last).toMatchObject({ type: "turn_finished", reason: "interrupted" });
+    const events = [];
+    for await (const event of agent.run("Wait.", { signal: controller.signal })) {
+      events.push(event);
+      if (event.type === moment) controller.abort();
+    }
+    expect(events.at(-1)).toMatchObject({ type: "turn_finished", reason: "interrupted" });
     expect((await run("Go on.")).reply).toBe("Back.");
   });
 

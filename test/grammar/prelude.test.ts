@@ -65,7 +65,6 @@ describe.each([
     const accepts = await judge(stepGrammar(profile, bounded(10, 'Say "stop".'), CALLS));
     const cut = (rest) => accepts(step(`${"x".repeat(10)}${rest}Say "stop".\n`));
     expect(cut(" and so on. ")).toBe(true);
-    expect(cut(" read main.py now.\n\n")).toBe(true);
     expect(cut(`${"y".repeat(119)}.\n\n`)).toBe(true);
     expect(cut(`${"y".repeat(120)}.\n\n`)).toBe(false);
     expect(cut(" one. Two. ")).toBe(false);

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { agentFor } from "../../src/config/create-agent.js";
-import { loadConfig } from "../../src/config/load.js";
 import { profileFor } from "../../src/config/open-model.js";
+import { prepareStart } from "../../src/config/resume.js";
 import { GrammarModel } from "../../src/models/grammar-model.js";
 import { QWEN_JSON } from "../../src/profiles/qwen-think.js";
 import { scriptGrammar } from "./engines.js";
@@ -20,13 +20,16 @@ export function callText(name, args, { calls } = QWEN_JSON) {
  * A real engine whose generations follow `scripts`, each of which the step's own grammar must accept.
  * `{ ungrammatical }` skips that check, `{ grammar }` swaps in any grammar, and null leaves the step's own.
  */
-export function scripted(engine, scripts) {
-  const requests = [];
+export function scripted(engine, scripts, requests = []) {
   return {
     requests,
     info: engine.info,
     tokenize: (text, special) => engine.tokenize(text, special),
     dispose: async () => {},
+    async fork(signal) {
+      const fork = await engine.fork(signal);
+      return { ...scripted(fork, scripts, requests), dispose: () => fork.dispose() };
+    },
     async *generate(request) {
       let script = scripts[requests.length];
       requests.push(request);
@@ -42,13 +45,20 @@ export function scripted(engine, scripts) {
 }
 
 /** An agent in a fresh workspace, on scripted steps. */
-export async function scriptedAgent(realEngine, scripts, { files, hooks, home = tempFolder(), ...settings } = {}) {
+export async function scriptedAgent(
+  realEngine,
+  scripts,
+  { files, hooks, resume, home = tempFolder(), ...settings } = {},
+) {
   const cwd = settings.cwd ?? tempFolder(files);
   const overrides = { cwd, yes: true, seed: 1, thinking: "off", ...settings };
-  const config = loadConfig({ overrides, env: { CURB_HOME: home } });
+  const warn = (message) => hooks?.onSetupEvent?.({ type: "notice", level: "warning", message });
+  const start = await prepareStart({ overrides, env: { CURB_HOME: home }, warn }, { resume });
+  const { config } = start;
   const engine = scripted(realEngine, scripts);
   const model = await GrammarModel.create(engine, profileFor(config, engine.info.chatTemplate), config);
-  const agent = await agentFor(model, config, hooks);
+  const agent = await agentFor(model, start, hooks);
+  onTestFinished(() => agent.dispose());
   return {
     agent,
     cwd,

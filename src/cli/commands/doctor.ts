@@ -1,3 +1,4 @@
+import { loadConfig } from "../../config/load.js";
 import { openEngine } from "../../config/open-model.js";
 import type { Config } from "../../config/schema.js";
 import { CurbError, UsageError } from "../../core/errors.js";
@@ -9,7 +10,7 @@ import { planThinking } from "../../thinking/plan.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
 import { EXIT } from "../exit-codes.js";
-import { configFrom, type Flags } from "../flags.js";
+import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { oneLine } from "../output/terminal-text.js";
 
@@ -24,7 +25,7 @@ interface Check {
 const FIRST_PROMPT_TOKENS = 1000;
 
 export async function doctor(flags: Flags, signal: AbortSignal): Promise<number> {
-  const config = configFrom(flags);
+  const config = loadConfig(sourcesFrom(flags));
   const view = new ProgressView(process.stderr);
   let healthy = true;
   for await (const result of runChecks(config, view, signal)) {

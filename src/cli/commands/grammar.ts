@@ -1,5 +1,8 @@
 import { allowsProse } from "../../agent/action-rule.js";
+import { delegateSpec } from "../../agent/subagents/delegate.js";
+import { BUILTIN_AGENT_TYPES } from "../../agent/subagents/types.js";
 import { REPLY_ONLY } from "../../agent/turn.js";
+import { loadConfig } from "../../config/load.js";
 import { findChatTemplate, profileFor } from "../../config/open-model.js";
 import { preludeFor } from "../../grammar/prelude.js";
 import { stepGrammar } from "../../profiles/step-grammar.js";
@@ -7,12 +10,12 @@ import { planThinking } from "../../thinking/plan.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
 import { replySpec } from "../../tools/reply.js";
-import { configFrom, type Flags } from "../flags.js";
+import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 
 /** Needs no model. The clamp is applied as for an empty prompt, and only where `--context` is given. */
 export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<void> {
-  const config = configFrom(flags);
+  const config = loadConfig(sourcesFrom(flags));
   const view = new ProgressView(process.stderr);
   const namesModel = config.model !== undefined || config.server !== undefined;
   const template = namesModel
@@ -24,7 +27,10 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
   const final = flags.final === true;
   const { thinking = DEFAULT_BUDGET, context = thinking === "auto" ? 32_768 : Infinity } = config;
   const { variant, budget } = planThinking({ ...config, thinking, final, contextSize: context, promptTokens: 0 });
-  const tools = final ? REPLY_ONLY : [...builtinTools({ escapeFlag: profile.calls.rawStrings }), replySpec];
+  const builtins = builtinTools({ escapeFlag: profile.calls.rawStrings });
+  const tools = final
+    ? REPLY_ONLY
+    : [...builtins, delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }), replySpec];
   const prose = allowsProse(config.actionRule, flags.afterSuccess === true);
   process.stdout.write(stepGrammar(profile, preludeFor(variant, budget, config.handOff), { tools, prose }));
 }

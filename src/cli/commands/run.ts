@@ -1,17 +1,25 @@
+import { addAbortSignal } from "node:stream";
 import { text } from "node:stream/consumers";
+import { requireWork } from "../../agent/agent.js";
 import { openAgent } from "../../config/create-agent.js";
-import { UsageError } from "../../core/errors.js";
+import { prepareStart } from "../../config/resume.js";
 import type { CurbEvent } from "../../core/events.js";
 import { askOnTerminal } from "../approval.js";
 import { EXIT, EXIT_BY_REASON } from "../exit-codes.js";
-import { configFrom, type Flags } from "../flags.js";
+import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { oneLine, printable } from "../output/terminal-text.js";
 
-export async function run(typedTask: string, flags: Flags, signal: AbortSignal): Promise<number> {
-  const config = configFrom(flags);
-  const task = typedTask === "-" ? await text(process.stdin) : typedTask;
-  if (task.trim() === "") throw new UsageError('The task is empty: say what to do, as in curb run "explain main.py".');
+export async function run(typedTask: string | undefined, flags: Flags, signal: AbortSignal): Promise<number> {
+  const task = typedTask === "-" ? await text(addAbortSignal(signal, process.stdin)) : typedTask;
+  const start = await prepareStart(sourcesFrom(flags), flags);
+  const { config, resumed } = start;
+  try {
+    requireWork(task, resumed);
+  } catch (error) {
+    await resumed?.close();
+    throw error;
+  }
 
   const view = new ProgressView(process.stderr);
   const show = (event: CurbEvent): void => {
@@ -20,7 +28,7 @@ export async function run(typedTask: string, flags: Flags, signal: AbortSignal):
     if (event.type === "reply") process.stdout.write(`${printable(event.text)}\n`);
   };
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const agent = await openAgent(config, {
+  const agent = await openAgent(start, {
     ask: canAsk ? (request) => askOnTerminal(request, signal) : undefined,
     // On stderr under --json too, so that the events begin with session_started.
     onSetupEvent: (event) => view.show(event),
@@ -32,6 +40,9 @@ export async function run(typedTask: string, flags: Flags, signal: AbortSignal):
       show(event);
       if (event.type !== "turn_finished") continue;
       if (event.error) process.stderr.write(`curb: ${oneLine(event.error)}\n`);
+      if (!config.json && event.reason === "interrupted") {
+        process.stderr.write(`To go on: curb run --resume ${agent.sessionId}\n`);
+      }
       return EXIT_BY_REASON[event.reason];
     }
     return EXIT.failed;

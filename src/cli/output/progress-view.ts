@@ -22,9 +22,10 @@ export class ProgressView {
     this.#status = new StatusLine(stream);
   }
 
-  show(event: CurbEvent): void {
+  /** `lead` marks the lines of a subagent. */
+  show(event: CurbEvent, lead: string = ""): void {
     const status = this.#status;
-    const print = (text: string): void => status.print(oneLine(text, status.columns - 1));
+    const print = (text: string): void => status.print(lead + oneLine(text, status.columns - lead.length - 1));
     switch (event.type) {
       case "notice":
         status.print(`${event.level === "warning" ? "warning: " : ""}${oneLine(event.message)}`);
@@ -41,30 +42,37 @@ export class ProgressView {
         break;
       case "prefill_progress": {
         const [done, total] = [event.done - event.cached, event.total - event.cached];
-        status.update("prefill", `step ${event.step}: reading ${gauge(done, total)} ${done}/${total} tokens`);
+        status.update("prefill", `${lead}step ${event.step}: reading ${gauge(done, total)} ${done}/${total} tokens`);
         break;
       }
       case "thought_delta": {
         const used = this.#budget
           ? `${gauge(event.tokens, this.#budget)} ${event.tokens}/${this.#budget}`
           : event.tokens;
-        this.#stream(event.type, `step ${event.step}: thinking ${used} tokens`, event.text);
+        this.#stream(event.type, `${lead}step ${event.step}: thinking ${used} tokens`, event.text);
         break;
       }
       case "action_delta":
-        this.#stream(event.type, `step ${event.step}: acting, ${event.tokens} tokens`, event.text);
+        this.#stream(event.type, `${lead}step ${event.step}: acting, ${event.tokens} tokens`, event.text);
         break;
       case "llm_completion":
         print(describeStep(event));
         break;
       case "progress_note":
-        status.print(`note: ${printable(event.text)}`);
+        status.print(`${lead}note: ${printable(event.text)}`);
         break;
       case "tool_call":
         print(`> ${event.tool} ${JSON.stringify(event.args)}`);
         break;
       case "tool_result":
         print(`< ${event.tool}${event.ok ? "" : " failed"}: ${event.output.slice(0, 2 * TAIL_CHARS)}`);
+        break;
+      case "compaction":
+        print(`Compacted to ${event.tokensAfter} tokens${event.summarized ? ", with a summary" : ""}.`);
+        break;
+      case "subagent_event":
+        // A child's ending reaches the screen as the result of its call.
+        if (event.event.type !== "turn_finished") this.show(event.event, `  ${event.id.slice(0, 4)} | `);
         break;
       case "turn_finished": {
         status.clear();

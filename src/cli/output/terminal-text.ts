@@ -17,3 +17,7 @@ export function oneLine(text: string, maxLength: number = Infinity): string {
 export function revealControls(text: string): string {
   return text.replace(CONTROLS_AND_BIDI, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
+
+export function warn(message: string): void {
+  process.stderr.write(`warning: ${oneLine(message)}\n`);
+}

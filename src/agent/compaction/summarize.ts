@@ -1,0 +1,36 @@
+import type { Entry, NoticeEntry, Preamble } from "../../core/transcript.js";
+import type { Model } from "../../models/model.js";
+import { SUMMARY_REQUEST, summaryNotice } from "../wording.js";
+
+export interface Reader {
+  readonly model: Model;
+  readonly preamble: Preamble;
+  readonly signal: AbortSignal;
+}
+
+/** A summary of the first of `sources` that leaves room for one. If none does, the last loses its oldest steps. */
+export async function summarize(
+  { model, preamble, signal }: Reader,
+  sources: readonly (readonly Entry[])[],
+  maxTokens: number,
+): Promise<NoticeEntry> {
+  for (const entries of [...sources, ...laterHalves(sources.at(-1) ?? [])]) {
+    const transcript = { preamble, entries: [...entries, { role: "notice", text: SUMMARY_REQUEST } as const] };
+    if ((await model.measure(transcript, signal)) + maxTokens >= model.info.contextSize) continue;
+    const text = await model.summarize(transcript, maxTokens, signal);
+    // A line that the limit cut could say the opposite of what was meant.
+    return { role: "notice", text: summaryNotice(text.slice(0, text.lastIndexOf("\n") + 1)) };
+  }
+  return { role: "notice", text: summaryNotice("") };
+}
+
+/** Ever fewer of the latest steps, always with the user's messages. */
+function laterHalves(entries: readonly Entry[]): Entry[][] {
+  const stepStarts = entries.flatMap(({ role }, index) => (role === "assistant" ? [index] : []));
+  const halves: Entry[][] = [];
+  for (let count = stepStarts.length >> 1; count > 0; count >>= 1) {
+    const from = stepStarts.at(-count) ?? 0;
+    halves.push(entries.filter(({ role }, index) => index >= from || role === "user"));
+  }
+  return halves;
+}

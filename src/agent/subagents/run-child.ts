@@ -1,0 +1,92 @@
+import { messageOf } from "../../core/errors.js";
+import type { CurbEvent } from "../../core/events.js";
+import type { Model } from "../../models/model.js";
+import { Journal } from "../../sessions/journal.js";
+import type { Session } from "../../sessions/session.js";
+import { type Sidecar, writeSidecar } from "../../sessions/sidecars.js";
+import { newSessionId } from "../../sessions/store.js";
+import { listWorkspace } from "../../tools/listing.js";
+import { replySpec } from "../../tools/reply.js";
+import { ToolError } from "../../tools/tool.js";
+import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
+import { EventQueue } from "../event-queue.js";
+import { runTurn } from "../turn.js";
+import type { TurnSettings } from "../turn-context.js";
+import { childMessage, describeChildFailure, workspacePreface } from "../wording.js";
+import type { Assignment } from "./delegate.js";
+import { DEFAULT_CHILD_STEPS } from "./types.js";
+
+/** What a child inherits. */
+export interface Parent {
+  readonly model: Model;
+  readonly session: Session;
+  /** The same permissions, so a child can do nothing that its parent could not. */
+  readonly toolbox: ToolboxOptions;
+  readonly settings: TurnSettings;
+  readonly emit: (event: CurbEvent) => void;
+}
+
+/** Runs a subagent to its final reply, which it returns, and keeps its sidecar up to date on the way. */
+export async function runChild(assignment: Assignment, parent: Parent, signal: AbortSignal): Promise<string> {
+  const { goal, typeName: type } = assignment;
+  const [id, startedAt] = [newSessionId(), new Date().toISOString()];
+  const sidecar: Sidecar = {
+    version: 1,
+    id,
+    startedAt,
+    goal,
+    type,
+    toolsUsed: [],
+    steps: 0,
+    result: null,
+    error: null,
+  };
+  const save = (): Promise<void> => writeSidecar(parent.session.folder, sidecar);
+  await save();
+  parent.emit({ type: "subagent_started", id, agentType: type, goal });
+  try {
+    for await (const event of childEvents(assignment, parent, signal)) {
+      parent.emit({ type: "subagent_event", id, event });
+      if (event.type === "tool_call" && !sidecar.toolsUsed.includes(event.tool)) sidecar.toolsUsed.push(event.tool);
+      if (event.type === "reply") sidecar.result = event.text;
+      if (event.type === "step_finished") {
+        sidecar.steps = event.step;
+        await save();
+      }
+      if (event.type === "turn_finished" && event.reason !== "reply") sidecar.error = event.error ?? event.reason;
+    }
+  } catch (error) {
+    sidecar.error = signal.aborted ? "interrupted" : messageOf(error);
+  }
+  await save();
+  parent.emit({ type: "subagent_finished", id, steps: sidecar.steps, error: sidecar.error });
+  if (sidecar.error !== null) throw new ToolError(describeChildFailure(sidecar.error, sidecar.result));
+  return sidecar.result ?? "";
+}
+
+async function* childEvents(assignment: Assignment, parent: Parent, signal: AbortSignal): AsyncGenerator<CurbEvent> {
+  const { goal, files, type, tools } = assignment;
+  // The parent has already warned of any broken tool.
+  const toolbox = new Toolbox({ ...parent.toolbox, tools, warn: () => {} });
+  const journal = new Journal();
+  const text = childMessage(goal, files, type.instructions);
+  const preface = workspacePreface(await listWorkspace(parent.toolbox.workspace));
+  journal.append({ type: "entry", entry: { role: "user", text, preface } });
+
+  const model = await parent.model.fork(signal);
+  try {
+    yield* runTurn({
+      model,
+      // The parent's, so that the child starts from the same evaluated state. Its grammar narrows the tools.
+      preamble: parent.session.header.preamble,
+      journal,
+      toolbox,
+      tools: [...toolbox.specs, replySpec],
+      sideEvents: new EventQueue(),
+      settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },
+      signal,
+    });
+  } finally {
+    await model.dispose();
+  }
+}

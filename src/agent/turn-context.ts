@@ -1,0 +1,29 @@
+import type { ToolSpec } from "../core/calls.js";
+import type { Preamble } from "../core/transcript.js";
+import type { Model } from "../models/model.js";
+import type { Journal } from "../sessions/journal.js";
+import type { Margins } from "../thinking/plan.js";
+import type { Thinking } from "../thinking/setting.js";
+import type { Toolbox } from "../tools/toolbox.js";
+import type { ActionRule } from "./action-rule.js";
+import type { EventQueue } from "./event-queue.js";
+
+export interface TurnSettings extends Margins {
+  /** Undefined where the user chose none. */
+  readonly thinking: Thinking | undefined;
+  readonly maxSteps: number;
+  readonly actionRule: ActionRule;
+}
+
+export interface TurnContext {
+  readonly model: Model;
+  readonly preamble: Preamble;
+  readonly journal: Journal;
+  readonly toolbox: Toolbox;
+  /** What the grammar offers, which may be less than the preamble lists. */
+  readonly tools: readonly ToolSpec[];
+  readonly sideEvents: EventQueue;
+  /** Read again at each step. */
+  readonly settings: TurnSettings;
+  readonly signal: AbortSignal;
+}

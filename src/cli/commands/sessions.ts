@@ -1,0 +1,68 @@
+import { basename } from "node:path";
+import { statePaths } from "../../config/paths.js";
+import { describeCorruption } from "../../config/resume.js";
+import { forgetConversations } from "../../engines/local/open.js";
+import { loadLog } from "../../sessions/log-reader.js";
+import { rewriteLog } from "../../sessions/rewrite.js";
+import { readSidecars } from "../../sessions/sidecars.js";
+import { SessionStore, sessionFolder } from "../../sessions/store.js";
+import { type SessionContent, sessionAsText } from "../output/session-text.js";
+import { oneLine, printable, warn } from "../output/terminal-text.js";
+
+interface Format {
+  readonly json?: boolean;
+}
+
+function openStore(): SessionStore {
+  return new SessionStore(statePaths(process.env).sessions);
+}
+
+export async function listSessions({ json }: Format): Promise<void> {
+  let count = 0;
+  for await (const summary of openStore().list()) {
+    const { id, updatedAt, workspace = "", task = "", problem } = summary;
+    const when = new Date(updatedAt).toLocaleString("sv").slice(0, 16);
+    const about = problem ? oneLine(problem) : `${oneLine(workspace)}  ${oneLine(task, 60)}`;
+    process.stdout.write(`${json ? JSON.stringify(summary) : `${id}  ${when}  ${about}`}\n`);
+    count++;
+  }
+  if (count === 0 && !json) process.stderr.write('No sessions yet: "curb run" starts one.\n');
+}
+
+export async function showSession(id: string, { json }: Format): Promise<void> {
+  if (json) return exportSession(id, {});
+  process.stdout.write(printable(sessionAsText(await readSession(id), "short")));
+}
+
+export async function exportSession(id: string, { markdown }: { readonly markdown?: boolean }): Promise<void> {
+  const content = await readSession(id);
+  process.stdout.write(markdown ? printable(sessionAsText(content, "whole")) : `${JSON.stringify(content, null, 2)}\n`);
+}
+
+export async function removeSessions(ids: readonly string[]): Promise<void> {
+  const store = openStore();
+  for (const path of new Set(await Promise.all(ids.map((id) => store.find(id))))) {
+    await store.remove(path);
+    // Saved states hold a conversation's tokens too, and nothing says whose they are.
+    await forgetConversations(statePaths(process.env).states);
+    process.stdout.write(`Removed ${basename(sessionFolder(path))}.\n`);
+  }
+}
+
+export async function compactSession(id: string): Promise<void> {
+  const path = await openStore().find(id);
+  const { bytesBefore, bytesAfter, corruptLinesKept } = await rewriteLog(path);
+  if (corruptLinesKept > 0) warn(describeCorruption(path, (await loadLog(path)).corruptLines));
+  process.stdout.write(`Rewrote ${basename(sessionFolder(path))}: ${bytesBefore} bytes are now ${bytesAfter}.\n`);
+}
+
+async function readSession(id: string): Promise<SessionContent> {
+  const path = await openStore().find(id);
+  const { header, history, corruptLines } = await loadLog(path);
+  if (corruptLines.length > 0) warn(describeCorruption(path, corruptLines));
+  // Token ids are only a cache.
+  const entries = history.entries.map((entry) =>
+    entry.role === "assistant" ? { ...entry, sampled: undefined, vocabulary: undefined } : entry,
+  );
+  return { header, entries, subagents: await readSidecars(sessionFolder(path), warn) };
+}

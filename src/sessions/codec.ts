@@ -1,0 +1,37 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import { isRecord } from "../core/json.js";
+import type { Entry } from "../core/transcript.js";
+import { recordSchema, type SessionRecord } from "./records.js";
+
+const GZIP_FROM_CHARS = 4096;
+const MAX_UNZIPPED_BYTES = 64 * 1024 ** 2;
+
+/** One line of the log, without its line break. */
+export function encodeRecord(record: SessionRecord): string {
+  if (record.type === "entry") return JSON.stringify({ ...record, entry: pack(record.entry) });
+  if (record.type === "compaction") return JSON.stringify({ ...record, entries: record.entries.map(pack) });
+  return JSON.stringify(record);
+}
+
+/** Undefined for a line that is not a whole, valid record. */
+export function decodeRecord(line: string): SessionRecord | undefined {
+  try {
+    const stored = JSON.parse(line);
+    return recordSchema.parse({ ...stored, entry: unpack(stored.entry), entries: stored.entries?.map(unpack) });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The sampled output holds the thought again, so it is zipped with it. */
+function pack(entry: Entry): object {
+  if (entry.role !== "assistant" || entry.reasoning.length < GZIP_FROM_CHARS) return entry;
+  const { reasoning, sampled, ...rest } = entry;
+  return { ...rest, gzip: gzipSync(JSON.stringify({ reasoning, sampled })).toString("base64") };
+}
+
+function unpack(stored: unknown): unknown {
+  if (!isRecord(stored) || typeof stored.gzip !== "string") return stored;
+  const json = gunzipSync(Buffer.from(stored.gzip, "base64"), { maxOutputLength: MAX_UNZIPPED_BYTES });
+  return { ...stored, ...JSON.parse(json.toString()) };
+}

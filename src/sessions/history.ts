@@ -1,0 +1,48 @@
+import { REPLY_TOOL, type ToolCall, type ToolResult } from "../core/calls.js";
+import type { Entry } from "../core/transcript.js";
+import type { SessionRecord } from "./records.js";
+
+export const OUTCOME_UNKNOWN = "Interrupted: outcome unknown. Check whether it took effect before you run it again.";
+
+/** The conversation that a run of records adds up to, the same when it is lived and when it is loaded. */
+export class History {
+  #closed: Entry[] = [];
+  /** The latest step's calls, and by their position what is known of them. */
+  #calls: readonly ToolCall[] = [];
+  #results: ToolResult[] = [];
+
+  get entries(): readonly Entry[] {
+    return [...this.#closed, ...this.#openResults()];
+  }
+
+  apply(record: SessionRecord): void {
+    if (record.type === "started") return;
+    if (record.type === "result") {
+      // A position that is taken means that the record of this result's own step is damaged.
+      if (this.#results[record.call]) this.#close();
+      this.#results[record.call] = record.result;
+      return;
+    }
+    this.#close();
+    if (record.type === "compaction") this.#closed = [...record.entries];
+    else {
+      this.#closed.push(record.entry);
+      if (record.entry.role === "assistant") this.#calls = record.entry.calls;
+    }
+  }
+
+  #close(): void {
+    this.#closed.push(...this.#openResults());
+    this.#calls = [];
+    this.#results = [];
+  }
+
+  /** A model pairs calls and results by position, so every call gets one, unless the step was the turn's reply. */
+  #openResults(): Entry[] {
+    if (this.#results.length === 0 && this.#calls.every(({ name }) => name === REPLY_TOOL)) return [];
+    const own = this.#calls.map(
+      ({ name }, call) => this.#results[call] ?? { tool: name, ok: false, output: OUTCOME_UNKNOWN },
+    );
+    return [{ role: "results", results: [...own, ...this.#results.slice(own.length).filter(Boolean)] }];
+  }
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { ToolResult } from "../core/calls.js";
+import { isRecord } from "../core/json.js";
+import type { AssistantEntry, Entry, NoticeEntry, UserEntry } from "../core/transcript.js";
+
+export const FORMAT_VERSION = 1;
+
+const anyObject = z.record(z.string(), z.unknown());
+
+export const headerSchema = z.object({
+  type: z.literal("session"),
+  version: z.literal(FORMAT_VERSION),
+  id: z.string(),
+  createdAt: z.string(),
+  workspace: z.string(),
+  model: z.string(),
+  profile: z.string(),
+  /** What the user chose for this run alone, which a resume takes as its defaults. */
+  settings: anyObject,
+  preamble: z.object({
+    system: z.string(),
+    date: z.iso.date(),
+    tools: z
+      .array(
+        z.object({
+          name: z.string(),
+          description: z.string(),
+          schema: anyObject,
+          unlisted: z.array(z.string()).readonly().optional(),
+        }),
+      )
+      .readonly(),
+  }),
+});
+
+export type Header = z.infer<typeof headerSchema>;
+
+/** Something that happened. `call` is a position among the calls of the latest step. */
+export type SessionRecord =
+  | { readonly type: "entry"; readonly entry: UserEntry | AssistantEntry | NoticeEntry }
+  | { readonly type: "started"; readonly call: number }
+  | { readonly type: "result"; readonly call: number; readonly result: ToolResult }
+  /** Replaces the whole history. */
+  | { readonly type: "compaction"; readonly entries: readonly Entry[] };
+
+const result = z.object({ tool: z.string(), ok: z.boolean(), output: z.string() });
+const position = z.int().min(0).max(1000);
+
+// Checked in one pass, since a schema for each id would be most of a load's time.
+const tokenIds = z.custom<number[]>((ids) => Array.isArray(ids) && ids.every((id) => Number.isInteger(id) && id >= 0));
+
+const user = z.object({ role: z.literal("user"), text: z.string(), preface: z.string().optional() });
+const notice = z.object({ role: z.literal("notice"), text: z.string() });
+const results = z.object({ role: z.literal("results"), results: z.array(result) });
+const assistant = z.object({
+  role: z.literal("assistant"),
+  prelude: z.enum(["bounded", "unbounded", "disabled"]),
+  reasoning: z.string(),
+  prose: z.string(),
+  calls: z.array(z.object({ name: z.string(), args: z.custom<Record<string, unknown>>(isRecord) })),
+  sampled: z.object({ text: z.string(), tokens: tokenIds }).optional(),
+  vocabulary: z.string().optional(),
+});
+
+export const recordSchema: z.ZodType<SessionRecord> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("entry"), entry: z.discriminatedUnion("role", [user, assistant, notice]) }),
+  z.object({ type: z.literal("started"), call: position }),
+  z.object({ type: z.literal("result"), call: position, result }),
+  z.object({
+    type: z.literal("compaction"),
+    entries: z.array(z.discriminatedUnion("role", [user, assistant, notice, results])),
+  }),
+]);

@@ -1,0 +1,33 @@
+import { stat } from "node:fs/promises";
+import { lockSession } from "./lock.js";
+import { type LogLine, readLog } from "./log-reader.js";
+import { replaceFile } from "./replace-file.js";
+
+export interface Rewrite {
+  readonly bytesBefore: number;
+  readonly bytesAfter: number;
+  /** Damaged lines are kept, since they may hold something that a person can recover. */
+  readonly corruptLinesKept: number;
+}
+
+/** Rewrites a log without its torn lines and the records that a compaction has replaced. It loads the same after. */
+export async function rewriteLog(path: string): Promise<Rewrite> {
+  const unlock = await lockSession(path);
+  try {
+    const bytesBefore = (await stat(path)).size;
+    let kept: Exclude<LogLine, { kind: "end" }>[] = [];
+    for await (const line of readLog(path)) {
+      if (line.kind === "record" && line.record.type === "compaction")
+        kept = kept.filter(({ kind }) => kind !== "record");
+      if (line.kind !== "end") kept.push(line);
+    }
+    await replaceFile(
+      path,
+      kept.map(({ text }) => `${text}\n`),
+    );
+    const corruptLinesKept = kept.filter(({ kind }) => kind === "corrupt").length;
+    return { bytesBefore, bytesAfter: (await stat(path)).size, corruptLinesKept };
+  } finally {
+    unlock();
+  }
+}
