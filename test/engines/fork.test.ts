@@ -43,15 +43,15 @@ describe.each(SETUPS)("forks on $name", ({ kind, slots, lanes }) => {
     for (const length of [20, 700]) {
       const parent = new Talk(length, length);
       await parent.step(engine);
-      const child = async (seed: number): Promise<number> => {
+      const child = async (seed: number): Promise<void> => {
         const fork = await engine.fork(NEVER);
         const talk = new Talk(seed, 30);
         await talk.step(fork);
-        return talk.reread(fork).finally(() => fork.dispose());
+        // In a shared pool, forks that pause together can take each other's slot.
+        if (slots !== "auto") expect(await talk.reread(fork)).toBe(0);
+        await fork.dispose();
       };
-      const rereads = await Promise.all([1, 2, 3].map(child));
-      // In a shared pool, forks that pause together can take each other's slot.
-      if (slots !== "auto") expect(rereads).toEqual([0, 0, 0]);
+      await Promise.all([1, 2, 3].map(child));
       expect(await parent.reread(engine), `a parent of ${length} tokens more`).toBe(0);
     }
   });
@@ -108,13 +108,29 @@ describe("forks in this process", () => {
     let batches = 0;
     const decodeBatch = native.decodeBatch.bind(native);
     Object.defineProperty(native, "decodeBatch", { value: () => decodeBatch().finally(() => batches++) });
-    await Promise.all(forks.map((fork, index) => new Talk(index, 40 * index).step(fork, { maxTokens: 100 })));
+    const steps = [];
+    for (const [index, fork] of forks.entries()) {
+      steps.push(new Talk(index, 40 * index).step(fork, { maxTokens: 100 }));
+      for (const started = batches; batches < started + 3; ) await new Promise(setImmediate);
+    }
+    await Promise.all(steps);
     expect(batches).toBeGreaterThanOrEqual(100);
-    expect(batches).toBeLessThan(150);
+    expect(batches).toBeLessThan(130);
     expect(disposals).not.toHaveBeenCalled();
     await Promise.all(forks.map((fork) => fork.dispose()));
     await vi.waitFor(() => expect(disposals).toHaveBeenCalled());
   });
+});
+
+it("brings back a fork that another's request moved out of the server's shared pool", async () => {
+  const [paused, running] = await forksOf(await open("server", { slots: "auto", contextSize: 16_384 }), 2);
+  const talk = new Talk(1, 30);
+  await talk.step(paused);
+  const events = running.generate(testRequest({ prompt: new Talk(2, 30).prompt, maxTokens: 15_000 }));
+  const iterator = events[Symbol.asyncIterator]();
+  await iterator.next();
+  expect(await talk.reread(paused)).toBe(0);
+  await iterator.return?.();
 });
 
 it("has forks take turns once they have overfilled the server's shared pool", async () => {

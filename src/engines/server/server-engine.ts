@@ -75,14 +75,10 @@ export class ServerEngine implements TokenEngine {
     const onSlot = (slot: number): void => {
       seat.slot = slot;
     };
-    try {
-      for await (const event of streamGeneration(this.client, request, body, onSlot)) {
-        // One read from the network can hold many events.
-        request.signal?.throwIfAborted();
-        yield event;
-      }
-    } finally {
-      this.slots.release(seat);
+    for await (const event of streamGeneration(this.client, request, body, onSlot)) {
+      // One read from the network can hold many events.
+      request.signal?.throwIfAborted();
+      yield event;
     }
   }
 }

@@ -3,12 +3,13 @@ import type { GenerateRequest } from "../engine.js";
 import { commonPrefixLength } from "../request.js";
 import type { ServerClient } from "./client.js";
 
+/** The default of the server's --slot-prompt-similarity: a slot is alike if it holds more of a prompt than this. */
+const ALIKE_SHARE = 0.1;
+
 /** What is known of one conversation's place on the server. */
 export interface Seat {
   slot?: number;
   prompt?: readonly number[];
-  /** How many requests had been sent when its last one ended. */
-  idleSince?: number;
 }
 
 /**
@@ -21,7 +22,7 @@ export interface Seat {
 export class Slots {
   readonly parent: Seat = {};
   readonly forks = new Set<Seat>();
-  private requestsSent = 0;
+  private lastSender: Seat | undefined;
   private haveForksRun = false;
 
   constructor(
@@ -34,12 +35,8 @@ export class Slots {
     const pin = seat === this.parent ? await this.claimForParent(request) : await this.claimForFork(seat, request);
     seat.slot = pin ?? seat.slot;
     seat.prompt = request.prompt;
-    this.requestsSent++;
+    this.lastSender = seat;
     return pin;
-  }
-
-  release(seat: Seat): void {
-    seat.idleSince = this.requestsSent;
   }
 
   private async claimForParent({ prompt, signal }: GenerateRequest): Promise<undefined> {
@@ -54,8 +51,12 @@ export class Slots {
     const isFirst = !this.haveForksRun;
     this.haveForksRun = true;
     if (this.count === 1) return isFirst ? this.saveParent(request) : undefined;
-    // A request sent since may have moved this fork to the prompt cache, where only an unpinned one looks.
-    if (seat.prompt) return seat.idleSince === this.requestsSent ? seat.slot : undefined;
+    if (seat.prompt) {
+      // Another's request may have moved this fork to the prompt cache, where only an unpinned one looks. If it has
+      // not, the server finds the fork's slot by likeness, unless the prompt has outgrown that.
+      const hasOutgrown = seat.prompt.length <= request.prompt.length * ALIKE_SHARE;
+      return this.lastSender === seat || hasOutgrown ? seat.slot : undefined;
+    }
     const taken = new Set(Array.from(this.forks, ({ slot }) => slot));
     // Set before any other fork can ask.
     seat.slot = this.forkSlots().find((slot) => !taken.has(slot));
