@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { ToolSpec } from "../core/calls.js";
-import { UsageError } from "../core/errors.js";
+import { CurbError, UsageError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
-import type { Transcript } from "../core/transcript.js";
+import type { Transcript, UserEntry } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
@@ -42,6 +42,7 @@ export class Agent {
   readonly #toolbox: Toolbox;
   readonly #sideEvents = new EventQueue();
   readonly #children = new Set<Promise<string>>();
+  readonly #disposal = new AbortController();
   #session!: Session;
   #tools: readonly ToolSpec[] = [];
   #announced = false;
@@ -86,15 +87,18 @@ export class Agent {
 
   /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
   async *run(message?: string, { signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
+    if (this.#disposal.signal.aborted)
+      throw new UsageError("This agent is disposed of: resume its session with a new one.");
     if (this.#running) throw new UsageError("This agent is in the middle of a turn: wait for its turn_finished event.");
     requireWork(message, this.#session);
     const { model } = this.#parts;
     const { journal, header } = this.#session;
     // Also stops what is still running when the consumer leaves the stream early.
     const turn = new AbortController();
+    const turnSignal = AbortSignal.any([turn.signal, this.#disposal.signal, ...(signal ? [signal] : [])]);
     this.#running = true;
     try {
-      if (message !== undefined) await this.#addMessage(message);
+      if (message !== undefined) await this.#addMessage(message, turnSignal);
       if (!this.#announced) {
         this.#announced = true;
         const { profile, engine, name, contextSize } = model.info;
@@ -108,7 +112,7 @@ export class Agent {
         tools: this.#tools,
         sideEvents: this.#sideEvents,
         settings: this.#settings,
-        signal: signal ? AbortSignal.any([signal, turn.signal]) : turn.signal,
+        signal: turnSignal,
       });
     } finally {
       turn.abort();
@@ -118,18 +122,34 @@ export class Agent {
     }
   }
 
-  /** Flushes and unlocks the session, and frees the model. */
+  /** Interrupts a running turn, flushes and unlocks the session, and frees the model. */
   async dispose(): Promise<void> {
+    this.#disposal.abort();
     await this.#session.close();
     await this.#parts.model.dispose();
   }
 
-  async #addMessage(text: string): Promise<void> {
+  async #addMessage(text: string, signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
     const first = journal.entries.length === 0;
     const preface = first ? workspacePreface(await listWorkspace(this.#toolboxOptions.workspace)) : undefined;
-    journal.append({ type: "entry", entry: { role: "user", text, preface } });
+    const entry = { role: "user", text, preface } as const;
+    await this.#requireRoom(entry, signal);
+    journal.append({ type: "entry", entry });
     await journal.synced();
+  }
+
+  /** No compaction drops a user's message, so one that can't fit would end the session for good. */
+  async #requireRoom(entry: UserEntry, signal: AbortSignal): Promise<void> {
+    const { model } = this.#parts;
+    const { contextSize } = model.info;
+    if (Buffer.byteLength(entry.text) < contextSize / 8) return;
+    const entries = [...this.transcript.entries.filter(({ role }) => role === "user"), entry];
+    const tokens = await model.measure({ ...this.transcript, entries }, signal);
+    if (tokens + this.#settings.expectedOutput <= contextSize) return;
+    throw new CurbError(
+      `That message makes a prompt of ${tokens} tokens, too long for a context of ${contextSize}. Put the text in a file and name that, or raise --context.`,
+    );
   }
 
   #delegate(assignment: Assignment, signal: AbortSignal): Promise<string> {
@@ -152,5 +172,6 @@ export function requireWork(message: string | undefined, session: Session | unde
   const last = session?.journal.entries.at(-1);
   if (message !== undefined || !last)
     throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
-  if (last.role === "assistant") throw new UsageError("That session's last turn is finished: say what to do next.");
+  if (last.role === "assistant" && (last.prose || last.calls.length > 0))
+    throw new UsageError("That session's last turn is finished: say what to do next.");
 }

@@ -8,15 +8,19 @@ export interface Intent {
   readonly notes: readonly string[];
   /** The calls other than `reply`. */
   readonly work: readonly ToolCall[];
-  /** The step has no call, but its prose spells one out, as a small model does when it forgets the tags. */
-  readonly callAsText?: boolean;
+  /** The step has no call, but its prose spells one out or announces one: a status line, not an answer. */
+  readonly forgotCall?: boolean;
 }
+
+const ANNOUNCEMENT =
+  /\b(I'll|I will|I need to|we'll|we will|we need to|let's|let me)( now| first| next)? (call|use|read|edit|change|replace|update|fix|write|run|search)\b/i;
 
 /** A reply ends the turn only when it stands alone; beside other calls it is a progress note, as prose is. */
 export function intentOf({ prose, calls }: AssistantEntry, tools: readonly ToolSpec[]): Intent {
   if (calls.length === 0) {
     const spelled = /"name": ?"([^"]+)",\s*"arguments":/.exec(prose)?.[1];
-    return { reply: prose, notes: [], work: [], callAsText: tools.some(({ name }) => name === spelled) };
+    const forgotCall = tools.some(({ name }) => name === spelled) || ANNOUNCEMENT.test(prose);
+    return { reply: prose, notes: [], work: [], forgotCall };
   }
   const work = calls.filter(({ name }) => name !== REPLY_TOOL);
   const texts = calls.filter(({ name }) => name === REPLY_TOOL).map(({ args }) => args.text);

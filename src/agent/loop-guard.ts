@@ -1,20 +1,31 @@
 import { createHash } from "node:crypto";
 import type { ToolCall, ToolResult } from "../core/calls.js";
+import { UNCHANGED } from "../tools/cache/standing-results.js";
 
 const WARN_AFTER = 2;
 
-/** Timings differ between runs of a command that did just the same. */
-const DURATIONS = /duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b/g;
+/** Timings, and with them the name of the kept output, differ between runs of a command that did just the same. */
+const INCIDENTAL = /duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b|@output\/\w+\.log/g;
 
 /** Counts the steps in a row that brought nothing new: every call, with its result, was seen before in this turn. */
 export class LoopGuard {
   readonly #seen = new Set<string>();
+  readonly #forgiven = new Set<string>();
   #staleSteps = 0;
+
+  /** After a compaction it is fair to look at something again, but not after every one. */
+  forgiveOnce(): void {
+    for (const signature of this.#seen) {
+      if (!this.#forgiven.has(signature)) this.#seen.delete(signature);
+      this.#forgiven.add(signature);
+    }
+  }
 
   observe(calls: readonly ToolCall[], results: readonly ToolResult[]): "fine" | "warn" | "stop" {
     const before = this.#seen.size;
     for (const [index, { name, args }] of calls.entries()) {
-      const output = results[index]?.output.replace(DURATIONS, "");
+      const output = results[index]?.output.replace(INCIDENTAL, "");
+      if (output === UNCHANGED) continue;
       const sortedArgs = Object.entries(args).sort(([a], [b]) => a.localeCompare(b));
       this.#seen.add(
         createHash("sha256")

@@ -1,5 +1,6 @@
 import { CurbError } from "../core/errors.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
+import { retryLostConnection } from "../models/retry.js";
 import { promptLimit } from "../thinking/plan.js";
 import { replySpec } from "../tools/reply.js";
 import { allowsProse, lastStepSucceeded } from "./action-rule.js";
@@ -8,14 +9,14 @@ import { intentOf } from "./intent.js";
 import { LoopGuard } from "./loop-guard.js";
 import { type Outcome, runCalls } from "./run-calls.js";
 import type { TurnContext } from "./turn-context.js";
-import { CALL_AS_TEXT, describeFault, FINAL_STEP, LOOP_WARNING } from "./wording.js";
+import { describeFault, FINAL_STEP, FORGOT_CALL, LOOP_WARNING } from "./wording.js";
 
 interface TurnState {
   step: number;
   repairing: boolean;
   notesExplained: boolean;
   forced?: "max_steps" | "loop_guard";
-  guard: LoopGuard;
+  readonly guard: LoopGuard;
 }
 
 export const REPLY_ONLY = [replySpec];
@@ -39,12 +40,12 @@ export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> 
 async function* prepareStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent> {
   const { model, journal, toolbox, settings, signal } = context;
   signal.throwIfAborted();
-  const entries = yield* compactIfNeeded(context, journal.entries, promptLimit(settings, model.info.contextSize));
-  if (entries) {
-    journal.append({ type: "compaction", entries });
-    // What the model saw is gone, so to look at it again is no loop.
-    toolbox.forget();
-    state.guard = new LoopGuard();
+  const limit = promptLimit(settings, model.info.contextSize);
+  const compacted = yield* retryLostConnection(() => compactIfNeeded(context, journal.entries, limit), signal);
+  if (compacted) {
+    journal.append({ type: "compaction", entries: compacted.entries });
+    toolbox.forget(compacted.latestKept);
+    state.guard.forgiveOnce();
   }
   if (++state.step >= settings.maxSteps) state.forced ??= "max_steps";
   if (state.forced) tell(context, FINAL_STEP);
@@ -65,8 +66,8 @@ async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator
     final,
     signal,
   });
-  const { reply, notes, work, callAsText } = intentOf(entry, context.tools);
-  const complaint = fault ? describeFault(fault) : callAsText && !final ? CALL_AS_TEXT : undefined;
+  const { reply, notes, work, forgotCall } = intentOf(entry, context.tools);
+  const complaint = fault ? describeFault(fault) : forgotCall && !final && !state.repairing ? FORGOT_CALL : undefined;
   const replied = reply !== undefined && complaint === undefined;
   journal.append({ type: "entry", entry });
   if (complaint) tell(context, complaint);

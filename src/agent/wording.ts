@@ -22,7 +22,7 @@ export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a repl
 export const NOTE_SHOWN = "Shown.";
 export const REPLY_NEEDS_TEXT = 'Not run: reply needs "text", a string. Call it again with your answer.';
 export const NOT_RUN_BESIDE_INVALID = "Not run, because another call in this step was invalid. Send it again.";
-export const CALL_AS_TEXT = "You wrote that call as text, so it did not run. Make the call now.";
+export const FORGOT_CALL = "You described your next step, but made no call, so nothing happened. Make the call now.";
 
 export const LOOP_WARNING =
   "You are repeating calls and getting the same results. Do something different, or reply with what you have.";

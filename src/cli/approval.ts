@@ -4,6 +4,8 @@ import { revealControls } from "./output/terminal-text.js";
 
 /** Anything but a yes or a no is a refusal with a reason for the model. */
 export async function askOnTerminal(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  // After Ctrl-D, or a task read from the terminal, no answer can come.
+  if (process.stdin.readableEnded) return { allow: false };
   const { tool, subject, change, reason } = request;
   process.stderr.write(revealControls(`\n${tool}: ${subject}\n${change ? `${change}\n` : ""}${reason}\n`));
   // Not in raw mode, so that Ctrl-C stays a signal.

@@ -17,14 +17,19 @@ export function chooseEngine(layers: readonly Layer[]): EngineChoice {
   const valueAt = <Key extends keyof Settings>(key: Key): Settings[Key] => layers[rank(key)]?.settings[key];
   const [model, server] = [valueAt("model"), valueAt("server")];
   const namesWeights = model !== undefined && (/^hf:|\.gguf$/i.test(model) || existsSync(model));
-  const weightsWin = namesWeights && rank("model") > rank("server");
-  const engine = valueAt("engine") ?? (server === undefined || weightsWin ? "local" : "server");
+  // A workspace's weights don't take the user off a server of their own.
+  const weightsWin = namesWeights && rank("model") > rank("server") && !layers[rank("model")]?.isWorkspace;
+  const implied = server === undefined || weightsWin ? "local" : "server";
+  const named = valueAt("engine") ?? implied;
+  const contradicted = (named === "local") !== (implied === "local");
+  const outranked = rank("engine") < rank(implied === "local" ? "model" : "server");
+  const engine = contradicted && outranked ? implied : named;
 
   if (engine === "local") return { engine, model, server: undefined, apiKey: undefined };
   if (server === undefined) throw new UsageError(`The ${engine} engine needs a server: add --server URL.`);
   return {
     engine,
-    model: namesWeights && rank("model") < rank("server") ? undefined : model,
+    model: namesWeights && rank("model") !== rank("server") ? undefined : model,
     server: normalizeServerUrl(server),
     apiKey: keyFor(server, layers, layers[rank("server")]?.isWorkspace === true),
   };

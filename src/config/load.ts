@@ -45,9 +45,13 @@ export function loadConfig({
   ];
   const all = layers.map(({ settings }) => settings);
   const merged: Settings = Object.assign({}, ...all);
+  const choice = chooseEngine(layers);
+  if (variables.apiKey && choice.server && !choice.apiKey) {
+    warn?.(`CURB_API_KEY is not sent to ${choice.server}: set CURB_SERVER to that address if the key is meant for it.`);
+  }
   return {
     ...merged,
-    ...chooseEngine(layers),
+    ...choice,
     cwd: requireFolder(merged.cwd ?? folder),
     sampling: Object.assign({}, ...all.map(({ sampling }) => sampling)),
     agents: Object.assign({}, ...all.map(({ agents }) => agents)),

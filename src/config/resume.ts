@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
 import { Session } from "../sessions/session.js";
 import { SessionStore } from "../sessions/store.js";
+import { readConfigFile } from "./file.js";
 import { type ConfigSources, loadConfig } from "./load.js";
 import { statePaths } from "./paths.js";
 import type { Config, Settings } from "./schema.js";
@@ -35,7 +36,8 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
   const { env = process.env, warn } = sources;
   const store = new SessionStore(statePaths(env).sessions);
   const chosen: Settings = { ...settingsFromEnv(env), ...sources.overrides };
-  const remember = pick(chosen, REMEMBERED);
+  const named = sources.configFile === undefined ? {} : readConfigFile(resolve(sources.configFile));
+  const remember = pick({ ...named, ...chosen }, REMEMBERED);
   if (remember.model && existsSync(remember.model)) remember.model = resolve(remember.model);
   if (options.resume === undefined && !options.continue) return { config: loadConfig(sources), store, remember };
   if (options.resume !== undefined && options.continue) throw new UsageError("Give --resume or --continue, not both.");
@@ -48,12 +50,15 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
     const { corruptLines, header } = resumed;
     if (corruptLines.length > 0) warn?.(describeCorruption(path, corruptLines));
     // Naming another model or server sets aside all that was remembered of the first.
-    const namesModel = chosen.model !== undefined || chosen.server !== undefined;
+    const namesModel = remember.model !== undefined || remember.server !== undefined;
     const sameModel = remember.model === header.settings.model && remember.server === header.settings.server;
     const keys = namesModel && !sameModel ? REMEMBERED.slice(WHICH_MODEL.length) : REMEMBERED;
     const stored = validateSettings(pick(header.settings, keys), (key) => `"${key}" in ${path}`);
     return {
-      config: loadConfig({ ...sources, remembered: { ...stored, cwd: header.workspace } }),
+      config: loadConfig({
+        ...sources,
+        remembered: { ...stored, ...pick(named ?? {}, REMEMBERED), cwd: header.workspace },
+      }),
       store,
       resumed,
       remember,

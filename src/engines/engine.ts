@@ -44,7 +44,7 @@ export interface TokenEngine {
    * Adds no BOS. With `special` off, control tokens stay text, but llama.cpp still recognises user-defined
    * tokens such as `</think>`.
    */
-  tokenize(text: string, special: boolean): Promise<number[]>;
+  tokenize(text: string, special: boolean, signal?: AbortSignal): Promise<number[]>;
   /** Leaving the loop early stops the generation. An abort throws the signal's reason. */
   generate(request: GenerateRequest): AsyncIterable<GenerationEvent>;
   /**

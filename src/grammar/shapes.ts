@@ -36,6 +36,9 @@ export type Shape =
 /** Each counted repetition costs llama.cpp a rule, so longer counts are left to the validator. */
 const MAX_COUNTED = 256;
 
+/** These can admit or demand keys that `properties` does not list. */
+const OPENING_KEYWORDS = ["patternProperties", "then", "else", "dependentSchemas", "dependencies"];
+
 /** The shapes that a value of `schema` may take. `root` is the document that its references point into. */
 export function shapesOf(schema: unknown, root: JsonSchema): Shape[] {
   return branchesOf(schema, root).flatMap(shapesOfBranch);
@@ -96,7 +99,9 @@ function objectShape(schema: JsonSchema): ObjectShape {
   const listed = isRecord(schema.properties) ? schema.properties : undefined;
   const required = new Set<string>(Array.isArray(schema.required) ? schema.required : []);
   // A schema that lists its keys rarely means to invite others, whatever the standard's default.
-  const others = schema.patternProperties ? true : (schema.additionalProperties ?? !listed);
+  const others = OPENING_KEYWORDS.some((keyword) => keyword in schema)
+    ? true
+    : (schema.additionalProperties ?? !listed);
   const schemas = new Map(Object.entries(listed ?? {}));
   for (const key of required) if (!schemas.has(key)) schemas.set(key, others || true);
   return {

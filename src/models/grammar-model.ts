@@ -69,7 +69,7 @@ export class GrammarModel implements Model {
   }
 
   static async create(engine: TokenEngine, profile: Profile, options: GrammarModelOptions): Promise<GrammarModel> {
-    const encoder = await PromptEncoder.create(engine, profile.markers);
+    const encoder = await PromptEncoder.create(engine, profile.markers, engine.info.bosText);
     return new GrammarModel(engine, profile, encoder, options, `${profileId(profile)}:${await encoder.fingerprint()}`);
   }
 
@@ -77,12 +77,12 @@ export class GrammarModel implements Model {
     return retryLostConnection(() => this.#attempt(request), request.signal);
   }
 
-  async measure(transcript: Transcript): Promise<number> {
-    return (await this.#encode(transcript, "bounded")).tokens.length;
+  async measure(transcript: Transcript, signal: AbortSignal): Promise<number> {
+    return (await this.#encode(transcript, "bounded", signal)).tokens.length;
   }
 
   async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
-    const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled");
+    const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled", signal);
     const request = { ...this.#sampler(transcript, "disabled"), sharedPrefix, maxTokens, signal };
     let summary = "";
     for await (const event of this.engine.generate({ ...request, prompt: tokens, grammar: summaryGrammar() })) {
@@ -131,9 +131,14 @@ export class GrammarModel implements Model {
     return { ...finished, entry: { ...finished.entry, vocabulary: this.info.vocabulary }, usage };
   }
 
-  async #prepare({ transcript, thinking, final }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
+  async #prepare({
+    transcript,
+    thinking,
+    final,
+    signal,
+  }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
     const { contextSize } = this.info;
-    const thinkingPrompt = await this.#encode(transcript, "bounded");
+    const thinkingPrompt = await this.#encode(transcript, "bounded", signal);
     const plan = planThinking({
       ...this.options,
       thinking: this.profile.thought ? (thinking ?? DEFAULT_BUDGET) : "off",
@@ -141,7 +146,7 @@ export class GrammarModel implements Model {
       contextSize,
       promptTokens: thinkingPrompt.tokens.length,
     });
-    const prompt = plan.variant === "disabled" ? await this.#encode(transcript, "disabled") : thinkingPrompt;
+    const prompt = plan.variant === "disabled" ? await this.#encode(transcript, "disabled", signal) : thinkingPrompt;
     if (prompt.tokens.length + MIN_ACTION_TOKENS > contextSize) {
       throw new CurbError(
         `The conversation (${prompt.tokens.length} tokens) no longer fits the context of ${contextSize}. Raise --context (on a server, its --ctx-size too), or give a smaller task.`,
@@ -150,14 +155,14 @@ export class GrammarModel implements Model {
     return { plan, prompt };
   }
 
-  async #encode({ preamble, entries }: Transcript, next: PreludeVariant): Promise<Prompt> {
-    const head = await this.encoder.encode(this.profile.renderPreamble(preamble));
+  async #encode({ preamble, entries }: Transcript, next: PreludeVariant, signal: AbortSignal): Promise<Prompt> {
+    const head = await this.encoder.encodeStart(this.profile.renderPreamble(preamble), signal);
     const readable = entries.map((entry) =>
       entry.role === "assistant" && entry.vocabulary !== this.info.vocabulary
         ? { ...entry, sampled: undefined }
         : entry,
     );
-    const rest = await this.encoder.encode(this.profile.renderEntries(readable, next));
+    const rest = await this.encoder.encode(this.profile.renderEntries(readable, next), signal);
     return { tokens: head.concat(rest), sharedPrefix: head.length };
   }
 

@@ -17,6 +17,7 @@ export class PromptEncoder {
   private constructor(
     private readonly tokenizer: Tokenizer,
     private readonly markerIds: ReadonlyMap<string, number>,
+    private readonly bos: readonly number[],
   ) {
     const markers = [...markerIds.keys()];
     const anyOf = (patterns: readonly string[]): string => patterns.join("|") || "(?!)";
@@ -27,13 +28,17 @@ export class PromptEncoder {
   }
 
   /** A marker that this vocabulary has no token for is ordinary text. */
-  static async create(tokenizer: Tokenizer, markers: readonly string[]): Promise<PromptEncoder> {
+  static async create(
+    tokenizer: Tokenizer,
+    markers: readonly string[],
+    bosText: string | undefined,
+  ): Promise<PromptEncoder> {
     const markerIds = new Map<string, number>();
     for (const marker of markers) {
       const [id, ...more] = await tokenizer.tokenize(marker, true);
       if (id !== undefined && more.length === 0) markerIds.set(marker, id);
     }
-    return new PromptEncoder(tokenizer, markerIds);
+    return new PromptEncoder(tokenizer, markerIds, bosText ? await tokenizer.tokenize(bosText, true) : []);
   }
 
   idsOf(markers: readonly string[]): number[] {
@@ -46,13 +51,19 @@ export class PromptEncoder {
     return createHash("sha256").update(ids.join()).digest("hex").slice(0, 12);
   }
 
+  /** The head of a prompt: it starts with the model's BOS, once, whether or not the profile writes that. */
+  async encodeStart(segments: readonly Segment[], signal?: AbortSignal): Promise<number[]> {
+    const ids = await this.encode(segments, signal);
+    return ids[0] === this.bos[0] ? ids : [...this.bos, ...ids];
+  }
+
   /** The text between two markers is tokenized whole, whoever wrote it, as it was in the model's training. */
-  async encode(segments: readonly Segment[]): Promise<number[]> {
+  async encode(segments: readonly Segment[], signal?: AbortSignal): Promise<number[]> {
     const runs: (readonly number[])[] = [];
     let text = "";
     const endText = async (next: readonly number[]): Promise<void> => {
       // llama.cpp finds user-defined tokens even with special parsing off, unless they are cut in two.
-      for (const piece of text.split(this.#insideMarkers)) if (piece) runs.push(await this.#tokenize(piece));
+      for (const piece of text.split(this.#insideMarkers)) if (piece) runs.push(await this.#tokenize(piece, signal));
       runs.push(next);
       text = "";
     };
@@ -71,10 +82,10 @@ export class PromptEncoder {
     return runs.flat();
   }
 
-  async #tokenize(text: string): Promise<readonly number[]> {
+  async #tokenize(text: string, signal?: AbortSignal): Promise<readonly number[]> {
     const known = this.#cache.get(text);
     if (known) return known;
-    const ids = await this.tokenizer.tokenize(text.toWellFormed(), false);
+    const ids = await this.tokenizer.tokenize(text.toWellFormed(), false, signal);
     if (this.#cachedChars > MAX_CACHED_CHARS) {
       this.#cache.clear();
       this.#cachedChars = 0;

@@ -1,9 +1,12 @@
-const MAX_PERIOD = 512;
+const MAX_PERIOD = 2048;
 const MIN_CHARS = 1024;
-const MAX_PHRASE_REPEATS = 24;
+const MAX_PHRASE_REPEATS = 16;
 /** Files do hold runs of identical rows, so a unit with a line break gets far longer. */
 const MAX_ROW_REPEATS = 256;
-const MAX_ROW_CHARS = 32_768;
+const MAX_ROW_LENGTH = 256;
+/** A unit this short may be an item of a long list, such as "0, ". */
+const MAX_ITEM_LENGTH = 8;
+const MAX_ITEM_CHARS = 4096;
 
 /** Notices when a stream has fallen into repeating one unit of text. */
 export class RepetitionWatch {
@@ -30,8 +33,11 @@ export class RepetitionWatch {
 }
 
 function isRunaway(unit: string, chars: number): boolean {
+  // Doubled, since a unit may begin anywhere, even between the two characters of JSON's "\n".
+  const doubled = unit + unit;
+  // A unit that is itself a repetition is judged at its own, shorter period.
+  if (doubled.indexOf(unit, 1) < unit.length) return false;
   const repeats = chars / unit.length;
-  // Doubled, since a unit may begin between the two characters of JSON's "\n".
-  const isRow = /\n|\\n/.test(unit + unit);
-  return isRow ? repeats >= MAX_ROW_REPEATS || chars >= MAX_ROW_CHARS : repeats >= MAX_PHRASE_REPEATS;
+  if (unit.length <= MAX_ROW_LENGTH && /\n|\\n/.test(doubled)) return repeats >= MAX_ROW_REPEATS;
+  return unit.length <= MAX_ITEM_LENGTH ? chars >= MAX_ITEM_CHARS : repeats >= MAX_PHRASE_REPEATS;
 }

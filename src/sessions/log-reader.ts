@@ -23,16 +23,18 @@ export interface LoadedLog {
   readonly lead: string;
 }
 
-export async function loadLog(path: string): Promise<LoadedLog> {
+/** `as: "lived"` gives all that happened, where the log still has it, instead of what the model now sees. */
+export async function loadLog(path: string, as: "prompt" | "lived" = "prompt"): Promise<LoadedLog> {
   const history = new History();
   const corruptLines: number[] = [];
   let header: Header | undefined;
   let lead = "";
   for await (const line of readLog(path)) {
     if (line.kind === "header") header = line.header;
-    else if (line.kind === "record") history.apply(line.record);
     else if (line.kind === "corrupt") corruptLines.push(line.number);
-    else lead = line.lead;
+    else if (line.kind === "end") lead = line.lead;
+    else if (as === "prompt" || line.record.type !== "compaction" || history.entries.length === 0)
+      history.apply(line.record);
   }
   return { header: header as Header, history, corruptLines, lead };
 }
@@ -44,7 +46,7 @@ export async function* readLog(path: string): AsyncGenerator<LogLine> {
   for await (const { text, ended } of linesOf(path)) {
     number++;
     const record = number > 1 ? decodeRecord(text) : undefined;
-    const isMark = text.trim() !== "" && TORN_MARK.startsWith(text.trim());
+    const isMark = text.trim() === TORN_MARK;
     if (suspect && !isMark) yield suspect;
     suspect = undefined;
     const unreadable = number > 1 && !record && !isMark && text.trim() !== "";

@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { stat, utimes } from "node:fs/promises";
 import { lockSession } from "./lock.js";
 import { type LogLine, readLog } from "./log-reader.js";
 import { replaceFile } from "./replace-file.js";
@@ -14,7 +14,7 @@ export interface Rewrite {
 export async function rewriteLog(path: string): Promise<Rewrite> {
   const unlock = await lockSession(path);
   try {
-    const bytesBefore = (await stat(path)).size;
+    const { size: bytesBefore, atime, mtime } = await stat(path);
     let kept: Exclude<LogLine, { kind: "end" }>[] = [];
     for await (const line of readLog(path)) {
       if (line.kind === "record" && line.record.type === "compaction")
@@ -25,6 +25,8 @@ export async function rewriteLog(path: string): Promise<Rewrite> {
       path,
       kept.map(({ text }) => `${text}\n`),
     );
+    // --continue goes by this time.
+    await utimes(path, atime, mtime);
     const corruptLinesKept = kept.filter(({ kind }) => kind === "corrupt").length;
     return { bytesBefore, bytesAfter: (await stat(path)).size, corruptLinesKept };
   } finally {

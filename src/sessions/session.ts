@@ -11,6 +11,8 @@ import { sessionFolder } from "./store.js";
 
 /** A log that this process holds, open for appending. */
 export class Session {
+  #closing?: Promise<void>;
+
   private constructor(
     readonly path: string,
     readonly header: Header,
@@ -46,7 +48,9 @@ export class Session {
     return sessionFolder(this.path);
   }
 
-  async close(): Promise<void> {
-    await this.writer.close().finally(this.unlock);
+  /** Closing twice must not free a lock that has been taken again. */
+  close(): Promise<void> {
+    this.#closing ??= this.writer.close().finally(this.unlock);
+    return this.#closing;
   }
 }

@@ -7,6 +7,7 @@ import { folderEntries } from "./files/folder.js";
 import { missingPath } from "./files/missing-path.js";
 import { type Page, readPage } from "./files/page.js";
 import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
+import { testedCodeRemark } from "./files/tested-code.js";
 import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "./files/text-file.js";
 import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS } from "./text.js";
 import { type Tool, ToolError } from "./tool.js";
@@ -47,8 +48,11 @@ const read = defineTool({
     if (content && lineCount && !page.lineCut) {
       memory.noteShown(target, content, [firstLine, firstLine + page.lines - 1], lineCount);
     }
-    if (firstLine === 1 && !page.more) return page.text;
-    return `${page.text}${page.text.endsWith("\n") ? "" : "\n"}[${trailer(page, firstLine, size)}]`;
+    const whole = firstLine === 1 && !page.more;
+    const remark = whole
+      ? await testedCodeRemark(target, page.text, context.workspace)
+      : trailer(page, firstLine, size);
+    return remark ? `${page.text}${page.text.endsWith("\n") ? "" : "\n"}[${remark}]` : page.text;
   },
 });
 

@@ -85,9 +85,9 @@ export class Toolbox {
     return tool.delegatedEffects && !this.validate(call) ? tool.delegatedEffects(call.args) : tool.effects;
   }
 
-  /** For after a compaction: the model has now seen no file, and no earlier result stands in its prompt. */
-  forget(): void {
-    this.#context.memory.forgetContent();
+  /** For after a compaction: no earlier result stands in the prompt, unless it is the latest step's and that was kept. */
+  forget(keepLatestStep: boolean = false): void {
+    this.#context.memory.forgetContent(keepLatestStep);
     this.#standing.clear();
     // A cached read would not count as seeing the file again.
     this.#cache.clear();

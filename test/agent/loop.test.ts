@@ -88,8 +88,17 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     });
   });
 
+  test.each(['Next: {"name": "read", "arguments": {"path": "b.txt"}}', "Now I will read b.txt."])(
+    "the prose %j is sent back instead of ending the turn",
+    async (prose) => {
+      const { run } = await start([readA, prose, readB, "Done."]);
+      const { of } = await run();
+      expect([of("tool_result").length, of("reply")]).toMatchObject([2, [{ text: "Done." }]]);
+    },
+  );
+
   test("a write that the context cuts short does not run, and the model is told why", async () => {
-    const small = await openTestEngine(kind, "qwen3", { contextSize: 3072 });
+    const small = await openTestEngine(kind, "qwen3", { contextSize: 4096 });
     onTestFinished(() => small.dispose());
     const content = Array.from({ length: 2000 }, (_, index) => index).join(" ");
     const scripts = [call("write", { path: "big.txt", content }), reply("Too big.")];

@@ -110,3 +110,20 @@ test("in-process, a second run starts from the saved system prompt", async () =>
   const warm = await firstUsage();
   expect(warm.cachedTokens).toBeGreaterThan(0.8 * warm.promptTokens);
 });
+
+test.each([
+  ["lost", { cutAfterEvents: 0 }, 0],
+  ["stalled until Ctrl-C", new Promise(() => {}), 130],
+])("a connection that is %s while a prompt is tokenized", async (_, fault, exitCode) => {
+  const proxy = await scriptedServer(server, [reply("Done.")]);
+  const scripts = proxy.intercept;
+  let met = false;
+  proxy.intercept = (request) => {
+    if (met || !String(request.body.content).includes("Do it.")) return scripts(request);
+    met = true;
+    if (exitCode === 130) child.kill("SIGINT");
+    return fault;
+  };
+  const { child, done } = startCurb(["run", "Do it.", "--server", proxy.url, "--thinking", "off"]);
+  expect([(await done).code, met]).toEqual([exitCode, true]);
+});

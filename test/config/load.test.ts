@@ -90,6 +90,10 @@ test.each([
   [{ user: { server: "localhost:1" }, flags: { model: "a.gguf" } }, "local", "a.gguf"],
   [{ user: { model: "hf:a/b" }, flags: { server: "localhost:1" } }, "server", undefined],
   [{ user: { server: "localhost:1" }, flags: { model: "routed" } }, "server", "routed"],
+  [{ user: { server: "localhost:1", engine: "chat" }, flags: { model: "a.gguf" } }, "local", "a.gguf"],
+  [{ workspace: { engine: "local", model: "hf:a/b" }, flags: { server: "localhost:1" } }, "server", undefined],
+  [{ user: { server: "localhost:1" }, workspace: { model: "hf:a/b" } }, "server", undefined],
+  [{ user: { engine: "chat" }, flags: { server: "localhost:1" } }, "chat", undefined],
 ])("%j runs on the %s engine", (sources, engine, model) => {
   expect(load(sources)).toMatchObject({ engine, model });
 });

@@ -151,6 +151,7 @@ describe.each([
       { type: "object", oneOf: [object({ a: { type: "integer" } }), object({ b: {} })] },
       { b: [1] },
     ],
+    ["a key under else", { ...object({ a: { type: "integer" } }), if: false, else: object({ b: {} }) }, { a: 1, b: 2 }],
     ["a map", { type: "object", additionalProperties: { type: "number" } }, { a: 1, b: 2.5 }],
     ["no arguments", { type: "object", properties: {} }, {}],
     [

@@ -9,7 +9,8 @@ function stopsAfter(text) {
 }
 
 test.each([
-  ["one character", "a", 1100],
+  ["one character", "a", 4200],
+  ["a paragraph", Array.from({ length: 150 }, (_, index) => `${index}\n`).join(""), 9000],
   ["a phrase", "and then it goes on ", 1100],
   ["a line", "print(1)\\n", 2700],
 ])("%s without end is stopped", (_, unit, within) => {
@@ -20,6 +21,8 @@ test.each([
   ["200 equal rows", "0,0,0,unknown,unknown,unknown\n".repeat(200)],
   ["200 equal rows in JSON", "<tr>\\n  <td></td>\\n</tr>\\n".repeat(200)],
   ["5,000 like rows", Array.from({ length: 5000 }, (_, index) => `row ${index}, `).join("")],
+  ["200 equal wide rows", `${"0,".repeat(85)}\n`.repeat(200)],
+  ["a list of 400 zeros", "0, ".repeat(400)],
   ["a ruler", "=".repeat(200)],
 ])("%s pass", (_, text) => {
   expect(stopsAfter(text)).toBe(Infinity);

@@ -37,7 +37,8 @@ export const curb = (args, options) => startCurb(args, options).done;
 export async function scriptedServer(server, scripts) {
   const queue = [...scripts];
   const proxy = await startProxy(server.url, ({ path, body }) => {
-    if (path !== "/completion") return undefined;
+    // Around a delegation, curb also sends requests that only move the cache.
+    if (path !== "/completion" || body.n_predict <= 1) return undefined;
     const script = queue.shift();
     return typeof script === "function" ? script(body) : { body: { ...body, grammar: scriptGrammar(script) } };
   });

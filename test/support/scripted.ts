@@ -33,7 +33,7 @@ export function scripted(engine, scripts, requests = []) {
     async *generate(request) {
       let script = scripts[requests.length];
       requests.push(request);
-      if (typeof script === "function") script = script(request);
+      if (typeof script === "function") script = script(request, requests.length);
       expect(script, `a script for generation ${requests.length}`).not.toBeUndefined();
       if (typeof script === "string") {
         expect((await judge(request.grammar))(script), `the step's grammar accepts ${script}`).toBe(true);

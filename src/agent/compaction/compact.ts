@@ -8,6 +8,12 @@ const OLD_CHARS = 300;
 const LATEST_CHARS = [Infinity, 4000, 2000, 1000, 500, OLD_CHARS];
 const MAX_SUMMARY_TOKENS = 800;
 
+export interface Compacted {
+  readonly entries: readonly Entry[];
+  /** Whether the latest step's results are still whole. */
+  readonly latestKept: boolean;
+}
+
 /**
  * A shorter history if the prompt has passed `promptLimit`. Each compaction costs a full prefill, so it frees most
  * of the room that the older steps took.
@@ -16,7 +22,7 @@ export async function* compactIfNeeded(
   reader: Reader,
   entries: readonly Entry[],
   promptLimit: number,
-): AsyncGenerator<CurbEvent, readonly Entry[] | undefined> {
+): AsyncGenerator<CurbEvent, Compacted | undefined> {
   const { model, preamble, signal } = reader;
   const measure = (some: readonly Entry[]): Promise<number> => model.measure({ preamble, entries: some }, signal);
   const tokensBefore = await measure(entries);
@@ -29,7 +35,7 @@ export async function* compactIfNeeded(
   if (room <= 0 || tokensBefore <= fixed + room) return undefined;
 
   yield { type: "notice", level: "info", message: `Compacting: ${tokensBefore} of ${contextSize} tokens are used.` };
-  const latestStart = entries.findLastIndex(({ role }) => role === "user" || role === "assistant");
+  const latestStart = entries.findLastIndex(startsWork);
   const [older, latest] = [entries.slice(0, latestStart), entries.slice(latestStart)];
   const olderPruned = prune(older, OLD_CHARS);
   const fits = async (some: readonly Entry[], share: number): Promise<boolean> =>
@@ -41,12 +47,12 @@ export async function* compactIfNeeded(
   const kept = summarized
     ? [...older.filter(isUser), await summarize(reader, [older, olderPruned], summaryTokens)]
     : olderPruned;
-  let compacted: readonly Entry[] = [];
+  let compacted: Compacted = { entries, latestKept: true };
   for (const maxChars of LATEST_CHARS) {
-    compacted = [...kept, ...prune(latest, maxChars)];
-    if (await fits(compacted, 3 / 4)) break;
+    compacted = { entries: [...kept, ...prune(latest, maxChars)], latestKept: maxChars === Infinity };
+    if (await fits(compacted.entries, 3 / 4)) break;
   }
-  const tokensAfter = await measure(compacted);
+  const tokensAfter = await measure(compacted.entries);
   if (tokensAfter >= tokensBefore) return undefined;
   yield { type: "compaction", tokensBefore, tokensAfter, summarized };
   return compacted;
@@ -54,4 +60,9 @@ export async function* compactIfNeeded(
 
 function isUser({ role }: Entry): boolean {
   return role === "user";
+}
+
+/** A step whose action was thrown away does not: the model still works on the step before it. */
+function startsWork(entry: Entry): boolean {
+  return entry.role === "user" || (entry.role === "assistant" && entry.calls.length > 0);
 }

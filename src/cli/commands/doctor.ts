@@ -1,5 +1,5 @@
 import { loadConfig } from "../../config/load.js";
-import { openEngine } from "../../config/open-model.js";
+import { openEngine, openModel } from "../../config/open-model.js";
 import type { Config } from "../../config/schema.js";
 import { CurbError, UsageError } from "../../core/errors.js";
 import type { TokenEngine } from "../../engines/engine.js";
@@ -12,7 +12,7 @@ import { builtinTools } from "../../tools/builtin.js";
 import { EXIT } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
-import { oneLine } from "../output/terminal-text.js";
+import { jsonLine, oneLine } from "../output/terminal-text.js";
 
 interface Check {
   readonly check: string;
@@ -33,7 +33,7 @@ export async function doctor(flags: Flags, signal: AbortSignal): Promise<number>
     view.end();
     healthy &&= ok;
     const line = `${ok ? "ok  " : "FAIL"}  ${check.padEnd(8)} ${oneLine(detail)}`;
-    process.stdout.write(`${config.json ? JSON.stringify({ type: "check", ...result }) : line}\n`);
+    process.stdout.write(config.json ? jsonLine({ type: "check", ...result }) : `${line}\n`);
   }
   return healthy ? EXIT.ok : EXIT.failed;
 }
@@ -48,10 +48,14 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
     yield { check: "model", ok: true, detail: model };
 
     check = "profile";
-    const profile = selectProfile(config.profile, chatTemplate);
-    yield { check, ok: true, detail: `${profile.name}, ${profile.dialect} dialect` };
+    const profile = config.engine === "chat" ? undefined : selectProfile(config.profile, chatTemplate);
+    if (!profile) await (await openModel(config, { emit: () => {}, signal })).dispose();
+    const detail = profile
+      ? `${profile.name}, ${profile.dialect} dialect`
+      : "none: the server's own template, with tools";
+    yield { check, ok: true, detail };
 
-    const thinking = profile.thought ? (config.thinking ?? DEFAULT_BUDGET) : "off";
+    const thinking = profile && !profile.thought ? "off" : (config.thinking ?? DEFAULT_BUDGET);
     const { budget } = planThinking({
       ...config,
       thinking,
@@ -69,6 +73,8 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
     const rates = `reads ${prefillPerSecond.toFixed(1)} and writes ${decodePerSecond.toFixed(1)} tokens a second`;
     yield { check, ok: true, detail: rates + wait };
 
+    // The chat engine sends no grammar. It warns during a run if the server does not hold a budget.
+    if (!profile) return;
     check = "grammar";
     const tools = builtinTools({ escapeFlag: profile.calls.rawStrings });
     if (!(await boundHolds(engine, profile, tools, signal))) throw new GrammarIgnoredError("a test thought ran on");

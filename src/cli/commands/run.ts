@@ -8,7 +8,7 @@ import { askOnTerminal } from "../approval.js";
 import { EXIT, EXIT_BY_REASON } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
-import { oneLine, printable } from "../output/terminal-text.js";
+import { jsonLine, oneLine, printable } from "../output/terminal-text.js";
 
 export async function run(typedTask: string | undefined, flags: Flags, signal: AbortSignal): Promise<number> {
   const task = typedTask === "-" ? await text(addAbortSignal(signal, process.stdin)) : typedTask;
@@ -23,7 +23,7 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
 
   const view = new ProgressView(process.stderr);
   const show = (event: CurbEvent): void => {
-    if (config.json) return void process.stdout.write(`${JSON.stringify(event)}\n`);
+    if (config.json) return void process.stdout.write(jsonLine(event));
     view.show(event);
     if (event.type === "reply") process.stdout.write(`${printable(event.text)}\n`);
   };

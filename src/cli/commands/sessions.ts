@@ -7,7 +7,7 @@ import { rewriteLog } from "../../sessions/rewrite.js";
 import { readSidecars } from "../../sessions/sidecars.js";
 import { SessionStore, sessionFolder } from "../../sessions/store.js";
 import { type SessionContent, sessionAsText } from "../output/session-text.js";
-import { oneLine, printable, warn } from "../output/terminal-text.js";
+import { jsonLine, oneLine, printable, warn } from "../output/terminal-text.js";
 
 interface Format {
   readonly json?: boolean;
@@ -23,7 +23,7 @@ export async function listSessions({ json }: Format): Promise<void> {
     const { id, updatedAt, workspace = "", task = "", problem } = summary;
     const when = new Date(updatedAt).toLocaleString("sv").slice(0, 16);
     const about = problem ? oneLine(problem) : `${oneLine(workspace)}  ${oneLine(task, 60)}`;
-    process.stdout.write(`${json ? JSON.stringify(summary) : `${id}  ${when}  ${about}`}\n`);
+    process.stdout.write(json ? jsonLine(summary) : `${id}  ${when}  ${about}\n`);
     count++;
   }
   if (count === 0 && !json) process.stderr.write('No sessions yet: "curb run" starts one.\n');
@@ -36,7 +36,7 @@ export async function showSession(id: string, { json }: Format): Promise<void> {
 
 export async function exportSession(id: string, { markdown }: { readonly markdown?: boolean }): Promise<void> {
   const content = await readSession(id);
-  process.stdout.write(markdown ? printable(sessionAsText(content, "whole")) : `${JSON.stringify(content, null, 2)}\n`);
+  process.stdout.write(markdown ? printable(sessionAsText(content, "whole")) : jsonLine(content, 2));
 }
 
 export async function removeSessions(ids: readonly string[]): Promise<void> {
@@ -58,7 +58,7 @@ export async function compactSession(id: string): Promise<void> {
 
 async function readSession(id: string): Promise<SessionContent> {
   const path = await openStore().find(id);
-  const { header, history, corruptLines } = await loadLog(path);
+  const { header, history, corruptLines } = await loadLog(path, "lived");
   if (corruptLines.length > 0) warn(describeCorruption(path, corruptLines));
   // Token ids are only a cache.
   const entries = history.entries.map((entry) =>

@@ -21,3 +21,8 @@ export function revealControls(text: string): string {
 export function warn(message: string): void {
   process.stderr.write(`warning: ${oneLine(message)}\n`);
 }
+
+/** A line of JSON. `JSON.stringify` leaves the C1 controls as they are, and a terminal may obey them. */
+export function jsonLine(value: unknown, indent?: number): string {
+  return `${revealControls(JSON.stringify(value, null, indent))}\n`;
+}

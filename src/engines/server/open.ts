@@ -29,16 +29,10 @@ export async function openServerEngine(options: ServerEngineOptions): Promise<To
   ]);
   const client = new ServerClient(url, options.apiKey?.trim(), emit);
   try {
-    const { model, software, slotContext, slotCount, chatTemplate, bosToken } = await inspectServer(client, options);
+    const { model, software, contextSize, slotCount, chatTemplate, bosToken } = await inspectServer(client, options);
     const wantsBos =
       bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
     const bosText = wantsBos ? bosToken : undefined;
-    const wanted = options.contextSize ?? slotContext;
-    if (wanted > slotContext) {
-      const message = `The server's slot holds ${slotContext} tokens, so that is used instead of ${wanted}. Its --ctx-size raises it.`;
-      emit({ type: "notice", level: "warning", message });
-    }
-    const contextSize = Math.min(wanted, slotContext);
     const backend = `${software} at ${url}`;
     emit({ type: "notice", level: "info", message: `Running ${model} on ${backend}, context ${contextSize}.` });
     return new ServerEngine({ kind: "server", model, backend, contextSize, chatTemplate, bosText }, client, slotCount);

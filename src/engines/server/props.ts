@@ -26,7 +26,8 @@ export interface ServerFacts {
   readonly model: string;
   /** "llama-server b9222". */
   readonly software: string;
-  readonly slotContext: number;
+  /** The smaller of what was asked for and what a slot holds. */
+  readonly contextSize: number;
   readonly slotCount: number;
   readonly chatTemplate: string | undefined;
   /** The vocabulary's BOS, whether or not the model wants it. */
@@ -34,13 +35,17 @@ export interface ServerFacts {
 }
 
 interface Inquiry {
+  readonly contextSize?: number;
   readonly model?: string;
   readonly signal?: AbortSignal;
   readonly emit: (event: NoticeEvent) => void;
 }
 
 /** Asks the server what it runs. Behind a router, it first settles the model that `client` will name from then on. */
-export async function inspectServer(client: ServerClient, { model, signal, emit }: Inquiry): Promise<ServerFacts> {
+export async function inspectServer(
+  client: ServerClient,
+  { model, contextSize, signal, emit }: Inquiry,
+): Promise<ServerFacts> {
   let props = await client.call({ path: "/props", answer: Props, signal });
   if (props.role === "router") {
     const { data } = await client.call({ path: "/models", answer: RouterModels, signal });
@@ -49,11 +54,16 @@ export async function inspectServer(client: ServerClient, { model, signal, emit 
     client.model = id;
     props = await client.call({ path: "/props", answer: Props, signal });
   }
+  const slotContext = props.default_generation_settings.n_ctx;
+  if (contextSize !== undefined && contextSize > slotContext) {
+    const message = `The server's slot holds ${slotContext} tokens, so that is used instead of ${contextSize}. Its --ctx-size raises it.`;
+    emit({ type: "notice", level: "warning", message });
+  }
   return {
     // The alias defaults to a path, and the Windows rules split those of either kind of host.
     model: client.model ?? basename(props.model_alias || props.model_path, ".gguf"),
     software: `llama-server ${props.build_info?.split("-")[0] ?? ""}`.trim(),
-    slotContext: props.default_generation_settings.n_ctx,
+    contextSize: Math.min(contextSize ?? slotContext, slotContext),
     slotCount: props.total_slots,
     chatTemplate: props.chat_template || undefined,
     bosToken: props.bos_token || undefined,

@@ -27,8 +27,8 @@ export class ServerEngine implements TokenEngine {
     this.lanes = new Pool(Array(Math.max(1, slotCount - 1)).fill(null));
   }
 
-  tokenize(text: string, special: boolean): Promise<number[]> {
-    return this.vocabulary.tokenize(text, special);
+  tokenize(text: string, special: boolean, signal?: AbortSignal): Promise<number[]> {
+    return this.vocabulary.tokenize(text, special, signal);
   }
 
   generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
@@ -41,7 +41,7 @@ export class ServerEngine implements TokenEngine {
     this.slots.forks.add(seat);
     return forkOf({
       info: this.info,
-      tokenize: (text, special) => this.tokenize(text, special),
+      tokenize: (text, special, signal) => this.tokenize(text, special, signal),
       generate: (request) => this.generateInFork(seat, request),
       dispose: async () => {
         this.slots.forks.delete(seat);

@@ -9,9 +9,9 @@ const Content = z.object({ content: z.string() });
 export class Vocabulary {
   constructor(private readonly client: ServerClient) {}
 
-  async tokenize(content: string, special: boolean): Promise<number[]> {
+  async tokenize(content: string, special: boolean, signal: AbortSignal | undefined): Promise<number[]> {
     const body = { content, add_special: false, parse_special: special };
-    return (await this.client.call({ path: "/tokenize", body, answer: Tokens })).tokens;
+    return (await this.client.call({ path: "/tokenize", body, answer: Tokens, signal })).tokens;
   }
 
   /** Whether the tokenizer puts this token before a text. The server reports `add_bos_token` in no other way. */

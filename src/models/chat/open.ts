@@ -18,20 +18,15 @@ export async function openChatModel(options: ChatModelOptions): Promise<Model> {
   ]);
   const client = new ServerClient(url, options.apiKey?.trim(), emit);
   try {
-    const { model, software, slotContext } = await inspectServer(client, options);
+    const { model, software, contextSize } = await inspectServer(client, options);
     const template = await inspectTemplate(client, options.signal);
-    const wanted = options.contextSize ?? slotContext;
-    if (wanted > slotContext) {
-      const message = `The server's slot holds ${slotContext} tokens, so that is used instead of ${wanted}. Its --ctx-size raises it.`;
-      emit({ type: "notice", level: "warning", message });
-    }
     const info: ModelInfo = {
       engine: "chat",
       name: model,
       backend: `${software} at ${url}`,
       profile: "chat",
       dialect: "chat",
-      contextSize: Math.min(wanted, slotContext),
+      contextSize,
       rawStrings: template.rawStrings,
       // No ids are sampled or replayed here.
       vocabulary: "chat",

@@ -1,0 +1,32 @@
+import { dirname, join, parse, resolve } from "node:path";
+import { folderEntries } from "./folder.js";
+import { displayPath, isInside } from "./paths.js";
+
+const TEST_FILE = /(^|[._-])(tests?|spec|check)([._-].*)?\.(py|[cm]?[jt]sx?)$/i;
+const SCRIPT_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
+const PYTHON_IMPORT = /^(?:from|import) +\.?(\w[\w.]*)/gm;
+const MAX_IMPORTS = 20;
+const MAX_NAMED = 3;
+
+/** A remark on a test's text that names the code it imports. Without one, a small model "fixes" the test itself. */
+export async function testedCodeRemark(path: string, text: string, workspace: string): Promise<string | undefined> {
+  if (!TEST_FILE.test(parse(path).base)) return undefined;
+  const folder = dirname(path);
+  const imported = path.endsWith(".py")
+    ? [...text.matchAll(PYTHON_IMPORT)].flatMap(([, module = ""]) =>
+        [folder, workspace].map((root) => join(root, ...module.split("."))),
+      )
+    : [...text.matchAll(SCRIPT_IMPORT)].map(([, specifier = ""]) => resolve(folder, specifier));
+
+  const names = new Set<string>();
+  for (const target of imported.filter((each) => isInside(workspace, each)).slice(0, MAX_IMPORTS)) {
+    // An import may leave out the extension, or say .js for a .ts file.
+    const { dir, name } = parse(target);
+    const file = (await folderEntries(dir).catch(() => [])).find(
+      (entry) => parse(entry).name === name && parse(entry).ext,
+    );
+    if (file) names.add(displayPath(workspace, join(dir, file)));
+  }
+  if (names.size === 0) return undefined;
+  return `This is a test. The code that it tests is in: ${[...names].slice(0, MAX_NAMED).join(", ")}`;
+}
