@@ -1,0 +1,3 @@
+export function formatPercent(ratio) {
+  return `${Math.round(ratio * 100)}%`;
+}

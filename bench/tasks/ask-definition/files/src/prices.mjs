@@ -1,0 +1,3 @@
+import { formatPrice } from "./helpers.mjs";
+
+export const priceTag = (item) => `${item.name}: ${formatPrice(item.cents)}`;

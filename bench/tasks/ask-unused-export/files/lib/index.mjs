@@ -1,0 +1,1 @@
+export { capitalize as heading, countWords, slugify, truncate } from "./text.mjs";

@@ -1,0 +1,1 @@
+sort -u tags.txt > unique.txt

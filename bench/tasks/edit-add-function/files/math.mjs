@@ -1,0 +1,3 @@
+export function lerp(from, to, t) {
+  return from + (to - from) * t;
+}

@@ -1,0 +1,9 @@
+import { readFileSync } from "node:fs";
+
+const args = process.argv.slice(2);
+const at = args.indexOf("--limit");
+const limit = at < 0 ? Infinity : Number(args.splice(at, 2)[1]);
+const file = args.find((arg) => !arg.startsWith("--"));
+const lines = readFileSync(file, "utf8").split("\n").filter(Boolean).sort();
+if (args.includes("--reverse")) lines.reverse();
+for (const line of lines.slice(0, limit)) console.log(line);

@@ -1,0 +1,3 @@
+import { money } from "./money.mjs";
+
+export const total = (prices) => money(prices.reduce((a, b) => a + b, 0));
