@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { type BenchFlags, withBenchFlags } from "./bench-flags.js";
 import { doctor } from "./commands/doctor.js";
 import { printGrammar } from "./commands/grammar.js";
 import { run } from "./commands/run.js";
@@ -30,6 +31,10 @@ export function buildProgram(signal: AbortSignal): Command {
     .action(async (words: string[], flags: Flags) => {
       process.exitCode = await run(words.length > 0 ? words.join(" ") : undefined, flags, signal);
     });
+
+  withBenchFlags(program.command("bench"))
+    .description("run tasks under several budgets, and report which one pays")
+    .action(async (flags: BenchFlags) => (await import("./commands/bench.js")).bench(flags, signal));
 
   withModelFlags(program.command("grammar"))
     .description("print the GBNF grammar that a step gets")

@@ -15,7 +15,7 @@ function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-function killLiveGroups(): void {
+export function killLiveGroups(): void {
   for (const id of liveGroups) signalGroup(id, "SIGKILL");
 }
 

@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import { withModelFlags } from "./flags.js";
+
+export const AXES = ["server", "model", "engine", "thinking"] as const;
+
+export interface BenchFlags extends Partial<Record<(typeof AXES)[number] | "tasks", string[]>> {
+  readonly matrix?: string;
+  readonly seeds?: string;
+  readonly timeout?: string;
+  readonly out: string;
+  readonly reportOnly?: boolean;
+  readonly yes?: boolean;
+  readonly config?: string;
+  readonly cwd?: string;
+}
+
+export function withBenchFlags(command: Command): Command {
+  const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+  for (const option of withModelFlags(command).options) {
+    if (option.name() === "cwd") option.hideHelp();
+    if (!AXES.some((axis) => axis === option.name())) continue;
+    option.argParser(collect);
+    option.description += "; takes a comma list";
+  }
+  return command
+    .option("--matrix <file>", "a JSON file of arms, tasks and settings; flags beat it")
+    .option(
+      "--tasks <glob>",
+      "shipped tasks by name, or task folders; takes a comma list (default: all shipped)",
+      collect,
+    )
+    .option("--seeds <n>", "runs of each task in each arm, counting up from --seed (default: 1)")
+    .option("--timeout <seconds>", "the time that a cell may take (default: 600)")
+    .option("--max-steps <n>", "the steps that a cell may take (default: 50)")
+    .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
+    .option("--out <dir>", "where results go; a run that finds some there goes on from them", "curb-bench")
+    .option("--report-only", "run nothing, and make the table and the report again from the results in --out")
+    .option("-y, --yes", "run the model's shell commands without asking first");
+}

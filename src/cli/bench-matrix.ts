@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import type { z } from "zod";
+import { settingsFromFlags } from "../config/text-settings.js";
+import { UsageError } from "../core/errors.js";
+import { type Matrix, readMatrixFile, seedsSchema, timeoutSchema } from "../matrix/plan/matrix-file.js";
+import { AXES, type BenchFlags } from "./bench-flags.js";
+
+/** The matrix file, if there is one, with the flags laid over it. */
+export function matrixFrom(flags: BenchFlags): Matrix {
+  const file: Matrix =
+    flags.matrix === undefined ? { axes: {}, settings: {}, variants: [] } : readMatrixFile(flags.matrix);
+  const { server: _server, model: _model, engine: _engine, thinking: _thinking, ...single } = flags;
+  const axes = AXES.map((axis) => {
+    const values = flags[axis]?.flatMap((list) => (axis === "model" && existsSync(list) ? list : list.split(",")));
+    return [axis, values?.map((value) => settingsFromFlags({ [axis]: value.trim() })) ?? file.axes[axis]];
+  });
+  return {
+    ...file,
+    ...(flags.tasks && { tasks: flags.tasks, tasksFolder: undefined }),
+    seeds: numberFrom("--seeds", flags.seeds, seedsSchema, "a whole number from 1 to 1000") ?? file.seeds,
+    timeout: numberFrom("--timeout", flags.timeout, timeoutSchema, "seconds, up to 86400") ?? file.timeout,
+    axes: Object.fromEntries(axes),
+    settings: { ...file.settings, ...settingsFromFlags(single) },
+  };
+}
+
+function numberFrom(
+  flag: string,
+  text: string | undefined,
+  schema: z.ZodType<number>,
+  wanted: string,
+): number | undefined {
+  if (text === undefined) return undefined;
+  const parsed = schema.safeParse(Number(text));
+  if (parsed.success) return parsed.data;
+  throw new UsageError(`${flag} has a bad value ${JSON.stringify(text)}: give ${wanted}.`);
+}

@@ -1,0 +1,86 @@
+import { UsageError } from "../../core/errors.js";
+import { type Arm, expandArms } from "../../matrix/plan/arms.js";
+import { type InspectedArm, inspectArms } from "../../matrix/plan/inspect-arms.js";
+import { describeSetup } from "../../matrix/plan/setup.js";
+import { findTasks } from "../../matrix/plan/tasks.js";
+import type { Results } from "../../matrix/results.js";
+import { runMatrix } from "../../matrix/run/run-matrix.js";
+import { type Phase, schedule } from "../../matrix/run/schedule.js";
+import { claimFolder, readResults, resumeResults, saveReport, saveResults } from "../../matrix/store.js";
+import { requireConsent } from "../bench-consent.js";
+import type { BenchFlags } from "../bench-flags.js";
+import { matrixFrom } from "../bench-matrix.js";
+import { sourcesFrom } from "../flags.js";
+import { BenchView, summaryText } from "../output/bench-view.js";
+import { ProgressView } from "../output/progress-view.js";
+import { warn } from "../output/terminal-text.js";
+
+const DEFAULT_TIMEOUT_SECONDS = 600;
+
+export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<void> {
+  const { out } = flags;
+  if (flags.reportOnly) return reportAgain(out);
+  const matrix = matrixFrom(flags);
+  if (flags.cwd !== undefined) warn("--cwd has no effect here: each cell gets a fresh workspace.");
+  const tasks = findTasks(matrix.tasks ?? ["*"], matrix.tasksFolder ?? process.cwd());
+  const planned = expandArms(matrix, { configFile: sourcesFrom({ config: flags.config }).configFile, warn });
+  const firstSeed = planned[0]?.configs[0].seed ?? 1;
+  const seeds = Array.from({ length: matrix.seeds ?? 1 }, (_, index) => firstSeed + index);
+  await requireConsent(flags.yes === true, signal);
+
+  const unlock = await claimFolder(out);
+  try {
+    const arms = await inspect(planned, signal);
+    const records = arms.map(({ record }) => record);
+    const results = resumeResults(out, describeSetup(records, tasks, seeds, matrix.timeout ?? DEFAULT_TIMEOUT_SECONDS));
+    await saveResults(out, results);
+    const view = new BenchView(results, arms);
+    try {
+      await runCells(schedule(arms, tasks, seeds, results.cells), results, out, view, signal);
+    } finally {
+      view.end();
+      if (results.cells.length > 0) await present(out, results);
+      if (signal.aborted) process.stderr.write("Interrupted. Run the same command to go on.\n");
+    }
+  } finally {
+    unlock();
+  }
+}
+
+async function inspect(arms: readonly Arm[], signal: AbortSignal): Promise<InspectedArm[]> {
+  const view = new ProgressView(process.stderr);
+  // Arms share models, and each would repeat what is said of them.
+  const said = new Set<string>();
+  return inspectArms(arms, {
+    signal,
+    emit(event) {
+      if (event.type !== "notice" || !said.has(event.message)) view.show(event);
+      if (event.type === "notice") said.add(event.message);
+    },
+  }).finally(() => view.end());
+}
+
+function runCells(phases: Phase[], results: Results, out: string, view: BenchView, signal: AbortSignal): Promise<void> {
+  return runMatrix(phases, {
+    timeoutSeconds: results.setup.timeoutSeconds,
+    signal,
+    warn: (message) => view.print(`warning: ${message}`),
+    onStart: (plan) => view.started(plan),
+    async onEnd(cell) {
+      results.cells.push(cell);
+      await saveResults(out, results);
+      view.ended(cell);
+    },
+  });
+}
+
+async function reportAgain(out: string): Promise<void> {
+  const results = readResults(out);
+  if (results.cells.length === 0) throw new UsageError(`${out} holds no finished cell yet: run the bench first.`);
+  await present(out, results);
+}
+
+async function present(out: string, results: Results): Promise<void> {
+  process.stdout.write(summaryText(results));
+  process.stderr.write(`Report: ${await saveReport(out, results)}\n`);
+}

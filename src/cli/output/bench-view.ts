@@ -1,0 +1,66 @@
+import type { Arm } from "../../matrix/plan/arms.js";
+import { duration, outcomeOf, summaryRows } from "../../matrix/report/table.js";
+import { type Cell, plannedCells, type Results } from "../../matrix/results.js";
+import type { CellPlan } from "../../matrix/run/run-cell.js";
+import { timeLeftMs } from "../../matrix/run/time-left.js";
+import { recommend } from "../../matrix/stats/recommend.js";
+import { summarize } from "../../matrix/stats/summary.js";
+import { StatusLine } from "./status-line.js";
+import { oneLine, printable } from "./terminal-text.js";
+
+/** What a person sees on stderr while cells run. `results` grows as they end. */
+export class BenchView {
+  readonly #status = new StatusLine(process.stderr);
+  /** By server. */
+  readonly #running = new Map<string | null, string>();
+
+  constructor(
+    private readonly results: Results,
+    private readonly arms: readonly Arm[],
+  ) {
+    const { cells, setup } = results;
+    if (cells.length > 0) this.#status.print(`Resuming: ${cells.length} of ${plannedCells(setup)} cells are done.`);
+  }
+
+  started({ arm, task, seed, config }: CellPlan): void {
+    this.#running.set(config.server ?? null, `${task.name}, ${arm.name}, seed ${seed}`);
+    this.#draw();
+  }
+
+  ended(cell: Cell): void {
+    const { task, arm, seed, solved, reason, wallMs, server } = cell;
+    const why = solved || !reason ? "" : `: ${oneLine(reason, 80)}`;
+    this.#running.delete(server);
+    this.print(`${this.#progress()} ${task}, ${arm}, seed ${seed}: ${outcomeOf(cell)} in ${duration(wallMs)}${why}`);
+  }
+
+  print(line: string): void {
+    this.#status.print(oneLine(line));
+    if (process.stderr.isTTY) this.#draw();
+  }
+
+  end(): void {
+    this.#status.clear();
+  }
+
+  #draw(): void {
+    const line = oneLine(`${this.#progress()} running ${[...this.#running.values()].join("; ")}`);
+    if (this.#running.size > 0) this.#status.update(line, line);
+  }
+
+  #progress(): string {
+    const { cells, setup } = this.results;
+    const leftMs = timeLeftMs(this.results, (name) => this.arms.find((arm) => arm.name === name)?.configs.length ?? 1);
+    return `[${cells.length}/${plannedCells(setup)}${leftMs ? `, about ${duration(leftMs)} left` : ""}]`;
+  }
+}
+
+/** The table of arms, and the recommendation. */
+export function summaryText(results: Results): string {
+  const rows = summaryRows(summarize(results));
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const lines = rows.map((row) =>
+    row.map((field, column) => (column === 0 ? field.padEnd(widthOf(0)) : field.padStart(widthOf(column)))).join("  "),
+  );
+  return printable([...lines, "", ...recommend(results).map(({ text }) => text), ""].join("\n"));
+}

@@ -1,0 +1,70 @@
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from "../../config/open-model.js";
+import type { Config } from "../../config/schema.js";
+import { UsageError } from "../../core/errors.js";
+import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import type { ArmRecord } from "../results.js";
+import type { Arm } from "./arms.js";
+
+/** Settings that say where things are, or that the bench sets itself. */
+const UNRECORDED = ["server", "apiKey", "cwd", "seed", "yes", "json", "permissions", "defaultModels"];
+
+export interface InspectedArm extends Arm {
+  readonly record: ArmRecord;
+}
+
+/** Fetches weights and asks every server what it runs, so that a bad setup fails before the first cell. */
+export async function inspectArms(arms: readonly Arm[], setup: Setup): Promise<InspectedArm[]> {
+  const inspected: InspectedArm[] = [];
+  for (const arm of arms) inspected.push(await inspect(arm, setup));
+  return inspected;
+}
+
+async function inspect(arm: Arm, setup: Setup): Promise<InspectedArm> {
+  const { name, outside, configs } = arm;
+  const [config] = configs;
+  if (outside) {
+    const settings = { command: outside.command, env: Object.keys(outside.env), envDigest: digestOf(outside.env) };
+    const model = config.model === undefined ? null : basename(config.model);
+    return { ...arm, record: { name, engine: "command", model, thinking: null, settings } };
+  }
+  if (config.server !== undefined) {
+    const { model, context } = await servedBy(configs, setup);
+    return { ...arm, record: recordOf(name, config, model, { context }) };
+  }
+  const local = { ...config, model: await findWeights(config, setup) };
+  profileFor(local, await findChatTemplate(local, setup));
+  const record = recordOf(name, local, basename(local.model), { modelBytes: statSync(local.model).size });
+  return { ...arm, configs: [local], record };
+}
+
+async function servedBy(configs: Arm["configs"], setup: Setup): Promise<{ model: string; context: number }> {
+  const served = await Promise.all(
+    configs.map(async (config) => {
+      const model = await openModel(config, setup);
+      await model.dispose();
+      return { model: model.info.name, context: model.info.contextSize };
+    }),
+  );
+  const described = served.map(({ model, context }) => `${model} with a context of ${context}`);
+  const odd = described.findIndex((each) => each !== described[0]);
+  if (odd < 0) return served[0] as (typeof served)[number];
+  throw new UsageError(
+    `${configs[0].server} runs ${described[0]}, but ${configs[odd]?.server} runs ${described[odd]}: servers that share cells must run the same.`,
+  );
+}
+
+function recordOf(name: string, config: Config, model: string, facts: object): ArmRecord {
+  const { engine, model: _, thinking, ...rest } = config;
+  const kept = Object.entries(rest).filter(([key, value]) => value !== undefined && !UNRECORDED.includes(key));
+  // With no budget chosen, the chat engine leaves it to the server.
+  const budget = thinking ?? (engine === "chat" ? null : DEFAULT_BUDGET);
+  return { name, engine, model, thinking: budget, settings: { ...Object.fromEntries(kept), ...facts } };
+}
+
+/** The values of variables may be keys, and results get published. */
+function digestOf(env: Readonly<Record<string, string>>): string {
+  return createHash("sha256").update(JSON.stringify(env)).digest("hex").slice(0, 8);
+}

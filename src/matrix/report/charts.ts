@@ -1,0 +1,127 @@
+import * as Plot from "@observablehq/plot";
+import { parseHTML } from "linkedom";
+import { type ArmSummary, meanOf } from "../stats/summary.js";
+import { html, Markup } from "./markup.js";
+import { duration, percent } from "./table.js";
+
+const WIDTH = 920;
+const LABEL_CHAR_WIDTH = 7.5;
+const ARM_COLOURS = [
+  "#3558c4",
+  "#d9730d",
+  "#1a8a5a",
+  "#c2334d",
+  "#8547c9",
+  "#12889e",
+  "#8a5a3c",
+  "#c24fa0",
+  "#6b7a12",
+  "#555",
+];
+const ACTIVITIES = [
+  { name: "prefill", metric: "prefillMs", colour: "#97bbf5" },
+  { name: "thought", metric: "thoughtMs", colour: "#efb118" },
+  { name: "action", metric: "actionMs", colour: "#4269d0" },
+  { name: "tools", metric: "toolsMs", colour: "#3ca951" },
+] as const;
+const REST = { name: "other or unknown", colour: "#c4c7cc" };
+
+export function successChart(arms: readonly ArmSummary[]): Markup {
+  const points = arms.map(({ name, success, seconds }, index) => ({
+    name,
+    success,
+    seconds,
+    colour: armColour(index),
+  }));
+  type Point = (typeof points)[number];
+  const at = { x: (point: Point) => point.seconds.value, y: (point: Point) => point.success.value };
+  const whisker = { stroke: "colour", strokeOpacity: 0.5, strokeWidth: 1.5, marker: "tick" } as const;
+  const longest = Math.max(...points.map(({ seconds }) => seconds.high));
+  // Arms often tie on success, and their labels then take turns above and below the line.
+  const isAbove = ({ success, seconds }: Point): boolean =>
+    points.filter(
+      (other) => Math.abs(other.success.value - success.value) < 0.04 && other.seconds.value < seconds.value,
+    ).length %
+      2 ===
+    0;
+  const labels = (above: boolean): Plot.Markish =>
+    Plot.text(
+      points.filter((point) => isAbove(point) === above),
+      {
+        ...at,
+        text: "name",
+        fill: "colour",
+        stroke: "white",
+        fontWeight: 600,
+        textAnchor: "start",
+        dx: 8,
+        dy: above ? -11 : 12,
+      },
+    );
+  const chart = draw({
+    height: 440,
+    marginTop: 36,
+    marginLeft: 56,
+    marginRight: labelWidth(arms),
+    x: { label: "Mean seconds a task", domain: [0, longest], nice: true, grid: true },
+    y: { label: "Tasks solved", domain: [0, 1], tickFormat: percent, grid: true, insetTop: 12, insetBottom: 24 },
+    marks: [
+      Plot.ruleX(points, { ...whisker, x: at.x, y1: (point) => point.success.low, y2: (point) => point.success.high }),
+      Plot.ruleY(points, { ...whisker, y: at.y, x1: (point) => point.seconds.low, x2: (point) => point.seconds.high }),
+      Plot.dot(points, { ...at, r: 6, fill: "colour", stroke: "white", title: "name" }),
+      labels(true),
+      labels(false),
+    ],
+  });
+  return html`${legend(points)}${chart}`;
+}
+
+export function timeChart(arms: readonly ArmSummary[]): Markup {
+  const slices = arms.flatMap((arm) => {
+    const known = ACTIVITIES.map((activity) => ({ ...activity, seconds: (meanOf(arm, activity.metric) ?? 0) / 1000 }));
+    const rest = known.reduce((left, { seconds }) => left - seconds, arm.seconds.value);
+    return [...known, { ...REST, seconds: Math.max(0, rest) }].map((slice) => ({ ...slice, arm: arm.name }));
+  });
+  const chart = draw({
+    height: 56 + 32 * arms.length,
+    marginLeft: labelWidth(arms),
+    marginRight: 72,
+    x: { label: "Mean seconds a task", grid: true },
+    y: { label: null, type: "band", domain: arms.map(({ name }) => name), tickSize: 0 },
+    marks: [
+      Plot.barX(slices, {
+        x: "seconds",
+        y: "arm",
+        fill: "colour",
+        title: ({ name, seconds }) => `${name}: ${duration(seconds * 1000)}`,
+      }),
+      Plot.text(arms, {
+        x: ({ seconds }) => seconds.value,
+        y: "name",
+        text: ({ seconds }) => duration(seconds.value * 1000),
+        textAnchor: "start",
+        dx: 6,
+      }),
+    ],
+  });
+  return html`${legend([...ACTIVITIES, REST])}${chart}`;
+}
+
+function draw(options: Plot.PlotOptions): Markup {
+  const { document } = parseHTML("<html></html>");
+  const style = { fontSize: "13px", fontFamily: "inherit" };
+  return new Markup(Plot.plot({ document, width: WIDTH, marginBottom: 46, style, ...options }).outerHTML);
+}
+
+function legend(entries: readonly { name: string; colour: string }[]): Markup {
+  const keys = entries.map(({ name, colour }) => html`<span><i style="background:${colour}"></i>${name}</span>`);
+  return html`<p class="legend">${keys}</p>`;
+}
+
+function armColour(index: number): string {
+  return ARM_COLOURS[index % ARM_COLOURS.length] as string;
+}
+
+function labelWidth(arms: readonly ArmSummary[]): number {
+  return 20 + LABEL_CHAR_WIDTH * Math.max(...arms.map(({ name }) => name.length));
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+
+export const RESULTS_VERSION = 1;
+
+/** Null where it can't be known, as for an outside harness. */
+const measure = z.number().nullable();
+
+const metricsSchema = z.object({
+  steps: measure,
+  prefillMs: measure,
+  thoughtMs: measure,
+  actionMs: measure,
+  toolsMs: measure,
+  promptTokens: measure,
+  cachedTokens: measure,
+  /** All that the model generated, since thought can leak into an action's comments. */
+  completionTokens: measure,
+  thoughtTokens: measure,
+  cuts: measure,
+  repairs: measure,
+});
+
+const passageSchema = z.object({
+  kind: z.enum(["thought", "action", "result", "failure", "notice", "log"]),
+  /** Such as "step 2", or "step 2, subagent 1, step 1". */
+  place: z.string(),
+  text: z.string(),
+});
+
+const cellSchema = z.object({
+  arm: z.string(),
+  task: z.string(),
+  seed: z.number(),
+  solved: z.boolean(),
+  stoppedByItself: z.boolean(),
+  ending: z.enum(["reply", "max_steps", "loop_guard", "failed", "timeout", "crash"]),
+  /** What the check printed, or why there was nothing to check. */
+  reason: z.string(),
+  wallMs: z.number(),
+  ...metricsSchema.shape,
+  server: z.string().nullable(),
+  backend: z.string().nullable(),
+  finishedAt: z.string(),
+  reply: z.string(),
+  transcript: z.array(passageSchema),
+});
+
+const armSchema = z.object({
+  name: z.string(),
+  engine: z.string(),
+  model: z.string().nullable(),
+  thinking: z.union([z.string(), z.number()]).nullable(),
+  /** All else that shapes the arm's cells. */
+  settings: z.record(z.string(), z.unknown()),
+});
+
+const setupSchema = z.object({
+  versions: z.object({ curb: z.string(), node: z.string(), nodeLlamaCpp: z.string() }),
+  hardware: z.object({ cpu: z.string(), cores: z.number(), memoryGb: z.number(), platform: z.string() }),
+  timeoutSeconds: z.number(),
+  seeds: z.array(z.number()),
+  arms: z.array(armSchema),
+  tasks: z.array(z.object({ name: z.string(), digest: z.string(), prompt: z.string() })),
+});
+
+export const resultsSchema = z.object({
+  version: z.literal(RESULTS_VERSION),
+  setup: setupSchema,
+  cells: z.array(cellSchema),
+});
+
+export type Metrics = z.infer<typeof metricsSchema>;
+export type Passage = z.infer<typeof passageSchema>;
+export type Cell = z.infer<typeof cellSchema>;
+export type ArmRecord = z.infer<typeof armSchema>;
+export type Setup = z.infer<typeof setupSchema>;
+export type Results = z.infer<typeof resultsSchema>;
+
+export const METRIC_NAMES = metricsSchema.keyof().options;
+
+export function plannedCells({ arms, tasks, seeds }: Setup): number {
+  return arms.length * tasks.length * seeds.length;
+}

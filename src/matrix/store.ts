@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { CurbError, messageOf, UsageError } from "../core/errors.js";
+import { lockSession, type Unlock } from "../sessions/lock.js";
+import { readVersioned } from "./json-file.js";
+import { differenceFrom } from "./plan/setup.js";
+import { toCsv } from "./report/csv.js";
+import { RESULTS_VERSION, type Results, resultsSchema, type Setup } from "./results.js";
+
+const RESULTS_FILE = "results.json";
+
+/** Makes the folder, and keeps a second bench out of it. */
+export async function claimFolder(folder: string): Promise<Unlock> {
+  try {
+    await mkdir(folder, { recursive: true });
+    return await lockSession(join(folder, "results"));
+  } catch (error) {
+    const holder = /in use by process \d+/.exec(messageOf(error))?.[0];
+    throw new UsageError(
+      `${folder} ${holder ? `is ${holder}` : `can't be written (${messageOf(error)})`}: give another --out.`,
+    );
+  }
+}
+
+export function readResults(folder: string): Results {
+  return readVersioned(join(folder, RESULTS_FILE), resultsSchema, RESULTS_VERSION, "give another --out");
+}
+
+/** The folder's earlier cells under the present setup, which may add arms, tasks and seeds but change nothing. */
+export function resumeResults(folder: string, setup: Setup): Results {
+  const earlier = existsSync(join(folder, RESULTS_FILE)) ? readResults(folder) : undefined;
+  const difference = earlier?.cells.length ? differenceFrom(earlier.setup, setup) : undefined;
+  if (difference) {
+    throw new UsageError(`${folder} holds results of a different setup (${difference}): give another --out.`);
+  }
+  return { version: RESULTS_VERSION, setup, cells: earlier?.cells ?? [] };
+}
+
+export async function saveResults(folder: string, results: Results): Promise<void> {
+  await Promise.all([
+    save(join(folder, RESULTS_FILE), `${JSON.stringify(results, null, 2)}\n`),
+    save(join(folder, "results.csv"), toCsv(results)),
+  ]);
+}
+
+/** Returns the page's path. */
+export async function saveReport(folder: string, results: Results): Promise<string> {
+  // The plotting library takes a second to import, which only the end of a run pays.
+  const { reportPage } = await import("./report/page.js");
+  const path = join(folder, "report.html");
+  await save(path, reportPage(results));
+  return path;
+}
+
+/** Writes to one path land in the order they were asked for, and a kill leaves the old content or the new. */
+async function save(path: string, content: string): Promise<void> {
+  await writeFileAtomic(path, content).catch((error: unknown) => {
+    throw new CurbError(`Cannot save ${path} (${messageOf(error)}): mend that, then run the same command to go on.`);
+  });
+}

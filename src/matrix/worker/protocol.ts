@@ -1,0 +1,33 @@
+import type { Config } from "../../config/schema.js";
+import type { CurbEvent } from "../../core/events.js";
+import type { OutsideHarness } from "../plan/outside-harness.js";
+import type { Cell } from "../results.js";
+
+/** All that a worker learns of a cell. The check and the task's folder are not in it. */
+export interface Order {
+  readonly config: Config;
+  readonly outside: OutsideHarness | undefined;
+  readonly prompt: string;
+  readonly tag: string;
+  /** For the cell's session, or an outside harness's state. */
+  readonly home: string;
+  readonly timeoutMs: number;
+}
+
+export interface Ended {
+  readonly type: "ended";
+  readonly ending: Cell["ending"];
+  readonly wallMs: number;
+  readonly reply?: string;
+  readonly error?: string;
+  readonly log?: string;
+  readonly backend?: string;
+}
+
+export type Outcome = Ended | { readonly type: "not_started"; readonly error: string };
+
+export type Report =
+  /** The cell's clock starts. */
+  | { readonly type: "started"; readonly backend?: string }
+  | { readonly type: "event"; readonly event: CurbEvent; readonly atMs: number }
+  | Outcome;
