@@ -16,7 +16,7 @@ import type { GenerateRequest, TokenEngine } from "../src/engines/engine.js";
 import { openLocalEngine, readChatTemplate } from "../src/engines/local/open.js";
 import { GrammarModel } from "../src/models/grammar-model.js";
 import type { StepRequest, StepResult } from "../src/models/model.js";
-import type { Thinking } from "../src/thinking/setting.js";
+import type { StepThinking } from "../src/thinking/setting.js";
 import { builtinTools } from "../src/tools/builtin.js";
 import { replySpec } from "../src/tools/reply.js";
 import { median, report } from "./report.js";
@@ -30,7 +30,7 @@ const profile = profileFor(config, await readChatTemplate(modelPath));
 const stateCacheDir = mkdtempSync(join(tmpdir(), "curb-bench-"));
 const TOOLS = [...builtinTools({ escapeFlag: profile.calls.rawStrings }), delegateSpec(BUILTIN_AGENT_TYPES), replySpec];
 
-function request(entries: readonly Entry[], thinking: Thinking, tools: readonly ToolSpec[] = TOOLS): StepRequest {
+function request(entries: readonly Entry[], thinking: StepThinking, tools: readonly ToolSpec[] = TOOLS): StepRequest {
   const transcript = { preamble: { system: systemPrompt(""), tools, date: "2026-01-01" }, entries };
   return {
     step: 1,

@@ -2,6 +2,7 @@ import { CurbError } from "../core/errors.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
 import { retryLostConnection } from "../models/retry.js";
 import { promptLimit } from "../thinking/plan.js";
+import { thinkingForStep } from "../thinking/setting.js";
 import { replySpec } from "../tools/reply.js";
 import { allowsProse, lastStepSucceeded } from "./action-rule.js";
 import { compactIfNeeded } from "./compaction/compact.js";
@@ -40,7 +41,10 @@ export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> 
 async function* prepareStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent> {
   const { model, journal, toolbox, settings, signal } = context;
   signal.throwIfAborted();
-  const limit = promptLimit(settings, model.info.contextSize);
+  const limit = promptLimit(
+    { ...settings, thinking: thinkingForStep(settings.thinking, journal.entries) },
+    model.info.contextSize,
+  );
   const compacted = yield* retryLostConnection(() => compactIfNeeded(context, journal.entries, limit), signal);
   if (compacted) {
     journal.append({ type: "compaction", entries: compacted.entries });
@@ -62,7 +66,7 @@ async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator
     step,
     transcript: { preamble, entries },
     action: { tools: final ? REPLY_ONLY : context.tools, prose },
-    thinking: settings.thinking,
+    thinking: thinkingForStep(settings.thinking, entries),
     final,
     signal,
   });

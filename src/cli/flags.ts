@@ -17,7 +17,10 @@ export function withModelFlags(command: Command): Command {
     .option("--server <url>", "use a llama-server; its key goes in CURB_API_KEY")
     .option("--engine <engine>", "local, server, or chat for a model with no profile")
     .option("--profile <name>", "qwen-think, gemma-channel or plain (default: detected from the chat template)")
-    .option("--thinking <value>", "tokens a step (64 to 32768), on, off, unbounded, low, medium, high, xhigh or auto")
+    .option(
+      "--thinking <value>",
+      "tokens a step (64 to 32768), on, off, unbounded, low, medium, high, xhigh, auto or adaptive",
+    )
     .option("--subagent-thinking <value>", "the same for subagents (default: low)")
     .option("--hand-off <line>", 'the line that follows a cut thought, or "false" for a bare cut')
     .option("--context <n>", "the context size in tokens")

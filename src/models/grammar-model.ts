@@ -191,7 +191,7 @@ export class GrammarModel implements Model {
       const { thought, action } = output.push(event);
       if (thought) yield { type: "thought_delta", step, text: thought, tokens: output.thoughtTokens };
       if (action) yield { type: "action_delta", step, text: action, tokens: output.actionTokens };
-      if (repetition.push(action)) return "repetition";
+      if (repetition.push(action, output.isProse)) return "repetition";
       const limit = Math.min(plan.roomBackstop, output.reachedBound ? Infinity : plan.budgetBackstop);
       if (output.isThinking && output.thoughtTokens >= limit) return "backstop";
     }

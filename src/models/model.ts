@@ -1,7 +1,7 @@
 import type { StepEvent, StepUsage } from "../core/events.js";
 import type { AssistantEntry, Transcript } from "../core/transcript.js";
 import type { Action } from "../profiles/step-grammar.js";
-import type { Thinking } from "../thinking/setting.js";
+import type { StepThinking } from "../thinking/setting.js";
 
 export interface ModelInfo {
   readonly engine: string;
@@ -21,7 +21,7 @@ export interface StepRequest {
   readonly transcript: Transcript;
   readonly action: Action;
   /** Undefined where the user chose none. */
-  readonly thinking: Thinking | undefined;
+  readonly thinking: StepThinking | undefined;
   /** The forced final step. */
   readonly final: boolean;
   readonly signal: AbortSignal;

@@ -1,5 +1,6 @@
 const MAX_PERIOD = 2048;
 const MIN_CHARS = 1024;
+const MAX_PROSE_REPEATS = 2;
 const MAX_PHRASE_REPEATS = 16;
 /** Files do hold runs of identical rows, so a unit with a line break gets far longer. */
 const MAX_ROW_REPEATS = 256;
@@ -15,7 +16,7 @@ export class RepetitionWatch {
   #recent = "";
 
   /** True once the text so far ends in a runaway. */
-  push(text: string): boolean {
+  push(text: string, isProse: boolean = false): boolean {
     const start = this.#recent.length;
     const recent = this.#recent + text;
     this.#recent = recent.slice(-2 * MAX_PERIOD);
@@ -25,7 +26,8 @@ export class RepetitionWatch {
         const run = code === recent.charCodeAt(index - period) ? (this.#runs[period] ?? 0) + 1 : 0;
         this.#runs[period] = run;
         if (run < MIN_CHARS || run % period !== 0) continue;
-        if (isRunaway(recent.slice(index + 1 - period, index + 1), run)) return true;
+        if (isProse ? run >= MAX_PROSE_REPEATS * period : isRunaway(recent.slice(index + 1 - period, index + 1), run))
+          return true;
       }
     }
     return false;

@@ -33,7 +33,7 @@ export class StepOutput {
   #text = "";
   #thought = "";
   #action = "";
-  #actionOpened = false;
+  #callOpened = false;
   #closedByCurb = false;
 
   constructor(
@@ -46,6 +46,11 @@ export class StepOutput {
 
   get isThinking(): boolean {
     return this.#splitter.phase === "thought";
+  }
+
+  /** Whether the action has opened no call so far. */
+  get isProse(): boolean {
+    return !this.#callOpened;
   }
 
   /** From here on the grammar itself is ending the thought. */
@@ -117,12 +122,12 @@ export class StepOutput {
   }
 
   #checkOpening(): void {
-    if (this.action.prose || this.#actionOpened) return;
+    if (this.#callOpened) return;
     const { open } = this.profile.calls;
     const start = this.#action.trimStart();
-    this.#actionOpened = start.startsWith(open);
-    if (!this.#actionOpened && !open.startsWith(start)) {
+    if (!this.action.prose && !open.startsWith(start.slice(0, open.length))) {
       throw new GrammarIgnoredError("the model wrote text where only a call is allowed");
     }
+    this.#callOpened = start.includes(open);
   }
 }

@@ -1,5 +1,5 @@
 import type { PreludeVariant } from "../core/transcript.js";
-import { budgetOf, DEFAULT_BUDGET, type Thinking } from "./setting.js";
+import { budgetOf, DEFAULT_BUDGET, type StepThinking } from "./setting.js";
 
 /** With less room than this, a thought would be cut before it says anything. */
 const CLAMP_FLOOR = 256;
@@ -13,7 +13,7 @@ export interface Margins {
 }
 
 export interface StepConditions extends Margins {
-  readonly thinking: Thinking;
+  readonly thinking: StepThinking;
   /** The forced final step, whose thought is not bounded. */
   readonly final: boolean;
   readonly contextSize: number;
@@ -48,7 +48,7 @@ export function planThinking(conditions: StepConditions): ThinkingPlan {
 
 /** The longest prompt that leaves a step its action and a useful thought. */
 export function promptLimit(
-  settings: Margins & { readonly thinking: Thinking | undefined },
+  settings: Margins & { readonly thinking: StepThinking | undefined },
   contextSize: number,
 ): number {
   const wanted = budgetOf(settings.thinking ?? DEFAULT_BUDGET, contextSize);

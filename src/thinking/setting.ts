@@ -1,4 +1,6 @@
 import { UsageError } from "../core/errors.js";
+import type { Entry } from "../core/transcript.js";
+import { adaptiveBudget } from "./adaptive.js";
 
 export const DEFAULT_BUDGET = 1500;
 export const MIN_BUDGET = 64;
@@ -6,10 +8,13 @@ export const MAX_BUDGET = 32_768;
 
 const LEVELS = { on: DEFAULT_BUDGET, low: 1024, medium: 4096, high: 16_384, xhigh: MAX_BUDGET } as const;
 
-export const THINKING_WORDS = ["on", "off", "unbounded", "low", "medium", "high", "xhigh", "auto"] as const;
+export const THINKING_WORDS = ["on", "off", "unbounded", "low", "medium", "high", "xhigh", "auto", "adaptive"] as const;
 
 /** A budget in tokens, or a word for one. */
 export type Thinking = number | (typeof THINKING_WORDS)[number];
+
+/** What is left once `adaptive` has been decided for a step. */
+export type StepThinking = Exclude<Thinking, "adaptive">;
 
 export type Budget = number | "off" | "unbounded";
 
@@ -27,9 +32,13 @@ export function parseThinking(value: string | number): Thinking {
   );
 }
 
-export function budgetOf(thinking: Thinking, contextSize: number): Budget {
+export function budgetOf(thinking: StepThinking, contextSize: number): Budget {
   if (typeof thinking === "number" || thinking === "off" || thinking === "unbounded") return thinking;
   return thinking === "auto" ? autoBudget(contextSize) : LEVELS[thinking];
+}
+
+export function thinkingForStep(thinking: Thinking | undefined, entries: readonly Entry[]): StepThinking | undefined {
+  return thinking === "adaptive" ? adaptiveBudget(entries) : thinking;
 }
 
 function autoBudget(contextSize: number): number {

@@ -64,6 +64,12 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     expect(await Promise.all(requests.map((request) => allows(request, "Done.")))).toEqual(expected);
   });
 
+  test("adaptive thinks more at the start and after a failure than after a success", async () => {
+    const scripts = [readA, call("read", { path: "none" }), reply("No.")].map((action) => `</think>${action}`);
+    const { of } = await (await start(scripts, { thinking: "adaptive" })).run();
+    expect(of("llm_completion").map(({ budget }) => budget)).toEqual([512, 128, 1024]);
+  });
+
   describe("an invalid call", () => {
     const run = vi.fn(() => "ran");
     const schema = z.object({ id: z.string().regex(/^\d+$/) });

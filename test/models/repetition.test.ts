@@ -27,3 +27,9 @@ test.each([
 ])("%s pass", (_, text) => {
   expect(stopsAfter(text)).toBe(Infinity);
 });
+
+test("prose, which holds no file, is stopped after a few rounds", () => {
+  const round = `${Array.from({ length: 100 }, (_, index) => index).join(" ")}\n`;
+  expect([2, 5].map((rounds) => new RepetitionWatch().push(round.repeat(rounds), true))).toEqual([false, true]);
+  expect(new RepetitionWatch().push(round.repeat(5))).toBe(false);
+});

@@ -7,7 +7,7 @@ import { boundHolds, measureSpeed } from "../../models/probes.js";
 import { GrammarIgnoredError } from "../../models/step-output.js";
 import { selectProfile } from "../../profiles/select.js";
 import { planThinking } from "../../thinking/plan.js";
-import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import { DEFAULT_BUDGET, thinkingForStep } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
 import { EXIT } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
@@ -55,7 +55,7 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
       : "none: the server's own template, with tools";
     yield { check, ok: true, detail };
 
-    const thinking = profile && !profile.thought ? "off" : (config.thinking ?? DEFAULT_BUDGET);
+    const thinking = profile && !profile.thought ? "off" : (thinkingForStep(config.thinking, []) ?? DEFAULT_BUDGET);
     const { budget } = planThinking({
       ...config,
       thinking,

@@ -7,7 +7,7 @@ import { findChatTemplate, profileFor } from "../../config/open-model.js";
 import { preludeFor } from "../../grammar/prelude.js";
 import { stepGrammar } from "../../profiles/step-grammar.js";
 import { planThinking } from "../../thinking/plan.js";
-import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import { DEFAULT_BUDGET, thinkingForStep } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
 import { replySpec } from "../../tools/reply.js";
 import { type Flags, sourcesFrom } from "../flags.js";
@@ -25,7 +25,8 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
   const profile = profileFor(namesModel ? config : { profile: "qwen-think", ...config }, template);
 
   const final = flags.final === true;
-  const { thinking = DEFAULT_BUDGET, context = thinking === "auto" ? 32_768 : Infinity } = config;
+  const thinking = thinkingForStep(config.thinking, []) ?? DEFAULT_BUDGET;
+  const context = config.context ?? (thinking === "auto" ? 32_768 : Infinity);
   const { variant, budget } = planThinking({ ...config, thinking, final, contextSize: context, promptTokens: 0 });
   const builtins = builtinTools({ escapeFlag: profile.calls.rawStrings });
   const tools = final

@@ -1,7 +1,7 @@
 import type { NoticeEvent } from "../../core/progress.js";
 import type { PreludeVariant } from "../../core/transcript.js";
 import { planThinking, type StepConditions } from "../../thinking/plan.js";
-import type { Thinking } from "../../thinking/setting.js";
+import type { StepThinking } from "../../thinking/setting.js";
 
 /** What a step asks of the server's thinking. */
 export interface ChatPlan {
@@ -18,7 +18,7 @@ const UNSEEN_THOUGHT_TOKENS = 3;
 /** Room for the operator's --reasoning-budget-message, which the server adds to a thought that it ends. */
 const CLOSING_TOKENS = 48;
 
-type Conditions = Omit<StepConditions, "thinking"> & { readonly thinking: Thinking | undefined };
+type Conditions = Omit<StepConditions, "thinking"> & { readonly thinking: StepThinking | undefined };
 
 export function planChat({ thinking, ...conditions }: Conditions, thinkingSwitch: boolean): ChatPlan {
   if (thinking === undefined) return { variant: "unbounded", budget: null, overrunAt: Infinity };
@@ -56,7 +56,7 @@ export class BudgetWarnings {
     if (!sent?.enabled || !this.#silenceMatters) return;
     this.#silenceMatters = false;
     yield warning(
-      "Thinking was asked for and none came: the model doesn't reason, or the server can't tell its thought from its answer. Check its chat template, or pass --thinking off.",
+      "StepThinking was asked for and none came: the model doesn't reason, or the server can't tell its thought from its answer. Check its chat template, or pass --thinking off.",
     );
   }
 }
