@@ -4,14 +4,14 @@ import { fileURLToPath } from "node:url";
 import glob from "fast-glob";
 import { expect, test } from "vitest";
 
-const LAYERS = "core grammar profiles thinking engines models tools sessions agent config matrix cli index.ts".split(
+const LAYERS = "core grammar profiles thinking engines models tools sessions agent config matrix serve cli index.ts".split(
   " ",
 );
 const source = fileURLToPath(new URL("../src", import.meta.url));
 const rankOf = (path) => LAYERS.indexOf(path.split("/")[0]);
 
 test("imports point up the list of layers", () => {
-  const imports = glob.sync("**/*.ts", { cwd: source }).flatMap((file) => {
+  const imports = glob.sync("**/*.{ts,tsx}", { cwd: source }).flatMap((file) => {
     const specifiers = readFileSync(join(source, file), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g);
     return [...specifiers].map(([, specifier]) => [file, posix.join(posix.dirname(file), specifier)]);
   });
