@@ -4,9 +4,8 @@ import { fileURLToPath } from "node:url";
 import glob from "fast-glob";
 import { expect, test } from "vitest";
 
-const LAYERS = "core grammar profiles thinking engines models tools sessions agent config matrix serve cli index.ts".split(
-  " ",
-);
+const LAYERS =
+  "core grammar profiles thinking engines models tools sessions agent config matrix serve cli index.ts".split(" ");
 const source = fileURLToPath(new URL("../src", import.meta.url));
 const rankOf = (path) => LAYERS.indexOf(path.split("/")[0]);
 

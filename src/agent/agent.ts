@@ -1,21 +1,27 @@
 import { join } from "node:path";
 import type { ToolSpec } from "../core/calls.js";
-import { CurbError, UsageError } from "../core/errors.js";
+import { UsageError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
-import type { Transcript, UserEntry } from "../core/transcript.js";
+import type { Transcript } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
+import { retryLostConnection } from "../models/retry.js";
+import { ThoughtControl } from "../models/thought-control.js";
 import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
+import { ChangeLog, type Undone } from "../tools/files/change-log.js";
 import { listWorkspace } from "../tools/listing.js";
 import { replySpec } from "../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
+import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
+import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
 import { runChild } from "./subagents/run-child.js";
 import type { AgentType } from "./subagents/types.js";
 import { runTurn } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
-import { workspacePreface } from "./wording.js";
+import { requireRoom, requireWork } from "./user-message.js";
+import { PLANNING_BEGINS, PLANNING_ENDS, undoNotice, workspacePreface } from "./wording.js";
 
 export interface AgentParts {
   readonly model: Model;
@@ -27,6 +33,8 @@ export interface AgentParts {
   readonly settings: TurnSettings;
   readonly subagentThinking: Thinking;
   readonly agentTypes: Readonly<Record<string, AgentType>>;
+  /** Stops what was started for this agent alone. */
+  readonly onClose?: () => Promise<void>;
 }
 
 export interface RunOptions {
@@ -36,6 +44,8 @@ export interface RunOptions {
 
 /** One conversation with a model about one workspace, kept in a session. */
 export class Agent {
+  /** Narrows the grammar to tools that only read, from the next step. */
+  plan = false;
   readonly #parts: AgentParts;
   readonly #settings: { -readonly [Key in keyof TurnSettings]: TurnSettings[Key] };
   readonly #toolboxOptions: ToolboxOptions;
@@ -43,9 +53,13 @@ export class Agent {
   readonly #sideEvents = new EventQueue();
   readonly #children = new Set<Promise<string>>();
   readonly #disposal = new AbortController();
+  readonly #control = new ThoughtControl();
+  readonly #changes = new ChangeLog();
   #session!: Session;
   #tools: readonly ToolSpec[] = [];
+  #readingTools: readonly ToolSpec[] = [];
   #announced = false;
+  #closing: Promise<void> | undefined;
   #running = false;
 
   private constructor(parts: AgentParts) {
@@ -53,7 +67,7 @@ export class Agent {
     const delegate = delegateTool(parts.agentTypes, tools, (assignment, signal) => this.#delegate(assignment, signal));
     this.#parts = parts;
     this.#settings = { ...parts.settings };
-    this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output") };
+    this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output"), changes: this.#changes };
     this.#toolbox = new Toolbox({ ...this.#toolboxOptions, tools: [...tools, delegate] });
   }
 
@@ -64,6 +78,8 @@ export class Agent {
     // A resumed prompt is frozen: a tool that has gone since leaves the grammar, and a new one is not offered.
     const listed = new Set(agent.#session.header.preamble.tools.map(({ name }) => name));
     agent.#tools = available.filter(({ name }) => listed.has(name));
+    const reading = new Set(parts.toolbox.tools.flatMap(({ name, effects }) => (effects === "read" ? [name] : [])));
+    agent.#readingTools = agent.#tools.filter((spec) => spec === replySpec || reading.has(spec.name));
     return agent;
   }
 
@@ -87,29 +103,30 @@ export class Agent {
 
   /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
   async *run(message?: string, { signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
-    if (this.#disposal.signal.aborted)
-      throw new UsageError("This agent is disposed of: resume its session with a new one.");
-    if (this.#running) throw new UsageError("This agent is in the middle of a turn: wait for its turn_finished event.");
+    this.#requireIdle();
     requireWork(message, this.#session);
     const { model } = this.#parts;
     const { journal, header } = this.#session;
     // Also stops what is still running when the consumer leaves the stream early.
     const turn = new AbortController();
-    const turnSignal = AbortSignal.any([turn.signal, this.#disposal.signal, ...(signal ? [signal] : [])]);
+    const turnSignal = this.#untilClosed(turn.signal, signal);
     this.#running = true;
     try {
+      const joined = joinQueued(journal);
       if (message !== undefined) await this.#addMessage(message, turnSignal);
       if (!this.#announced) {
         this.#announced = true;
         const { profile, engine, name, contextSize } = model.info;
         yield { type: "session_started", sessionId: header.id, profile, engine, model: name, contextSize };
       }
+      yield* joined;
       yield* runTurn({
         model,
         preamble: header.preamble,
         journal,
         toolbox: this.#toolbox,
-        tools: this.#tools,
+        tools: () => (this.plan ? this.#readingTools : this.#tools),
+        control: this.#control,
         sideEvents: this.#sideEvents,
         settings: this.#settings,
         signal: turnSignal,
@@ -122,34 +139,87 @@ export class Agent {
     }
   }
 
-  /** Interrupts a running turn, flushes and unlocks the session, and frees the model. */
-  async dispose(): Promise<void> {
+  /** Ends the running thought with the hand-off. Returns false where there is none, and on the chat engine. */
+  answerNow(): boolean {
+    return this.#control.ask("answer-now");
+  }
+
+  /** Doubles the running thought's budget. Returns false also where its bound is reached, or there is no more room. */
+  thinkLonger(): boolean {
+    return this.#control.ask("think-longer");
+  }
+
+  /** Adds a message for the next step. A turn that would have ended goes on with it. */
+  steer(text: string): void {
+    requireWork(text, undefined);
+    const { contextSize } = this.#parts.model.info;
+    if (Buffer.byteLength(text) > contextSize)
+      throw new UsageError(`A message during a turn may have ${contextSize} bytes: send this one after the turn.`);
+    queueMessage(this.#session.journal, text);
+  }
+
+  /** Shortens the history now, between turns. */
+  async *compact({ signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
+    this.#requireIdle();
+    const { journal, header } = this.#session;
+    const reader = { model: this.#parts.model, preamble: header.preamble, signal: this.#untilClosed(signal) };
+    this.#running = true;
+    try {
+      const compacted = yield* retryLostConnection(() => compactNow(reader, journal.entries), reader.signal);
+      if (!compacted) return yield { type: "notice", level: "info", message: "There is nothing to compact." };
+      adoptCompaction({ journal, toolbox: this.#toolbox }, compacted);
+      await journal.written();
+    } finally {
+      this.#running = false;
+    }
+  }
+
+  /** Restores the files that `write` and `edit` changed in this agent's latest turn that changed any. */
+  async undo(): Promise<Undone> {
+    this.#requireIdle();
+    const undone = await this.#toolbox.undo();
+    if (undone.restored.length > 0) this.#tell(undoNotice(undone.restored));
+    return undone;
+  }
+
+  /** Interrupts a running turn, and flushes and unlocks the session. The model stays open. */
+  close(): Promise<void> {
     this.#disposal.abort();
-    await this.#session.close();
-    await this.#parts.model.dispose();
+    this.#closing ??= this.#session.close().finally(this.#parts.onClose);
+    return this.#closing;
+  }
+
+  /** Closes the agent and frees the model. */
+  async dispose(): Promise<void> {
+    await this.close().finally(() => this.#parts.model.dispose());
+  }
+
+  #requireIdle(): void {
+    if (this.#disposal.signal.aborted)
+      throw new UsageError("This agent is disposed of: resume its session with a new one.");
+    if (this.#running) throw new UsageError("This agent is in the middle of a turn: wait for its turn_finished event.");
+  }
+
+  #untilClosed(...signals: (AbortSignal | undefined)[]): AbortSignal {
+    return AbortSignal.any([this.#disposal.signal, ...signals.filter((signal) => signal !== undefined)]);
+  }
+
+  #tell(text: string): void {
+    this.#session.journal.append({ type: "entry", entry: { role: "notice", text } });
   }
 
   async #addMessage(text: string, signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
     const first = journal.entries.length === 0;
-    const preface = first ? workspacePreface(await listWorkspace(this.#toolboxOptions.workspace)) : undefined;
-    const entry = { role: "user", text, preface } as const;
-    await this.#requireRoom(entry, signal);
+    const listing = first && workspacePreface(await listWorkspace(this.#toolboxOptions.workspace));
+    const previous = journal.entries.findLast((entry) => entry.role === "user" && entry.preface);
+    const wasPlanning = previous?.role === "user" && previous.preface?.endsWith(PLANNING_BEGINS);
+    const mode = this.plan ? PLANNING_BEGINS : wasPlanning && PLANNING_ENDS;
+    const entry = { role: "user", text, preface: [listing, mode].filter(Boolean).join("\n\n") || undefined } as const;
+    await requireRoom(this.#parts.model, this.transcript, entry, this.#settings.expectedOutput, signal);
+    this.#changes.beginTurn();
     journal.append({ type: "entry", entry });
     await journal.synced();
-  }
-
-  /** No compaction drops a user's message, so one that can't fit would end the session for good. */
-  async #requireRoom(entry: UserEntry, signal: AbortSignal): Promise<void> {
-    const { model } = this.#parts;
-    const { contextSize } = model.info;
-    if (Buffer.byteLength(entry.text) < contextSize / 8) return;
-    const entries = [...this.transcript.entries.filter(({ role }) => role === "user"), entry];
-    const tokens = await model.measure({ ...this.transcript, entries }, signal);
-    if (tokens + this.#settings.expectedOutput <= contextSize) return;
-    throw new CurbError(
-      `That message makes a prompt of ${tokens} tokens, too long for a context of ${contextSize}. Put the text in a file and name that, or raise --context.`,
-    );
   }
 
   #delegate(assignment: Assignment, signal: AbortSignal): Promise<string> {
@@ -158,20 +228,10 @@ export class Agent {
     const settings = { ...this.#settings, thinking };
     const child = runChild(
       assignment,
-      { model, session: this.#session, toolbox: this.#toolboxOptions, settings, emit },
+      { model, session: this.#session, toolbox: this.#toolboxOptions, settings, control: this.#control, emit },
       signal,
     );
     this.#children.add(child);
     return child.finally(() => this.#children.delete(child));
   }
-}
-
-/** Refuses a run that would have nothing to do. */
-export function requireWork(message: string | undefined, session: Session | undefined): void {
-  if (message?.trim()) return;
-  const last = session?.journal.entries.at(-1);
-  if (message !== undefined || !last)
-    throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
-  if (last.role === "assistant" && (last.prose || last.calls.length > 0))
-    throw new UsageError("That session's last turn is finished: say what to do next.");
 }

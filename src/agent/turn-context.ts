@@ -1,6 +1,7 @@
 import type { ToolSpec } from "../core/calls.js";
 import type { Preamble } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
+import type { ThoughtControl } from "../models/thought-control.js";
 import type { Journal } from "../sessions/journal.js";
 import type { Margins } from "../thinking/plan.js";
 import type { Thinking } from "../thinking/setting.js";
@@ -20,8 +21,9 @@ export interface TurnContext {
   readonly preamble: Preamble;
   readonly journal: Journal;
   readonly toolbox: Toolbox;
-  /** What the grammar offers, which may be less than the preamble lists. */
-  readonly tools: readonly ToolSpec[];
+  /** What the next step's grammar offers, which may be less than the preamble lists. */
+  readonly tools: () => readonly ToolSpec[];
+  readonly control?: ThoughtControl;
   readonly sideEvents: EventQueue;
   /** Read again at each step. */
   readonly settings: TurnSettings;

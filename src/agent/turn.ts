@@ -5,10 +5,11 @@ import { promptLimit } from "../thinking/plan.js";
 import { thinkingForStep } from "../thinking/setting.js";
 import { replySpec } from "../tools/reply.js";
 import { allowsProse, lastStepSucceeded } from "./action-rule.js";
-import { compactIfNeeded } from "./compaction/compact.js";
+import { adoptCompaction, compactIfNeeded } from "./compaction/compact.js";
 import { intentOf } from "./intent.js";
 import { LoopGuard } from "./loop-guard.js";
 import { type Outcome, runCalls } from "./run-calls.js";
+import { joinQueued } from "./steering.js";
 import type { TurnContext } from "./turn-context.js";
 import { describeFault, FINAL_STEP, FORGOT_CALL, LOOP_WARNING } from "./wording.js";
 
@@ -28,7 +29,7 @@ export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> 
   let end: Pick<TurnFinishedEvent, "reason" | "error">;
   try {
     do yield* prepareStep(context, state);
-    while (!(yield* takeStep(context, state)));
+    while (!(yield* takeStep(context, state)) || (context.journal.queued.length > 0 && !state.forced));
     end = { reason: state.forced ?? "reply" };
   } catch (error) {
     if (context.signal.aborted) end = { reason: "interrupted" };
@@ -39,16 +40,16 @@ export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> 
 }
 
 async function* prepareStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent> {
-  const { model, journal, toolbox, settings, signal } = context;
+  const { model, journal, settings, signal } = context;
   signal.throwIfAborted();
+  yield* joinQueued(journal);
   const limit = promptLimit(
     { ...settings, thinking: thinkingForStep(settings.thinking, journal.entries) },
     model.info.contextSize,
   );
   const compacted = yield* retryLostConnection(() => compactIfNeeded(context, journal.entries, limit), signal);
   if (compacted) {
-    journal.append({ type: "compaction", entries: compacted.entries });
-    toolbox.forget(compacted.latestKept);
+    adoptCompaction(context, compacted);
     state.guard.forgiveOnce();
   }
   if (++state.step >= settings.maxSteps) state.forced ??= "max_steps";
@@ -57,20 +58,22 @@ async function* prepareStep(context: TurnContext, state: TurnState): AsyncGenera
 
 /** Returns whether the step ended the turn. */
 async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent, boolean> {
-  const { model, preamble, journal, settings, signal } = context;
+  const { model, preamble, journal, settings, control, signal } = context;
   const { step } = state;
+  const tools = context.tools();
   const { entries } = journal;
   const final = state.forced !== undefined;
   const prose = allowsProse(settings.actionRule, lastStepSucceeded(entries));
   const { entry, usage, fault } = yield* model.step({
     step,
     transcript: { preamble, entries },
-    action: { tools: final ? REPLY_ONLY : context.tools, prose },
+    action: { tools: final ? REPLY_ONLY : tools, prose },
     thinking: thinkingForStep(settings.thinking, entries),
     final,
+    control,
     signal,
   });
-  const { reply, notes, work, forgotCall } = intentOf(entry, context.tools);
+  const { reply, notes, work, forgotCall } = intentOf(entry, tools);
   const complaint = fault ? describeFault(fault) : forgotCall && !final && !state.repairing ? FORGOT_CALL : undefined;
   const replied = reply !== undefined && complaint === undefined;
   journal.append({ type: "entry", entry });
@@ -91,7 +94,10 @@ async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator
     summary: replied ? "replied" : summarize(outcome),
     progressNote: notes.join("\n") || null,
   };
-  if (replied) return true;
+  if (replied) {
+    state.repairing = false;
+    return true;
+  }
 
   if (outcome.problem !== undefined && (state.repairing || final)) {
     const cause = final ? "gave no reply on its final step" : "made an invalid call twice in a row";

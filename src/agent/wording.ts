@@ -39,6 +39,14 @@ export function describeFault(fault: Fault): string {
   }
 }
 
+export const PLANNING_BEGINS =
+  "Planning: you can only read. Look at the files, then reply with a plan. Change nothing.";
+export const PLANNING_ENDS = "Planning is over: you can change files and run commands again.";
+
+export function undoNotice(paths: readonly string[]): string {
+  return `The user undid your last changes to: ${paths.join(", ")}.`;
+}
+
 export const REMOVED_ADVICE = "Removed to save room.";
 export const SUMMARY_REQUEST =
   'Pause. Your steps so far are about to be erased. List what is "Done", what you "Learned" (exact names and values), and what is "Still to do".';

@@ -2,14 +2,15 @@ import { z } from "zod";
 import { ACTION_RULES } from "../agent/action-rule.js";
 import { MAX_CALLS } from "../profiles/profile.js";
 import { PROFILE_CHOICES } from "../profiles/select.js";
-import { MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
+import { DURATION_PATTERN, type Duration, MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
 
 export const CONFIG_VERSION = 1;
 
 const count = z.int().min(1);
 const text = z.string().min(1);
 
-const thinking = z.union([z.int().min(MIN_BUDGET).max(MAX_BUDGET), z.enum(THINKING_WORDS)]);
+const duration = z.string().regex(DURATION_PATTERN) as z.ZodType<Duration>;
+const thinking = z.union([z.int().min(MIN_BUDGET).max(MAX_BUDGET), z.enum(THINKING_WORDS), duration]);
 
 // A "<" could spell a marker and close the thought early.
 const handOffLine = z.string().regex(/^[^<\n]{1,300}$/, 'use one line of up to 300 characters with no "<", or false');
@@ -24,7 +25,7 @@ export const settingsSchema = z
       .enum(["local", "server", "chat"])
       .describe("Where the model runs; by default, on the server if one is named."),
     profile: z.enum(PROFILE_CHOICES).describe("The model's family; by default, detected from its chat template."),
-    thinking: thinking.describe("The budget for each step's thought, in tokens."),
+    thinking: thinking.describe("The budget for each step's thought, in tokens or as a time."),
     subagentThinking: thinking.describe("The same for a subagent's steps."),
     context: z.int().min(256).describe("The context size in tokens."),
     maxSteps: count.describe("The steps that a turn may take; the last one can only reply."),

@@ -19,6 +19,19 @@ export interface StepStartedEvent {
   readonly budget: number | null;
 }
 
+/** The running thought has a new budget: it was extended, or its time has been measured in tokens. */
+export interface BudgetChangedEvent {
+  readonly type: "budget_changed";
+  readonly step: number;
+  readonly budget: number;
+}
+
+/** Text that was typed during a step has joined the conversation. */
+export interface UserMessageEvent {
+  readonly type: "user_message";
+  readonly text: string;
+}
+
 export interface PrefillProgressEvent {
   readonly type: "prefill_progress";
   readonly step: number;
@@ -131,11 +144,12 @@ export interface SubagentFinishedEvent {
 }
 
 /** What a model reports while it takes a step. */
-export type StepEvent = StepStartedEvent | PrefillProgressEvent | DeltaEvent | NoticeEvent;
+export type StepEvent = StepStartedEvent | BudgetChangedEvent | PrefillProgressEvent | DeltaEvent | NoticeEvent;
 
 export type CurbEvent =
   | WeightsProgressEvent
   | SessionStartedEvent
+  | UserMessageEvent
   | StepEvent
   | LlmCompletionEvent
   | ProgressNoteEvent

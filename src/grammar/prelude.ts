@@ -8,7 +8,8 @@ const CHARS_PER_TOKEN = 4;
 export const SENTENCE_END_CHARS = 120;
 
 export type Prelude =
-  | { readonly variant: "bounded"; readonly chars: number; readonly handOff: string | false }
+  /** With `spent`, for the rest of a thought that is open and already has that many characters. */
+  | { readonly variant: "bounded"; readonly chars: number; readonly handOff: string | false; readonly spent?: number }
   | { readonly variant: "unbounded" }
   | { readonly variant: "disabled" };
 
@@ -39,11 +40,12 @@ export function preludeThenAction(rules: Rules, prelude: Prelude, syntax: Though
   const ownEnd = sequence(ref(`${syntax.rule}-tail`), syntax.closedByCall ? choice([closed, ref("calls")]) : closed);
   let thinking = sequence(repeat(character, 0), ownEnd);
   if (prelude.variant === "bounded") {
-    const { fewer, exactly } = countedRuns(rules, character, prelude.chars);
+    const { fewer, exactly } = countedRuns(rules, character, prelude.chars - (prelude.spent ?? 0));
     thinking = choice([
       sequence(rules.define("thought", fewer), ownEnd),
       sequence(rules.define("full-thought", exactly), handOffRule(rules, prelude.handOff), closed),
     ]);
+    if (prelude.spent !== undefined) return thinking;
   }
   return syntax.open ? choice([sequence(syntax.open, thinking), action]) : thinking;
 }

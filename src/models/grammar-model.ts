@@ -10,12 +10,15 @@ import type { Profile } from "../profiles/profile.js";
 import { profileId } from "../profiles/select.js";
 import { stepGrammar } from "../profiles/step-grammar.js";
 import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
-import { DEFAULT_BUDGET } from "../thinking/setting.js";
+import { DEFAULT_BUDGET, isDuration, secondsOf } from "../thinking/setting.js";
+import { DecodeSpeed } from "./decode-speed.js";
 import type { Fault, Model, ModelInfo, StepRequest, StepResult } from "./model.js";
 import { PromptEncoder } from "./prompt-encoder.js";
 import { RepetitionWatch } from "./repetition.js";
 import { retryLostConnection } from "./retry.js";
 import { StepOutput } from "./step-output.js";
+import type { WishInbox } from "./thought-control.js";
+import { ThoughtLimit } from "./thought-limit.js";
 
 export interface GrammarModelOptions extends Margins {
   /** The line that follows a cut thought, or false for a bare cut. */
@@ -38,14 +41,19 @@ interface Attempt {
   readonly plan: ThinkingPlan;
   readonly prompt: Prompt;
   readonly output: StepOutput;
+  readonly limit: ThoughtLimit;
+  readonly wishes: WishInbox | undefined;
+  /** The budget as last announced. */
+  budget: number | null;
   cachedTokens?: number;
 }
 
-type Ending = "stop" | "backstop" | "truncated" | "repetition";
+type Ending = "stop" | "backstop" | "extended" | "truncated" | "repetition";
 
 /** A profile on a token engine: curb writes the prompt and a grammar holds every step. */
 export class GrammarModel implements Model {
   readonly info: ModelInfo;
+  readonly #speed = new DecodeSpeed();
 
   private constructor(
     private readonly engine: TokenEngine,
@@ -83,7 +91,7 @@ export class GrammarModel implements Model {
 
   async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
     const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled", signal);
-    const request = { ...this.#sampler(transcript, "disabled"), sharedPrefix, maxTokens, signal };
+    const request = { ...this.#sampler({ transcript }, "disabled"), sharedPrefix, maxTokens, signal };
     let summary = "";
     for await (const event of this.engine.generate({ ...request, prompt: tokens, grammar: summaryGrammar() })) {
       if (event.type === "text") summary += event.text;
@@ -103,13 +111,28 @@ export class GrammarModel implements Model {
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
     const started = performance.now();
     const { plan, prompt } = await this.#prepare(request);
-    const { variant, budget } = plan;
-    const prelude = preludeFor(variant, budget, this.options.handOff);
+    const { variant } = plan;
+    const { step, thinking, control } = request;
+    const limit = new ThoughtLimit(plan, isDuration(thinking) ? secondsOf(thinking) : undefined, this.#speed);
+    const prelude = preludeFor(variant, limit.bound, this.options.handOff);
     const output = new StepOutput(this.profile, prelude, request.action);
-    const attempt: Attempt = { request, plan, prompt, output };
-    yield { type: "step_started", step: request.step, prelude: variant, budget };
+    const wishes = control?.listen(
+      (wish) => output.isThinking && (wish === "answer-now" || (!output.reachedBound && limit.canExtend)),
+    );
+    const attempt: Attempt = { request, plan, prompt, output, limit, wishes, budget: limit.budget };
+    this.#speed.beginThought();
 
-    let ending = yield* this.#generate(attempt, prelude);
+    let ending: Ending;
+    try {
+      yield { type: "step_started", step, prelude: variant, budget: attempt.budget };
+      ending = yield* this.#generate(attempt, prelude);
+      while (ending === "extended") {
+        const longer = preludeFor(variant, limit.bound, this.options.handOff);
+        ending = yield* this.#generate(attempt, output.resumeUnder(longer));
+      }
+    } finally {
+      wishes?.close();
+    }
     if (ending === "backstop") {
       output.closeThought(await this.#closing());
       ending = yield* this.#generate(attempt, { variant: "disabled" });
@@ -118,7 +141,7 @@ export class GrammarModel implements Model {
     const fault: Fault | undefined = ending === "truncated" || ending === "repetition" ? { kind: ending } : undefined;
     const usage = {
       prelude: variant,
-      budget,
+      budget: attempt.budget,
       reasoningChars: [...output.reasoning].length,
       reasoningTokens: output.thoughtTokens,
       cut: output.cut,
@@ -135,6 +158,7 @@ export class GrammarModel implements Model {
     transcript,
     thinking,
     final,
+    maxTokens,
     signal,
   }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
     const { contextSize } = this.info;
@@ -143,6 +167,7 @@ export class GrammarModel implements Model {
       ...this.options,
       thinking: this.profile.thought ? (thinking ?? DEFAULT_BUDGET) : "off",
       final,
+      maxTokens,
       contextSize,
       promptTokens: thinkingPrompt.tokens.length,
     });
@@ -169,15 +194,15 @@ export class GrammarModel implements Model {
   /** Continues the step's output under the grammar for `prelude` and the action. */
   async *#generate(attempt: Attempt, prelude: Prelude): AsyncGenerator<StepEvent, Ending> {
     const { request, plan, output } = attempt;
-    const { step, signal } = request;
+    const { step, signal, maxTokens = Infinity } = request;
     const prompt = attempt.prompt.tokens.concat(output.tokens);
     const repetition = new RepetitionWatch();
     const events = this.engine.generate({
       prompt,
       grammar: stepGrammar(this.profile, prelude, request.action),
       // All the context that is left, so that a large write fits.
-      maxTokens: this.info.contextSize - prompt.length,
-      ...this.#sampler(request.transcript, plan.variant),
+      maxTokens: Math.min(this.info.contextSize - prompt.length, maxTokens - output.sampledTokens),
+      ...this.#sampler(request, plan.variant),
       sharedPrefix: attempt.prompt.sharedPrefix,
       signal,
     });
@@ -192,19 +217,36 @@ export class GrammarModel implements Model {
       if (thought) yield { type: "thought_delta", step, text: thought, tokens: output.thoughtTokens };
       if (action) yield { type: "action_delta", step, text: action, tokens: output.actionTokens };
       if (repetition.push(action, output.isProse)) return "repetition";
-      const limit = Math.min(plan.roomBackstop, output.reachedBound ? Infinity : plan.budgetBackstop);
-      if (output.isThinking && output.thoughtTokens >= limit) return "backstop";
+      const ending = output.isThinking && (yield* this.#watchThought(attempt, thought));
+      if (ending) return ending;
     }
     return "truncated";
   }
 
+  /** Whether the generation has to stop after this piece of its thought, and why. */
+  *#watchThought(attempt: Attempt, latest: string): Generator<StepEvent, Ending | undefined> {
+    const { request, output, limit } = attempt;
+    this.#speed.note(output.thoughtTokens);
+    const wish = output.canResume ? attempt.wishes?.take() : undefined;
+    const extended = wish === "think-longer";
+    if (extended) limit.extend();
+    const { budget } = limit;
+    const firstMeasured = attempt.budget === limit.bound;
+    if (budget !== null && budget !== attempt.budget && (extended || firstMeasured)) {
+      attempt.budget = budget;
+      yield { type: "budget_changed", step: request.step, budget };
+    }
+    if (extended) return "extended";
+    return wish === "answer-now" || limit.isReached(output, latest) ? "backstop" : undefined;
+  }
+
   #sampler(
-    { entries }: Transcript,
+    { transcript, sampling, seed }: Pick<StepRequest, "transcript" | "sampling" | "seed">,
     variant: PreludeVariant,
   ): Pick<GenerateRequest, "sampling" | "seed" | "bannedTokens"> {
     return {
-      sampling: { ...this.profile.sampling(variant), ...this.options.sampling },
-      seed: stepSeed(this.options.seed, entries.length),
+      sampling: { ...this.profile.sampling(variant), ...this.options.sampling, ...sampling },
+      seed: stepSeed(seed ?? this.options.seed, transcript.entries.length),
       bannedTokens: this.encoder.idsOf(this.profile.banned),
     };
   }

@@ -1,7 +1,9 @@
 import type { StepEvent, StepUsage } from "../core/events.js";
+import type { Sampling } from "../core/sampling.js";
 import type { AssistantEntry, Transcript } from "../core/transcript.js";
 import type { Action } from "../profiles/step-grammar.js";
 import type { StepThinking } from "../thinking/setting.js";
+import type { ThoughtControl } from "./thought-control.js";
 
 export interface ModelInfo {
   readonly engine: string;
@@ -25,6 +27,12 @@ export interface StepRequest {
   /** The forced final step. */
   readonly final: boolean;
   readonly signal: AbortSignal;
+  readonly control?: ThoughtControl;
+  /** These two beat the model's own settings. */
+  readonly sampling?: Partial<Sampling>;
+  readonly seed?: number;
+  /** A cap on thought and action together. */
+  readonly maxTokens?: number;
 }
 
 /** Why an action was thrown away. */
@@ -36,6 +44,8 @@ export interface StepResult {
   readonly entry: AssistantEntry;
   readonly usage: StepUsage;
   readonly fault?: Fault;
+  /** After a fault, the raw text of the action that was thrown away. */
+  readonly partial?: string;
 }
 
 /** All that the loop sees of a model. A step keeps to its budget and returns only whole calls, or it throws. */

@@ -38,7 +38,7 @@ export class StepOutput {
 
   constructor(
     private readonly profile: Profile,
-    private readonly prelude: Prelude,
+    private prelude: Prelude,
     private readonly action: Action,
   ) {
     this.#splitter = new ThoughtSplitter(profile, prelude.variant);
@@ -83,6 +83,19 @@ export class StepOutput {
     return split;
   }
 
+  /** Whether a new grammar could take over here: it would not know of a closer that is half written. */
+  get canResume(): boolean {
+    return !this.#splitter.isHolding;
+  }
+
+  /** Moves the bound, and returns the prelude for the rest of the thought. */
+  resumeUnder(prelude: Prelude): Prelude {
+    const spent = this.#splitter.units;
+    this.prelude =
+      prelude.variant === "bounded" ? { ...prelude, chars: Math.max(prelude.chars, spent + 1), spent } : prelude;
+    return this.prelude;
+  }
+
   /** Ends the thought with text that curb wrote. */
   closeThought(closing: Sampled): void {
     this.#thought += this.#splitter.closeThought();
@@ -91,9 +104,13 @@ export class StepOutput {
   }
 
   /** The step as a transcript entry. A faulty action is left out: it would fill the context, or be imitated. */
-  finish(fault: Fault | undefined): { entry: AssistantEntry; fault?: Fault } {
+  finish(fault: Fault | undefined): { entry: AssistantEntry; fault?: Fault; partial?: string } {
     const thought = { role: "assistant", prelude: this.prelude.variant, reasoning: this.reasoning } as const;
-    const without = (why: Fault) => ({ entry: { ...thought, prose: "", calls: [] }, fault: why });
+    const without = (why: Fault) => ({
+      entry: { ...thought, prose: "", calls: [] },
+      fault: why,
+      partial: this.#action,
+    });
     if (fault) return without(fault);
     if (this.isThinking) throw new GrammarIgnoredError("the model stopped in the middle of its thought");
     if (this.#action.trim() === "") return without({ kind: "malformed", detail: "expected a call" });

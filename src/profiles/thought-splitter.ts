@@ -32,6 +32,11 @@ export class ThoughtSplitter {
     return this.#units;
   }
 
+  /** Whether the text so far ends in what may become a marker. */
+  get isHolding(): boolean {
+    return this.#held !== "";
+  }
+
   push(text: string): Split {
     let thought = "";
     let action = "";

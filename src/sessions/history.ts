@@ -6,6 +6,7 @@ export const OUTCOME_UNKNOWN = "Interrupted: outcome unknown. Check whether it t
 
 /** The conversation that a run of records adds up to, the same when it is lived and when it is loaded. */
 export class History {
+  queued: readonly string[] = [];
   #closed: Entry[] = [];
   /** The latest step's calls, and by their position what is known of them. */
   #calls: readonly ToolCall[] = [];
@@ -17,6 +18,10 @@ export class History {
 
   apply(record: SessionRecord): void {
     if (record.type === "started") return;
+    if (record.type === "queued") {
+      this.queued = record.texts;
+      return;
+    }
     if (record.type === "result") {
       // A position that is taken means that the record of this result's own step is damaged.
       if (this.#results[record.call]) this.#close();

@@ -14,10 +14,17 @@ export class Journal {
     return this.history.entries;
   }
 
+  /** What the user has typed for the next step. */
+  get queued(): readonly string[] {
+    return this.history.queued;
+  }
+
   /** Returns at once; the write is queued. */
   append(record: SessionRecord): void {
     this.history.apply(record);
     this.log?.append(record);
+    // A rewritten log starts at its last compaction.
+    if (record.type === "compaction" && this.queued.length > 0) this.append({ type: "queued", texts: this.queued });
   }
 
   /** Waits until all that was appended would survive the end of this process. Throws if it could not be written. */

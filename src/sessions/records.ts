@@ -40,6 +40,8 @@ export type SessionRecord =
   | { readonly type: "entry"; readonly entry: UserEntry | AssistantEntry | NoticeEntry }
   | { readonly type: "started"; readonly call: number }
   | { readonly type: "result"; readonly call: number; readonly result: ToolResult }
+  /** All that the user has typed for the next step, and that is not yet an entry. */
+  | { readonly type: "queued"; readonly texts: readonly string[] }
   /** Replaces the whole history. */
   | { readonly type: "compaction"; readonly entries: readonly Entry[] };
 
@@ -65,6 +67,7 @@ const assistant = z.object({
 export const recordSchema: z.ZodType<SessionRecord> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("entry"), entry: z.discriminatedUnion("role", [user, assistant, notice]) }),
   z.object({ type: z.literal("started"), call: position }),
+  z.object({ type: z.literal("queued"), texts: z.array(z.string()) }),
   z.object({ type: z.literal("result"), call: position, result }),
   z.object({
     type: z.literal("compaction"),

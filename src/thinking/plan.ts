@@ -4,6 +4,7 @@ import { budgetOf, DEFAULT_BUDGET, type StepThinking } from "./setting.js";
 /** With less room than this, a thought would be cut before it says anything. */
 const CLAMP_FLOOR = 256;
 const FRAMING_TOKENS = 16;
+const SHORTEST_THOUGHT = 32;
 
 export interface Margins {
   /** Tokens that the clamp keeps free after the thought. */
@@ -18,6 +19,8 @@ export interface StepConditions extends Margins {
   readonly final: boolean;
   readonly contextSize: number;
   readonly promptTokens: number;
+  /** A cap on thought and action together. */
+  readonly maxTokens?: number;
 }
 
 export interface ThinkingPlan {
@@ -31,19 +34,25 @@ export interface ThinkingPlan {
 }
 
 export function planThinking(conditions: StepConditions): ThinkingPlan {
-  const { thinking, final, contextSize, promptTokens, expectedOutput } = conditions;
+  const { thinking, final, contextSize, promptTokens, expectedOutput, maxTokens = Infinity } = conditions;
   const left = contextSize - promptTokens;
-  const roomBackstop = left - expectedOutput - FRAMING_TOKENS;
+  const underCap = maxTokens - Math.min(expectedOutput, Math.ceil(maxTokens / 2)) - FRAMING_TOKENS;
+  const roomBackstop = Math.min(left - expectedOutput - FRAMING_TOKENS, underCap);
   const room = left - actionRoom(conditions);
   const limits = { roomBackstop, budgetBackstop: Infinity };
 
   const wanted = budgetOf(thinking, contextSize);
   const fits = typeof wanted === "number" && wanted <= room;
-  if (wanted === "off" || (room < CLAMP_FLOOR && !fits)) return { ...limits, variant: "disabled", budget: 0 };
+  if (wanted === "off" || (room < CLAMP_FLOOR && !fits) || underCap < SHORTEST_THOUGHT)
+    return { ...limits, variant: "disabled", budget: 0 };
   if (wanted === "unbounded" || final) return { ...limits, variant: "unbounded", budget: null };
 
-  const budget = Math.min(wanted, room);
-  return { ...limits, variant: "bounded", budget, budgetBackstop: Math.ceil(budget * 1.25) + 48 };
+  const budget = Math.min(wanted, room, underCap);
+  return { ...limits, variant: "bounded", budget, budgetBackstop: backstopFor(budget) };
+}
+
+export function backstopFor(budget: number): number {
+  return Math.ceil(budget * 1.25) + 48;
 }
 
 /** The longest prompt that leaves a step its action and a useful thought. */

@@ -10,8 +10,14 @@ const LEVELS = { on: DEFAULT_BUDGET, low: 1024, medium: 4096, high: 16_384, xhig
 
 export const THINKING_WORDS = ["on", "off", "unbounded", "low", "medium", "high", "xhigh", "auto", "adaptive"] as const;
 
-/** A budget in tokens, or a word for one. */
-export type Thinking = number | (typeof THINKING_WORDS)[number];
+export const DURATION_PATTERN = /^\d+(\.\d+)?[sm]$/;
+const MAX_SECONDS = 3600;
+
+/** A time, such as `20s` or `2m`. */
+export type Duration = `${number}${"s" | "m"}`;
+
+/** A budget in tokens or in time, or a word for one. */
+export type Thinking = number | Duration | (typeof THINKING_WORDS)[number];
 
 /** What is left once `adaptive` has been decided for a step. */
 export type StepThinking = Exclude<Thinking, "adaptive">;
@@ -22,17 +28,28 @@ export function parseThinking(value: string | number): Thinking {
   const text = String(value).trim().toLowerCase();
   const word = THINKING_WORDS.find((known) => known === text);
   if (word) return word;
+  if (isDuration(text) && secondsOf(text) >= 1 && secondsOf(text) <= MAX_SECONDS) return text;
   const tokens = /^\d+$/.test(text) ? Number(text) : Number.NaN;
   if (tokens === 0) {
     throw new UsageError('Thinking 0 means no thought in some tools and no limit in others: use "off" or "unbounded".');
   }
   if (tokens >= MIN_BUDGET && tokens <= MAX_BUDGET) return tokens;
   throw new UsageError(
-    `${JSON.stringify(value)} is not a thinking value: use a number of tokens from ${MIN_BUDGET} to ${MAX_BUDGET}, or ${THINKING_WORDS.join(", ")}.`,
+    `${JSON.stringify(value)} is not a thinking value: use a number of tokens from ${MIN_BUDGET} to ${MAX_BUDGET}, a time from 1s to 60m, or ${THINKING_WORDS.join(", ")}.`,
   );
 }
 
+export function isDuration(thinking: unknown): thinking is Duration {
+  return typeof thinking === "string" && DURATION_PATTERN.test(thinking);
+}
+
+export function secondsOf(duration: Duration): number {
+  return Number.parseFloat(duration) * (duration.endsWith("m") ? 60 : 1);
+}
+
+/** For a time, the most that it may come to. */
 export function budgetOf(thinking: StepThinking, contextSize: number): Budget {
+  if (isDuration(thinking)) return MAX_BUDGET;
   if (typeof thinking === "number" || thinking === "off" || thinking === "unbounded") return thinking;
   return thinking === "auto" ? autoBudget(contextSize) : LEVELS[thinking];
 }

@@ -78,6 +78,7 @@ async function edit(path: string, old: string, replacement: string, context: Too
   }
 
   await writeAtomically(target, after, stats);
+  context.changes?.noteChange(target, before, after);
   memory.noteEdited(target, before, after);
   memory.noteInserted([target, old, replacement], splice.inserted);
   return `Edited ${name} at line ${lineAt(text, splice.start)}.`;

@@ -1,4 +1,5 @@
 import type { ToolCall, ToolSpec } from "../core/calls.js";
+import type { ChangeLog } from "./files/change-log.js";
 import type { FileMemory } from "./files/file-memory.js";
 
 /** Reads run together and need no approval. The other two run alone, in the order written, and ask. */
@@ -13,6 +14,7 @@ export interface ToolContext {
   /** The environment for child processes, without secrets. */
   readonly env: NodeJS.ProcessEnv;
   readonly memory: FileMemory;
+  readonly changes?: ChangeLog;
   /** When the last call that may have changed files ended, by `performance.now()`. */
   readonly lastChangeAt: number;
   /** Where the whole output of commands is kept. It may not exist yet. */

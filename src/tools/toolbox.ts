@@ -7,6 +7,7 @@ import { isRepeatable } from "./cache/repeatable.js";
 import { ResultCache } from "./cache/result-cache.js";
 import { StandingResults } from "./cache/standing-results.js";
 import { describeFailure } from "./failure.js";
+import type { ChangeLog, Undone } from "./files/change-log.js";
 import { FileMemory } from "./files/file-memory.js";
 import { unlessAborted } from "./interruption.js";
 import { authorize, type Permissions } from "./permissions.js";
@@ -29,6 +30,8 @@ export interface ToolboxOptions {
   readonly outputDir?: string;
   /** Passes the output of commands through `sqz compress`, where that is installed. */
   readonly sqz?: boolean;
+  /** Shared with subagents, so that one undo covers their work too. */
+  readonly changes?: ChangeLog;
   readonly warn: (message: string) => void;
 }
 
@@ -59,7 +62,8 @@ export class Toolbox {
   readonly #standing = new StandingResults();
   #lastChangeAt = -Infinity;
 
-  constructor({ tools, workspace, permissions, maxOutputChars, secrets = [], outputDir, sqz, warn }: ToolboxOptions) {
+  constructor(options: ToolboxOptions) {
+    const { tools, workspace, permissions, maxOutputChars, secrets = [], outputDir, sqz, changes, warn } = options;
     this.#registry = new Registry(tools, warn);
     this.specs = this.#registry.specs;
     this.#permissions = permissions;
@@ -70,6 +74,7 @@ export class Toolbox {
       memory: new FileMemory(),
       outputDir: outputDir && resolve(outputDir),
       sqz,
+      changes,
     };
   }
 
@@ -91,6 +96,15 @@ export class Toolbox {
     this.#standing.clear();
     // A cached read would not count as seeing the file again.
     this.#cache.clear();
+  }
+
+  async undo(): Promise<Undone> {
+    const { changes, workspace } = this.#context;
+    try {
+      return (await changes?.undo(workspace)) ?? { restored: [], refused: [], ranCommands: false };
+    } finally {
+      this.#lastChangeAt = performance.now();
+    }
   }
 
   /**
@@ -145,6 +159,7 @@ export class Toolbox {
   async #execute(tool: Tool, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
     if (signal.aborted) return this.#result(call, false, NOT_RUN);
     const onlyReads = this.effectsOf(call) === "read";
+    if (tool.effects === "execute" && !tool.delegatedEffects) this.#context.changes?.noteCommand();
     try {
       const context = { ...this.#context, signal, lastChangeAt: this.#lastChangeAt };
       const work = isRepeatable(tool)

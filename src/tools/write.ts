@@ -30,6 +30,7 @@ async function write(path: string, text: string, context: ToolContext): Promise<
   if (!unchanged) {
     if (present?.length) requireSeen(target, name, present, context);
     await writeAtomically(target, content, stats);
+    context.changes?.noteChange(target, present, content);
   }
   context.memory.noteWritten(target, content);
   if (unchanged) return `${name} already has this content.`;

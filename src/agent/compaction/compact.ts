@@ -1,5 +1,6 @@
 import type { CurbEvent } from "../../core/events.js";
 import type { Entry } from "../../core/transcript.js";
+import type { TurnContext } from "../turn-context.js";
 import { prune } from "./prune.js";
 import { type Reader, summarize } from "./summarize.js";
 
@@ -7,11 +8,21 @@ import { type Reader, summarize } from "./summarize.js";
 const OLD_CHARS = 300;
 const LATEST_CHARS = [Infinity, 4000, 2000, 1000, 500, OLD_CHARS];
 const MAX_SUMMARY_TOKENS = 800;
+/** Less history than this is not worth a full prefill. */
+const MIN_ROOM = 256;
 
 export interface Compacted {
   readonly entries: readonly Entry[];
   /** Whether the latest step's results are still whole. */
   readonly latestKept: boolean;
+}
+
+interface Sizes {
+  readonly tokensBefore: number;
+  /** The system prompt and the user's messages, which stay. */
+  readonly fixed: number;
+  /** What the rest may take before the next compaction. */
+  readonly room: number;
 }
 
 /**
@@ -23,17 +34,44 @@ export async function* compactIfNeeded(
   entries: readonly Entry[],
   promptLimit: number,
 ): AsyncGenerator<CurbEvent, Compacted | undefined> {
-  const { model, preamble, signal } = reader;
-  const measure = (some: readonly Entry[]): Promise<number> => model.measure({ preamble, entries: some }, signal);
+  const measure = measurer(reader);
   const tokensBefore = await measure(entries);
   if (tokensBefore <= promptLimit) return undefined;
 
   // Where the fixed part takes most of the limit, keeping to the limit would mean compacting at every step.
-  const { contextSize } = model.info;
+  const { contextSize } = reader.model.info;
   const fixed = await measure(entries.filter(isUser));
   const room = Math.max(promptLimit - fixed, (contextSize - fixed) / 2);
   if (room <= 0 || tokensBefore <= fixed + room) return undefined;
+  return yield* compact(reader, entries, { tokensBefore, fixed, room });
+}
 
+/** A history of about a third of the present one's size, however much room is left. */
+export async function* compactNow(
+  reader: Reader,
+  entries: readonly Entry[],
+): AsyncGenerator<CurbEvent, Compacted | undefined> {
+  const measure = measurer(reader);
+  const [tokensBefore, fixed] = [await measure(entries), await measure(entries.filter(isUser))];
+  const room = tokensBefore - fixed;
+  return room < MIN_ROOM ? undefined : yield* compact(reader, entries, { tokensBefore, fixed, room });
+}
+
+export function adoptCompaction(
+  { journal, toolbox }: Pick<TurnContext, "journal" | "toolbox">,
+  { entries, latestKept }: Compacted,
+): void {
+  journal.append({ type: "compaction", entries });
+  toolbox.forget(latestKept);
+}
+
+async function* compact(
+  reader: Reader,
+  entries: readonly Entry[],
+  { tokensBefore, fixed, room }: Sizes,
+): AsyncGenerator<CurbEvent, Compacted | undefined> {
+  const measure = measurer(reader);
+  const { contextSize } = reader.model.info;
   yield { type: "notice", level: "info", message: `Compacting: ${tokensBefore} of ${contextSize} tokens are used.` };
   const latestStart = entries.findLastIndex(startsWork);
   const [older, latest] = [entries.slice(0, latestStart), entries.slice(latestStart)];
@@ -56,6 +94,10 @@ export async function* compactIfNeeded(
   if (tokensAfter >= tokensBefore) return undefined;
   yield { type: "compaction", tokensBefore, tokensAfter, summarized };
   return compacted;
+}
+
+function measurer({ model, preamble, signal }: Reader): (entries: readonly Entry[]) => Promise<number> {
+  return (entries) => model.measure({ preamble, entries }, signal);
 }
 
 function isUser({ role }: Entry): boolean {

@@ -1,6 +1,7 @@
 import { messageOf } from "../../core/errors.js";
 import type { CurbEvent } from "../../core/events.js";
 import type { Model } from "../../models/model.js";
+import type { ThoughtControl } from "../../models/thought-control.js";
 import { Journal } from "../../sessions/journal.js";
 import type { Session } from "../../sessions/session.js";
 import { type Sidecar, writeSidecar } from "../../sessions/sidecars.js";
@@ -23,6 +24,7 @@ export interface Parent {
   /** The same permissions, so a child can do nothing that its parent could not. */
   readonly toolbox: ToolboxOptions;
   readonly settings: TurnSettings;
+  readonly control: ThoughtControl;
   readonly emit: (event: CurbEvent) => void;
 }
 
@@ -73,6 +75,8 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
   const preface = workspacePreface(await listWorkspace(parent.toolbox.workspace));
   journal.append({ type: "entry", entry: { role: "user", text, preface } });
 
+  const offered = [...toolbox.specs, replySpec];
+
   const model = await parent.model.fork(signal);
   try {
     yield* runTurn({
@@ -81,7 +85,8 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
       preamble: parent.session.header.preamble,
       journal,
       toolbox,
-      tools: [...toolbox.specs, replySpec],
+      tools: () => offered,
+      control: parent.control,
       sideEvents: new EventQueue(),
       settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },
       signal,

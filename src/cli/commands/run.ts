@@ -1,6 +1,6 @@
 import { addAbortSignal } from "node:stream";
 import { text } from "node:stream/consumers";
-import { requireWork } from "../../agent/agent.js";
+import { requireWork } from "../../agent/user-message.js";
 import { openAgent } from "../../config/create-agent.js";
 import { prepareStart } from "../../config/resume.js";
 import type { CurbEvent } from "../../core/events.js";

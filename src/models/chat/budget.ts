@@ -56,7 +56,7 @@ export class BudgetWarnings {
     if (!sent?.enabled || !this.#silenceMatters) return;
     this.#silenceMatters = false;
     yield warning(
-      "StepThinking was asked for and none came: the model doesn't reason, or the server can't tell its thought from its answer. Check its chat template, or pass --thinking off.",
+      "Thinking was asked for and none came: the model doesn't reason, or the server can't tell its thought from its answer. Check its chat template, or pass --thinking off.",
     );
   }
 }

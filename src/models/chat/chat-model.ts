@@ -5,6 +5,8 @@ import type { Transcript } from "../../core/transcript.js";
 import type { ServerClient } from "../../engines/server/client.js";
 import { summaryGrammar } from "../../grammar/summary.js";
 import type { Margins } from "../../thinking/plan.js";
+import { isDuration, MAX_BUDGET, secondsOf } from "../../thinking/setting.js";
+import { DecodeSpeed } from "../decode-speed.js";
 import type { Model, ModelInfo, StepRequest, StepResult } from "../model.js";
 import { retryLostConnection } from "../retry.js";
 import { BudgetWarnings, planChat, wasCut } from "./budget.js";
@@ -27,6 +29,7 @@ const MAX_INT32 = 2 ** 31 - 1;
 /** llama-server's chat endpoint: the server writes the prompt, holds the budget and parses the calls. */
 export class ChatModel implements Model {
   readonly #warnings: BudgetWarnings;
+  readonly #speed = new DecodeSpeed();
   #measured: { readonly request: string; readonly tokens: number } | undefined;
 
   constructor(
@@ -56,7 +59,7 @@ export class ChatModel implements Model {
   async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
     const body = {
       ...withThinking(chatPrompt(transcript, [], this.template), false),
-      ...this.#sampler(transcript),
+      ...this.#sampler({ transcript }),
       grammar: summaryGrammar(),
       // The grammar admits no thought, so it would not admit the close that a spent budget forces either.
       thinking_budget_tokens: MAX_INT32,
@@ -79,7 +82,10 @@ export class ChatModel implements Model {
   }
 
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
-    const { step, transcript, action, thinking, final, signal } = request;
+    const { step, transcript, action, final, maxTokens = Infinity, signal } = request;
+    const seconds = isDuration(request.thinking) && !final ? secondsOf(request.thinking) : undefined;
+    const timed = seconds && this.#speed.tokensIn(seconds);
+    const thinking = timed ? Math.min(timed, MAX_BUDGET) : request.thinking;
     const { contextSize } = this.info;
     const started = performance.now();
     const promptTokens = await this.measure(transcript, signal);
@@ -88,7 +94,7 @@ export class ChatModel implements Model {
         `The conversation (${promptTokens} tokens) no longer fits the context of ${contextSize}. Raise --context and the server's --ctx-size, or give a smaller task.`,
       );
     }
-    const conditions = { ...this.settings, thinking, final, contextSize, promptTokens };
+    const conditions = { ...this.settings, thinking, final, maxTokens, contextSize, promptTokens };
     const plan = planChat(conditions, this.template.thinkingSwitch);
     const { variant: prelude, budget, sent } = plan;
     yield { type: "step_started", step, prelude, budget };
@@ -96,13 +102,15 @@ export class ChatModel implements Model {
     const prompt = chatPrompt(transcript, action.tools, this.template);
     const body = {
       ...(sent ? { ...withThinking(prompt, sent.enabled), thinking_budget_tokens: sent.tokens } : prompt),
-      ...this.#sampler(transcript),
+      ...this.#sampler(request),
       tool_choice: action.prose ? "auto" : "required",
       parallel_tool_calls: this.template.parallelCalls,
       // All the context that is left, in which the clamp has kept room for the thought and the action.
-      max_tokens: contextSize - promptTokens,
+      max_tokens: Math.min(contextSize - promptTokens, maxTokens),
     };
     const output = new ChatOutput();
+    let measured = false;
+    this.#speed.beginThought();
     for await (const chunk of complete(this.client, body, signal)) {
       if (chunk.prompt_progress) {
         const { processed, total, cache } = chunk.prompt_progress;
@@ -113,8 +121,12 @@ export class ChatModel implements Model {
       if (split.thought) yield { type: "thought_delta", step, text: split.thought, tokens: output.thoughtTokens };
       if (split.thought.trim()) yield* this.#warnings.duringThought(plan, output.thoughtTokens);
       if (split.action) yield { type: "action_delta", step, text: split.action, tokens: output.actionTokens };
-      if (output.fault?.kind === "repetition") break;
+      if (split.thought) this.#speed.note(output.thoughtTokens);
+      measured = seconds !== undefined && !timed && this.#speed.tokensIn(seconds) !== undefined;
+      if (measured || output.fault?.kind === "repetition") break;
     }
+    // The server takes its budget in tokens and beforehand, so a first timed thought starts again once its speed is known.
+    if (measured) return yield* this.#attempt(request);
     yield* this.#warnings.afterStep(plan);
 
     const { markers } = this.template;
@@ -134,9 +146,9 @@ export class ChatModel implements Model {
     return { entry: { role: "assistant", prelude, ...words }, usage, fault };
   }
 
-  #sampler({ entries }: Transcript): object {
-    const { temperature, topP, topK, minP, presencePenalty } = this.settings.sampling ?? {};
-    const seed = stepSeed(this.settings.seed, entries.length);
+  #sampler(request: Pick<StepRequest, "transcript" | "sampling" | "seed">): object {
+    const { temperature, topP, topK, minP, presencePenalty } = { ...this.settings.sampling, ...request.sampling };
+    const seed = stepSeed(request.seed ?? this.settings.seed, request.transcript.entries.length);
     return { temperature, top_p: topP, top_k: topK, min_p: minP, presence_penalty: presencePenalty, seed };
   }
 }
