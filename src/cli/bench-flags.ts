@@ -3,7 +3,7 @@ import { withModelFlags } from "./flags.js";
 
 export const AXES = ["server", "model", "engine", "thinking"] as const;
 
-export interface BenchFlags extends Partial<Record<(typeof AXES)[number] | "tasks", string[]>> {
+export interface BenchFlags extends Partial<Record<(typeof AXES)[number] | "tasks" | "arms", string[]>> {
   readonly matrix?: string;
   readonly seeds?: string;
   readonly timeout?: string;
@@ -27,6 +27,11 @@ export function withBenchFlags(command: Command): Command {
     .option(
       "--tasks <glob>",
       "shipped tasks by name, or task folders; takes a comma list (default: all shipped)",
+      collect,
+    )
+    .option(
+      "--arms <names>",
+      "run only these arms, or with --report-only report only these; takes a comma list",
       collect,
     )
     .option("--seeds <n>", "runs of each task in each arm, counting up from --seed (default: 1)")

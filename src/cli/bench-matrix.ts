@@ -24,6 +24,16 @@ export function matrixFrom(flags: BenchFlags): Matrix {
   };
 }
 
+/** The arms that `--arms` names, or all of them. */
+export function chosenArms<Named extends { name: string }>(arms: Named[], lists: BenchFlags["arms"]): Named[] {
+  if (!lists) return arms;
+  const known = arms.map(({ name }) => name);
+  const names = lists.flatMap((list) => (known.includes(list) ? list : list.split(",").map((name) => name.trim())));
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return arms.filter(({ name }) => names.includes(name));
+  throw new UsageError(`There is no arm ${JSON.stringify(unknown)}: give --arms some of ${known.join(", ")}.`);
+}
+
 function numberFrom(
   flag: string,
   text: string | undefined,

@@ -78,6 +78,15 @@ export type Results = z.infer<typeof resultsSchema>;
 
 export const METRIC_NAMES = metricsSchema.keyof().options;
 
+/** The cells that `setup` asks for, without those that other runs left in the same folder. */
+export function within(setup: Setup, cells: readonly Cell[]): Results {
+  const has = (list: readonly { name: string }[], name: string): boolean => list.some((each) => each.name === name);
+  const own = cells.filter(
+    ({ arm, task, seed }) => has(setup.arms, arm) && has(setup.tasks, task) && setup.seeds.includes(seed),
+  );
+  return { version: RESULTS_VERSION, setup, cells: own };
+}
+
 export function plannedCells({ arms, tasks, seeds }: Setup): number {
   return arms.length * tasks.length * seeds.length;
 }

@@ -5,7 +5,7 @@ import writeFileAtomic from "write-file-atomic";
 import { CurbError, messageOf, UsageError } from "../core/errors.js";
 import { lockSession, type Unlock } from "../sessions/lock.js";
 import { readVersioned } from "./json-file.js";
-import { differenceFrom } from "./plan/setup.js";
+import { differenceFrom, mergeSetups, usedSetup } from "./plan/setup.js";
 import { toCsv } from "./report/csv.js";
 import { RESULTS_VERSION, type Results, resultsSchema, type Setup } from "./results.js";
 
@@ -28,14 +28,16 @@ export function readResults(folder: string): Results {
   return readVersioned(join(folder, RESULTS_FILE), resultsSchema, RESULTS_VERSION, "give another --out");
 }
 
-/** The folder's earlier cells under the present setup, which may add arms, tasks and seeds but change nothing. */
+/** The folder's earlier cells, under a setup that may add or leave out arms, tasks and seeds, but changes none. */
 export function resumeResults(folder: string, setup: Setup): Results {
   const earlier = existsSync(join(folder, RESULTS_FILE)) ? readResults(folder) : undefined;
-  const difference = earlier?.cells.length ? differenceFrom(earlier.setup, setup) : undefined;
+  if (!earlier?.cells.length) return { version: RESULTS_VERSION, setup, cells: [] };
+  const used = usedSetup(earlier);
+  const difference = differenceFrom(used, setup);
   if (difference) {
     throw new UsageError(`${folder} holds results of a different setup (${difference}): give another --out.`);
   }
-  return { version: RESULTS_VERSION, setup, cells: earlier?.cells ?? [] };
+  return { ...earlier, setup: mergeSetups(used, setup) };
 }
 
 export async function saveResults(folder: string, results: Results): Promise<void> {
@@ -45,12 +47,15 @@ export async function saveResults(folder: string, results: Results): Promise<voi
   ]);
 }
 
-/** Returns the page's path. */
+/** Writes the page, and its main plot as a file of its own. Returns the page's path. */
 export async function saveReport(folder: string, results: Results): Promise<string> {
   // The plotting library takes a second to import, which only the end of a run pays.
-  const { reportPage } = await import("./report/page.js");
+  const [{ reportPage }, { plotFile }] = await Promise.all([
+    import("./report/page.js"),
+    import("./report/plot-file.js"),
+  ]);
   const path = join(folder, "report.html");
-  await save(path, reportPage(results));
+  await Promise.all([save(path, reportPage(results)), save(join(folder, "plot.svg"), plotFile(results))]);
   return path;
 }
 

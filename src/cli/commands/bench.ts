@@ -3,13 +3,13 @@ import { type Arm, expandArms } from "../../matrix/plan/arms.js";
 import { type InspectedArm, inspectArms } from "../../matrix/plan/inspect-arms.js";
 import { describeSetup } from "../../matrix/plan/setup.js";
 import { findTasks } from "../../matrix/plan/tasks.js";
-import type { Results } from "../../matrix/results.js";
+import { type Results, within } from "../../matrix/results.js";
 import { runMatrix } from "../../matrix/run/run-matrix.js";
 import { type Phase, schedule } from "../../matrix/run/schedule.js";
 import { claimFolder, readResults, resumeResults, saveReport, saveResults } from "../../matrix/store.js";
 import { requireConsent } from "../bench-consent.js";
 import type { BenchFlags } from "../bench-flags.js";
-import { matrixFrom } from "../bench-matrix.js";
+import { chosenArms, matrixFrom } from "../bench-matrix.js";
 import { sourcesFrom } from "../flags.js";
 import { BenchView, summaryText } from "../output/bench-view.js";
 import { ProgressView } from "../output/progress-view.js";
@@ -19,11 +19,12 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 
 export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<void> {
   const { out } = flags;
-  if (flags.reportOnly) return reportAgain(out);
+  if (flags.reportOnly) return reportAgain(out, flags.arms);
   const matrix = matrixFrom(flags);
   if (flags.cwd !== undefined) warn("--cwd has no effect here: each cell gets a fresh workspace.");
   const tasks = findTasks(matrix.tasks ?? ["*"], matrix.tasksFolder ?? process.cwd());
-  const planned = expandArms(matrix, { configFile: sourcesFrom({ config: flags.config }).configFile, warn });
+  const { configFile } = sourcesFrom({ config: flags.config });
+  const planned = chosenArms(expandArms(matrix, { configFile, warn }), flags.arms);
   const firstSeed = planned[0]?.configs[0].seed ?? 1;
   const seeds = Array.from({ length: matrix.seeds ?? 1 }, (_, index) => firstSeed + index);
   await requireConsent(flags.yes === true, signal);
@@ -32,9 +33,10 @@ export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<voi
   try {
     const arms = await inspect(planned, signal);
     const records = arms.map(({ record }) => record);
-    const results = resumeResults(out, describeSetup(records, tasks, seeds, matrix.timeout ?? DEFAULT_TIMEOUT_SECONDS));
+    const setup = describeSetup(records, tasks, seeds, matrix.timeout ?? DEFAULT_TIMEOUT_SECONDS);
+    const results = resumeResults(out, setup);
     await saveResults(out, results);
-    const view = new BenchView(results, arms);
+    const view = new BenchView(() => within(setup, results.cells), arms);
     try {
       await runCells(schedule(arms, tasks, seeds, results.cells), results, out, view, signal);
     } finally {
@@ -74,8 +76,9 @@ function runCells(phases: Phase[], results: Results, out: string, view: BenchVie
   });
 }
 
-async function reportAgain(out: string): Promise<void> {
-  const results = readResults(out);
+async function reportAgain(out: string, names: BenchFlags["arms"]): Promise<void> {
+  const { setup, cells } = readResults(out);
+  const results = within({ ...setup, arms: chosenArms(setup.arms, names) }, cells);
   if (results.cells.length === 0) throw new UsageError(`${out} holds no finished cell yet: run the bench first.`);
   await present(out, results);
 }

@@ -4,21 +4,22 @@ import { type Cell, plannedCells, type Results } from "../../matrix/results.js";
 import type { CellPlan } from "../../matrix/run/run-cell.js";
 import { timeLeftMs } from "../../matrix/run/time-left.js";
 import { recommend } from "../../matrix/stats/recommend.js";
+import { sampleOf } from "../../matrix/stats/sample.js";
 import { summarize } from "../../matrix/stats/summary.js";
 import { StatusLine } from "./status-line.js";
 import { oneLine, printable } from "./terminal-text.js";
 
-/** What a person sees on stderr while cells run. `results` grows as they end. */
+/** What a person sees on stderr while cells run. `current` gives the cells of this run's plan so far. */
 export class BenchView {
   readonly #status = new StatusLine(process.stderr);
   /** By server. */
   readonly #running = new Map<string | null, string>();
 
   constructor(
-    private readonly results: Results,
+    private readonly current: () => Results,
     private readonly arms: readonly Arm[],
   ) {
-    const { cells, setup } = results;
+    const { cells, setup } = current();
     if (cells.length > 0) this.#status.print(`Resuming: ${cells.length} of ${plannedCells(setup)} cells are done.`);
   }
 
@@ -49,8 +50,9 @@ export class BenchView {
   }
 
   #progress(): string {
-    const { cells, setup } = this.results;
-    const leftMs = timeLeftMs(this.results, (name) => this.arms.find((arm) => arm.name === name)?.configs.length ?? 1);
+    const results = this.current();
+    const { cells, setup } = results;
+    const leftMs = timeLeftMs(results, (name) => this.arms.find((arm) => arm.name === name)?.configs.length ?? 1);
     return `[${cells.length}/${plannedCells(setup)}${leftMs ? `, about ${duration(leftMs)} left` : ""}]`;
   }
 }
@@ -62,5 +64,7 @@ export function summaryText(results: Results): string {
   const lines = rows.map((row) =>
     row.map((field, column) => (column === 0 ? field.padEnd(widthOf(0)) : field.padStart(widthOf(column)))).join("  "),
   );
-  return printable([...lines, "", ...recommend(results).map(({ text }) => text), ""].join("\n"));
+  return printable(
+    [...lines, "", sampleOf(results).note, ...recommend(results).map(({ text }) => text), ""].join("\n"),
+  );
 }

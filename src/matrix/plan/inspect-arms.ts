@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from "../../config/open-model.js";
 import type { Config } from "../../config/schema.js";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
 import type { ArmRecord } from "../results.js";
+import { hidePaths } from "../run/hide-paths.js";
 import type { Arm } from "./arms.js";
 
 /** Settings that say where things are, or that the bench sets itself. */
@@ -26,7 +27,9 @@ async function inspect(arm: Arm, setup: Setup): Promise<InspectedArm> {
   const { name, outside, configs } = arm;
   const [config] = configs;
   if (outside) {
-    const settings = { command: outside.command, env: Object.keys(outside.env), envDigest: digestOf(outside.env) };
+    const shown = (words?: readonly string[]) => words?.map((word) => (isAbsolute(word) ? basename(word) : word));
+    const commands = hidePaths({ command: shown(outside.command), warmUp: shown(outside.warmUp) });
+    const settings = { ...commands, env: Object.keys(outside.env), envDigest: digestOf(outside.env) };
     const model = config.model === undefined ? null : basename(config.model);
     return { ...arm, record: { name, engine: "command", model, thinking: null, settings } };
   }
@@ -61,7 +64,7 @@ function recordOf(name: string, config: Config, model: string, facts: object): A
   const kept = Object.entries(rest).filter(([key, value]) => value !== undefined && !UNRECORDED.includes(key));
   // With no budget chosen, the chat engine leaves it to the server.
   const budget = thinking ?? (engine === "chat" ? null : DEFAULT_BUDGET);
-  return { name, engine, model, thinking: budget, settings: { ...Object.fromEntries(kept), ...facts } };
+  return { name, engine, model, thinking: budget, settings: hidePaths({ ...Object.fromEntries(kept), ...facts }) };
 }
 
 /** The values of variables may be keys, and results get published. */

@@ -28,6 +28,7 @@ const fileSchema = z
       z.looseObject({
         name: z.string().regex(/^\P{Cc}{1,40}$/u, "use one line of up to 40 characters"),
         command: z.array(z.string()).min(1).optional(),
+        warmUp: z.array(z.string()).min(1).optional(),
         env: z.record(z.string(), z.string()).optional(),
       }),
     ),
@@ -70,18 +71,19 @@ export function readMatrixFile(path: string): Matrix {
   const axis = (key: Axis, name: "servers" | "models" | "engines" | "thinking"): Settings[] | undefined =>
     file[name]?.map((value) => checked({ [key]: value }, () => name));
 
-  const variants = (file.arms ?? []).map(({ name, command, env, ...values }, index): Variant => {
+  const variants = (file.arms ?? []).map(({ name, command, warmUp, env, ...values }, index): Variant => {
     const where = `The arm "${name}" in ${path}`;
     const settings = checked(values, (key) => `arms.${index}.${key}`);
     if (settings.seed !== undefined)
       throw new UsageError(`${where} sets "seed", which arms share: move it to "settings".`);
     if (!command) {
-      if (env) throw new UsageError(`${where} has "env", which only an outside harness takes: add "command".`);
+      const extra = env ? "env" : warmUp && "warmUp";
+      if (extra) throw new UsageError(`${where} has "${extra}", which only an outside harness takes: add "command".`);
       return { name, settings };
     }
     const stray = Object.keys(settings).find((key) => key !== "model" && key !== "server");
     if (stray) throw new UsageError(`${where} is an outside harness, which never sees "${stray}": remove it.`);
-    const outside = { command, env: env ?? {}, folder };
+    const outside = { command, warmUp, env: env ?? {}, folder };
     requireSafePrompt(outside, where);
     return { name, settings, outside };
   });

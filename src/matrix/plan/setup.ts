@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
-import type { ArmRecord, Setup } from "../results.js";
+import type { ArmRecord, Results, Setup } from "../results.js";
 import type { Task } from "./tasks.js";
 
 export function describeSetup(
@@ -33,25 +33,44 @@ export function describeSetup(
   };
 }
 
-/** Why cells of the `earlier` setup don't belong to the `present` one, if they don't. */
+/** The part of a setup that has cells. The rest was only a plan, and may change. */
+export function usedSetup({ setup, cells }: Results): Setup {
+  return {
+    ...setup,
+    arms: setup.arms.filter(({ name }) => cells.some(({ arm }) => arm === name)),
+    tasks: setup.tasks.filter(({ name }) => cells.some(({ task }) => task === name)),
+    seeds: setup.seeds.filter((seed) => cells.some((cell) => cell.seed === seed)),
+  };
+}
+
+/** Why cells of the two setups can't stand side by side, if they can't. */
 export function differenceFrom(earlier: Setup, present: Setup): string | undefined {
   const general = ({ versions, hardware, timeoutSeconds }: Setup) => ({ ...versions, ...hardware, timeoutSeconds });
   const flat = ({ settings, ...arm }: ArmRecord) => ({ ...arm, ...settings });
   const arms = earlier.arms.map((arm) => {
     const now = present.arms.find(({ name }) => name === arm.name);
     const change = now && firstChange(flat(arm), flat(now));
-    return now ? change && `in the arm "${arm.name}", ${change}` : `the arm "${arm.name}" is now left out`;
+    return change && `in the arm "${arm.name}", ${change}`;
   });
   const tasks = earlier.tasks.map((task) => {
     const now = present.tasks.find(({ name }) => name === task.name);
-    return now?.digest === task.digest
-      ? undefined
-      : `the task "${task.name}" ${now ? "has changed" : "is now left out"}`;
+    return now && now.digest !== task.digest ? `the task "${task.name}" has changed` : undefined;
   });
-  const seeds = earlier.seeds
-    .filter((seed) => !present.seeds.includes(seed))
-    .map((seed) => `seed ${seed} is now left out`);
-  return [firstChange(general(earlier), general(present)), ...arms, ...tasks, ...seeds].find(Boolean);
+  return [firstChange(general(earlier), general(present)), ...arms, ...tasks].find(Boolean);
+}
+
+/** Both setups' arms, tasks and seeds. The present order stands, unless it leaves some out. */
+export function mergeSetups(earlier: Setup, present: Setup): Setup {
+  const union = <Named extends { name: string }>(before: readonly Named[], now: readonly Named[]): Named[] =>
+    before.every((each) => now.some(({ name }) => name === each.name))
+      ? [...now]
+      : [...new Map([...before, ...now].map((each) => [each.name, each])).values()];
+  return {
+    ...present,
+    arms: union(earlier.arms, present.arms),
+    tasks: union(earlier.tasks, present.tasks),
+    seeds: [...new Set([...earlier.seeds, ...present.seeds])],
+  };
 }
 
 function firstChange(before: Record<string, unknown>, after: Record<string, unknown>): string | undefined {

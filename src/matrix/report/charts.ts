@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
 import { type ArmSummary, meanOf } from "../stats/summary.js";
+import { labelOffsets } from "./labels.js";
 import { html, Markup } from "./markup.js";
 import { duration, percent } from "./table.js";
 
@@ -24,6 +25,7 @@ const ACTIVITIES = [
   { name: "action", metric: "actionMs", colour: "#4269d0" },
   { name: "tools", metric: "toolsMs", colour: "#3ca951" },
 ] as const;
+const SECONDS_AXIS = { label: "Mean seconds a task", labelAnchor: "center", grid: true } as const;
 const REST = { name: "other or unknown", colour: "#c4c7cc" };
 
 export function successChart(arms: readonly ArmSummary[]): Markup {
@@ -35,45 +37,31 @@ export function successChart(arms: readonly ArmSummary[]): Markup {
   }));
   type Point = (typeof points)[number];
   const at = { x: (point: Point) => point.seconds.value, y: (point: Point) => point.success.value };
-  const whisker = { stroke: "colour", strokeOpacity: 0.5, strokeWidth: 1.5, marker: "tick" } as const;
-  const longest = Math.max(...points.map(({ seconds }) => seconds.high));
-  // Arms often tie on success, and their labels then take turns above and below the line.
-  const isAbove = ({ success, seconds }: Point): boolean =>
-    points.filter(
-      (other) => Math.abs(other.success.value - success.value) < 0.04 && other.seconds.value < seconds.value,
-    ).length %
-      2 ===
-    0;
-  const labels = (above: boolean): Plot.Markish =>
-    Plot.text(
-      points.filter((point) => isAbove(point) === above),
-      {
-        ...at,
-        text: "name",
-        fill: "colour",
-        stroke: "white",
-        fontWeight: 600,
-        textAnchor: "start",
-        dx: 8,
-        dy: above ? -11 : 12,
-      },
-    );
-  const chart = draw({
+  const whisker = { stroke: "colour", strokeOpacity: 0.35, strokeWidth: 1.5, marker: "tick" } as const;
+  const longest = Math.max(0.001, ...points.map(({ seconds }) => seconds.high));
+  const labels = labelOffsets(
+    points.map((point) => ({
+      x: (at.x(point) / longest) * (WIDTH - 56 - labelWidth(arms)),
+      y: (1 - at.y(point)) * 322,
+      width: LABEL_CHAR_WIDTH * point.name.length,
+    })),
+  ).map((offset, index) =>
+    Plot.text([points[index]], { ...at, ...offset, text: "name", fill: "colour", stroke: "white", fontWeight: 600 }),
+  );
+  return draw({
     height: 440,
     marginTop: 36,
     marginLeft: 56,
     marginRight: labelWidth(arms),
-    x: { label: "Mean seconds a task", domain: [0, longest], nice: true, grid: true },
+    x: { ...SECONDS_AXIS, domain: [0, longest] },
     y: { label: "Tasks solved", domain: [0, 1], tickFormat: percent, grid: true, insetTop: 12, insetBottom: 24 },
     marks: [
       Plot.ruleX(points, { ...whisker, x: at.x, y1: (point) => point.success.low, y2: (point) => point.success.high }),
       Plot.ruleY(points, { ...whisker, y: at.y, x1: (point) => point.seconds.low, x2: (point) => point.seconds.high }),
-      Plot.dot(points, { ...at, r: 6, fill: "colour", stroke: "white", title: "name" }),
-      labels(true),
-      labels(false),
+      Plot.dot(points, { ...at, r: 6, fill: "colour", fillOpacity: 0.8, stroke: "white", title: "name" }),
+      labels,
     ],
   });
-  return html`${legend(points)}${chart}`;
 }
 
 export function timeChart(arms: readonly ArmSummary[]): Markup {
@@ -86,7 +74,7 @@ export function timeChart(arms: readonly ArmSummary[]): Markup {
     height: 56 + 32 * arms.length,
     marginLeft: labelWidth(arms),
     marginRight: 72,
-    x: { label: "Mean seconds a task", grid: true },
+    x: SECONDS_AXIS,
     y: { label: null, type: "band", domain: arms.map(({ name }) => name), tickSize: 0 },
     marks: [
       Plot.barX(slices, {

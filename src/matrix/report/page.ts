@@ -1,5 +1,6 @@
 import { plannedCells, type Results } from "../results.js";
 import { recommend } from "../stats/recommend.js";
+import { sampleOf } from "../stats/sample.js";
 import { type ArmSummary, summarize } from "../stats/summary.js";
 import { taskGrid, transcripts } from "./cells.js";
 import { successChart, timeChart } from "./charts.js";
@@ -28,7 +29,7 @@ export function reportPage(results: Results): string {
 <p class="note">${models ? `${models} · ` : ""}${cells.length} of ${plannedCells(setup)} cells (${shape})</p>
 ${advice(results)}
 <h2>Success against time</h2>
-<p class="note">Up and to the left is better. Lines are 95% intervals over tasks. Unsolved cells count in the time.</p>
+<p class="note">${sampleOf(results).note}<br>Up and to the left is better. Lines are 95% intervals over tasks. Unsolved cells count in the time.</p>
 ${successChart(arms)}
 <div class="scroll">${figures(arms)}</div>
 <p class="note">From "time" on, means of a cell. "tokens" is all that the model generated, thought included.</p>

@@ -14,6 +14,9 @@ small, .note { color: #5b6270; font-weight: normal; }
 table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 8px; border-bottom: 1px solid #e3e5e9; text-align: left; vertical-align: top; }
 .figures :is(th, td):not(:first-child) { text-align: right; white-space: nowrap; }
+.figures { margin: 12px 0 6px; }
+.grid :is(th, td) { padding: 4px 2px; font-size: 13px; vertical-align: middle; }
+:is(.grid, .setup) th:first-child { padding-right: 8px; white-space: nowrap; }
 .setup td { overflow-wrap: anywhere; }
 .legend { margin: 4px 0; font-size: 13px; }
 .legend span { display: inline-block; margin-right: 16px; }
@@ -25,7 +28,7 @@ a.chip:hover { outline: 1px solid currentColor; }
 .chip.solved { color: #0d5c38; background: #cdeedb; }
 .chip.unsolved { color: #8f1d30; background: #fbdde1; }
 .chip.timeout, .chip.crash, .chip.failed { color: #6d4a00; background: #fbe9bb; }
-.transcript { display: none; position: fixed; inset: 0; overflow-y: auto; background: #fff; }
+.transcript { display: none; position: fixed; inset: 0; overflow-y: auto; outline: none; background: #fff; }
 .transcript:target { display: block; }
 body:has(.transcript:target) { overflow: hidden; }
 .close { position: sticky; top: 16px; float: right; padding: 4px 12px; border: 1px solid; border-radius: 4px;

@@ -9,7 +9,7 @@ export function percent(share: number): string {
 
 export function duration(ms: number): string {
   const seconds = ms / 1000;
-  if (seconds < 100) return `${seconds.toFixed(1)} s`;
+  if (seconds < 1000) return `${seconds.toFixed(seconds < 100 ? 1 : 0)} s`;
   return seconds < 6000 ? `${(seconds / 60).toFixed(1)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 

@@ -7,6 +7,7 @@ import type { Arm } from "../plan/arms.js";
 import { type Task, writeOut } from "../plan/tasks.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
 import { runCheck } from "./check.js";
+import { hidePaths } from "./hide-paths.js";
 import { Meter } from "./meter.js";
 import { shorten, TranscriptRecorder } from "./transcript.js";
 import type { Worker } from "./worker-handle.js";
@@ -55,7 +56,7 @@ export async function runCell(
     const reason = ending === "timeout" ? `Timed out after ${timeoutSeconds} s.` : error;
     const verdict = replied ? await runCheck(task, workspace, reply, signal) : { solved: false, reason };
     signal.throwIfAborted();
-    return {
+    const cell: Cell = {
       arm: arm.name,
       task: task.name,
       seed,
@@ -71,6 +72,7 @@ export async function runCell(
       reply: shorten(reply),
       transcript: recorder.finish(log),
     };
+    return { ...hidePaths(cell, { workspace, state: home, matrix: arm.outside?.folder }), arm: arm.name };
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ArmRecord, Cell, Results } from "../results.js";
 import { differenceEstimate, type Estimate, mean } from "./intervals.js";
+import { completeRows, counted } from "./sample.js";
 import { perTask } from "./summary.js";
 
 /** Any arm is "not measurably worse" in a small enough sample, so one is recommended only if it can't lose more. */
@@ -35,11 +36,9 @@ export function recommend({ setup, cells }: Results): Recommendation[] {
 
 /** On the tasks and seeds that every one of the arms has finished. */
 function score(names: readonly string[], cells: readonly Cell[]): Score[] {
-  const pairOf = ({ task, seed }: Cell): string => `${seed} ${task}`;
-  const byArm = names.map((name) => ({ name, own: cells.filter(({ arm }) => arm === name) }));
-  const finished = byArm.map(({ own }) => new Set(own.map(pairOf)));
-  return byArm.map(({ name, own }) => {
-    const paired = own.filter((cell) => finished.every((pairs) => pairs.has(pairOf(cell))));
+  const complete = completeRows(names, cells);
+  return names.map((name) => {
+    const paired = complete.filter(({ arm }) => arm === name);
     const shares = perTask(paired, ({ solved }) => Number(solved));
     return { name, shares, success: mean(shares), seconds: mean(perTask(paired, ({ wallMs }) => wallMs / 1000)) };
   });
@@ -62,7 +61,7 @@ function choose(scores: readonly Score[]): Omit<Recommendation, "among"> {
     pick === best
       ? `"${pick.name}" solved the most (${figures(pick)})`
       : `"${pick.name}" (${figures(pick)}) is the cheapest that is not measurably worse than "${best.name}" (${figures(best)})`;
-  const sample = `${count} ${count === 1 ? "task" : "tasks"}`;
+  const sample = counted(count, "task");
   const points = Math.max(0, Math.ceil(hiddenLoss * 100));
   if (hiddenLoss > MAX_HIDDEN_LOSS) {
     return {

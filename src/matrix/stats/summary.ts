@@ -1,5 +1,6 @@
 import type { Cell, Metrics, Results } from "../results.js";
 import { type Estimate, mean, shareEstimate, timeEstimate } from "./intervals.js";
+import { sampleOf } from "./sample.js";
 
 export interface ArmSummary {
   readonly name: string;
@@ -9,9 +10,10 @@ export interface ArmSummary {
   readonly seconds: Estimate;
 }
 
-/** The arms that have cells. */
-export function summarize({ setup, cells }: Results): ArmSummary[] {
-  return setup.arms.flatMap(({ name }) => {
+/** The arms that have cells, on the same tasks. */
+export function summarize(results: Results): ArmSummary[] {
+  const { cells } = sampleOf(results);
+  return results.setup.arms.flatMap(({ name }) => {
     const own = cells.filter(({ arm }) => arm === name);
     if (own.length === 0) return [];
     const success = shareEstimate(perTask(own, ({ solved }) => Number(solved)));
