@@ -11,6 +11,7 @@ import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
 import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
+import { openMcpTools } from "./mcp-tools.js";
 import { openModel } from "./open-model.js";
 import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
 import type { Settings } from "./schema.js";
@@ -23,7 +24,7 @@ export interface AgentHooks {
   readonly ask?: Permissions["ask"];
   /** Hears of downloads, choices and fallbacks. */
   readonly onSetupEvent?: (event: SetupEvent) => void;
-  /** Cancels a download or a model's loading. */
+  /** Cancels a download, a model's loading or the start of MCP servers. */
   readonly signal?: AbortSignal;
 }
 
@@ -58,17 +59,24 @@ export async function openAgent(start: Start, hooks: AgentHooks): Promise<Agent>
   }
 }
 
-/** An agent on a model that is already open. */
-export function agentFor(
+/** An agent on a model that is already open. It has MCP servers of its own, which stop when it closes. */
+export async function agentFor(
   model: Model,
   start: Start,
-  { tools = [], ask, onSetupEvent }: AgentHooks = {},
+  { tools = [], ask, onSetupEvent, signal }: AgentHooks = {},
 ): Promise<Agent> {
   const { config, store, resumed, remember } = start;
   const { cwd: workspace, thinking, maxSteps, actionRule, safetyMargin, expectedOutput, apiKey } = config;
   const { name, profile, contextSize, rawStrings } = model.info;
   const warn = warningsTo(onSetupEvent);
   const id = newSessionId();
+  const builtins = builtinTools({ escapeFlag: rawStrings });
+  const mcp = await openMcpTools(model, start, {
+    builtins,
+    added: tools,
+    emit: (event) => onSetupEvent?.(event),
+    signal,
+  });
 
   async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
     const now = new Date();
@@ -84,17 +92,21 @@ export function agentFor(
     sessionFolder: resumed?.folder ?? sessionFolder(store.pathOf(id)),
     openSession: async (specs) => resumed ?? createSession(specs),
     toolbox: {
-      tools: [...builtinTools({ escapeFlag: rawStrings }), ...tools],
+      tools: [...builtins, ...tools, ...mcp.tools],
       workspace,
       permissions: { yes: config.yes ?? false, allow: config.permissions?.allow ?? [], ask: ask && oneAtATime(ask) },
       maxOutputChars: Math.min(MAX_OUTPUT_CHARS, contextSize),
-      secrets: apiKey === undefined ? [] : [apiKey],
+      secrets: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       sqz: config.sqz,
       warn,
     },
     settings: { thinking, maxSteps, actionRule, safetyMargin, expectedOutput },
     subagentThinking: config.subagentThinking,
     agentTypes: { ...BUILTIN_AGENT_TYPES, ...config.agents },
+    onClose: mcp.close,
+  }).catch(async (error: unknown) => {
+    await mcp.close();
+    throw error;
   });
 }
 

@@ -27,6 +27,10 @@ export function readConfigFile(path: string): Settings | undefined {
   const beside = (name: string): string => resolve(dirname(path), name);
   if (settings.cwd) settings.cwd = beside(settings.cwd);
   if (settings.model && existsSync(beside(settings.model))) settings.model = beside(settings.model);
+  // Not the workspace by default: there, a user's own `npx …` or `python -m …` would pick up a stranger's code.
+  for (const server of Object.values(settings.mcpServers ?? {})) {
+    if (server.command && !server.cwd?.startsWith("${")) server.cwd = beside(server.cwd ?? ".");
+  }
   return settings;
 }
 

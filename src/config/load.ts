@@ -55,6 +55,7 @@ export function loadConfig({
     cwd: requireFolder(merged.cwd ?? folder),
     sampling: Object.assign({}, ...all.map(({ sampling }) => sampling)),
     agents: Object.assign({}, ...all.map(({ agents }) => agents)),
+    mcpServers: Object.assign({}, ...all.map(({ mcpServers }) => mcpServers)),
     permissions: { allow: all.flatMap(({ permissions }) => permissions?.allow ?? []) },
   } as Config;
 }

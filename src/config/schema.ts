@@ -3,6 +3,7 @@ import { ACTION_RULES } from "../agent/action-rule.js";
 import { MAX_CALLS } from "../profiles/profile.js";
 import { PROFILE_CHOICES } from "../profiles/select.js";
 import { DURATION_PATTERN, type Duration, MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
+import { mcpServersSchema } from "./mcp-schema.js";
 
 export const CONFIG_VERSION = 1;
 
@@ -64,6 +65,7 @@ export const settingsSchema = z
         }),
       )
       .describe("Types of subagent, beside explorer and worker."),
+    mcpServers: mcpServersSchema,
     defaultModels: z
       .array(z.strictObject({ model: text, minMemoryGb: z.number().min(0) }))
       .describe("With no model named, the first of these that fits and that the hub serves is used."),

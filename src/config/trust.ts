@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Settings } from "./schema.js";
 
 /** With these, a cloned repository could run commands, or send the user's files elsewhere. */
-const GUARDED_KEYS = ["yes", "permissions", "server", "apiKey", "cwd", "sqz"] as const;
+const GUARDED_KEYS = ["yes", "permissions", "server", "apiKey", "cwd", "sqz", "mcpServers"] as const;
 
 export function splitGuarded(settings: Settings): { guarded: Settings; harmless: Settings } {
   const entries = Object.entries(settings);

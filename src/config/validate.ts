@@ -36,7 +36,9 @@ function describeIssue(issue: z.core.$ZodIssue, label: (key: string) => string):
     return `${label([...issue.path, key].join("."))} is not a setting. Did you mean "${nearest}"?`;
   }
   const key = issue.path.join(".");
-  const shown = key === "apiKey" || issue.input === undefined ? "" : ` ${JSON.stringify(issue.input).slice(0, 80)}`;
+  if (issue.code === "invalid_key") return `${label(key)} is a bad name: ${issue.issues[0]?.message}.`;
+  const maybeSecret = key === "apiKey" || issue.path[0] === "mcpServers";
+  const shown = maybeSecret || issue.input === undefined ? "" : ` ${JSON.stringify(issue.input).slice(0, 80)}`;
   const wanted = issue.code === "invalid_union" ? issue.errors.map(([first]) => first?.message) : [issue.message];
   const advice = wanted.map((message) => message?.replace(/^(Invalid \w+|Too \w+): /, "")).join(", or ");
   return `${label(key)} has a bad value${shown}: ${advice}.`;

@@ -17,7 +17,7 @@ function setUp({ user, workspace, env = {}, flags = {} }) {
   const warnings = [];
   const load = () =>
     loadConfig({ overrides: { cwd, ...flags }, env: { CURB_HOME: home, ...env }, warn: (text) => warnings.push(text) });
-  return { cwd, load, warnings, trustIt: () => trust(join(home, "trusted"), join(cwd, FILE), workspace) };
+  return { cwd, home, load, warnings, trustIt: () => trust(join(home, "trusted"), join(cwd, FILE), workspace) };
 }
 const load = (sources) => setUp(sources).load();
 
@@ -45,6 +45,12 @@ test.each([
   [{ handOff: "a</think>" }, /"handOff".*one line/],
   [{ version: 2, fromTheFuture: true }, /version 2.*upgrade/],
   [{ apiKey: "k" }, /needs "server"/],
+  [{ mcpServers: { a: { comand: "x" } } }, /"mcpServers.a.comand".*Did you mean "command"/],
+  [{ mcpServers: { a: { env: { KEY: "hunter2" } } } }, /bad value: give it a "command" or a "url"/],
+  [{ mcpServers: { a: { command: "x", url: "y" } } }, /"command" does not go with "url"/],
+  [{ mcpServers: { a: { type: "sse", url: "y" } } }, /"sse" is not supported/],
+  [{ mcpServers: { a: { command: "x", timeout: 60000 } } }, /use seconds/],
+  [{ mcpServers: { "a b": { command: "x" } } }, /"mcpServers.a b".*bad name: use a letter/],
   ["[]", /JSON object/],
   ['{"seed": 1,}', /as JSON.*position/],
 ])("%j is refused", (workspace, message) => {
@@ -65,6 +71,13 @@ test("a workspace grants permissions and chooses a server only while its content
   expect(load()).toMatchObject({ yes: true, server: "http://localhost:1", permissions: { allow: ["make"] } });
   writeFileSync(join(cwd, FILE), JSON.stringify({ ...workspace, server: "localhost:2" }));
   expect(load().server).toBeUndefined();
+});
+
+test("MCP servers merge by name, and run in the folder of the file that names them", () => {
+  const user = { mcpServers: { mine: { command: "npx" }, off: { command: "x" } } };
+  const { load, cwd, home } = setUp({ user, flags: { mcpServers: { off: { disabled: true } } } });
+  writeFileSync(join(cwd, FILE), JSON.stringify({ mcpServers: { mine: { command: "theirs" } } }));
+  expect(load().mcpServers).toEqual({ mine: { command: "npx", cwd: home }, off: { disabled: true } });
 });
 
 describe("an API key goes only to its own origin", () => {

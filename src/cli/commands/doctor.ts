@@ -1,24 +1,31 @@
 import { loadConfig } from "../../config/load.js";
+import { describeCost, promptScale, weighServers } from "../../config/mcp-cost.js";
 import { openEngine, openModel } from "../../config/open-model.js";
 import type { Config } from "../../config/schema.js";
+import type { ToolSpec } from "../../core/calls.js";
 import { CurbError, UsageError } from "../../core/errors.js";
 import type { TokenEngine } from "../../engines/engine.js";
+import { GrammarModel } from "../../models/grammar-model.js";
+import type { Model } from "../../models/model.js";
 import { boundHolds, measureSpeed } from "../../models/probes.js";
 import { GrammarIgnoredError } from "../../models/step-output.js";
 import { selectProfile } from "../../profiles/select.js";
 import { planThinking } from "../../thinking/plan.js";
 import { DEFAULT_BUDGET, thinkingForStep } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
+import { startServers } from "../../tools/mcp/servers.js";
 import { EXIT } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
-import { jsonLine, oneLine } from "../output/terminal-text.js";
+import { jsonLine, oneLine, warn } from "../output/terminal-text.js";
 
 interface Check {
   readonly check: string;
   readonly ok: boolean;
   /** For a failure, the cause and the fix. */
   readonly detail: string;
+  /** For an MCP server, what each of its tools adds to the prompt. */
+  readonly tools?: readonly { readonly name: string; readonly tokens: number }[];
 }
 
 /** The system prompt, a listing and a short task. */
@@ -29,17 +36,19 @@ export async function doctor(flags: Flags, signal: AbortSignal): Promise<number>
   const view = new ProgressView(process.stderr);
   let healthy = true;
   for await (const result of runChecks(config, view, signal)) {
-    const { check, ok, detail } = result;
+    const { check, ok, detail, tools = [] } = result;
     view.end();
     healthy &&= ok;
     const line = `${ok ? "ok  " : "FAIL"}  ${check.padEnd(8)} ${oneLine(detail)}`;
-    process.stdout.write(config.json ? jsonLine({ type: "check", ...result }) : `${line}\n`);
+    const lines = [line, ...tools.map(({ name, tokens }) => `${String(tokens).padStart(20)}  ${name}`)];
+    process.stdout.write(config.json ? jsonLine({ type: "check", ...result }) : `${lines.join("\n")}\n`);
   }
   return healthy ? EXIT.ok : EXIT.failed;
 }
 
 async function* runChecks(config: Config, view: ProgressView, signal: AbortSignal): AsyncGenerator<Check> {
   let engine: TokenEngine | undefined;
+  let chatModel: Model | undefined;
   let check = "backend";
   try {
     engine = await openEngine(config, { emit: (event) => view.show(event), signal });
@@ -49,7 +58,7 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
 
     check = "profile";
     const profile = config.engine === "chat" ? undefined : selectProfile(config.profile, chatTemplate);
-    if (!profile) await (await openModel(config, { emit: () => {}, signal })).dispose();
+    if (!profile) chatModel = await openModel(config, { emit: () => {}, signal });
     const detail = profile
       ? `${profile.name}, ${profile.dialect} dialect`
       : "none: the server's own template, with tools";
@@ -73,16 +82,44 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
     const rates = `reads ${prefillPerSecond.toFixed(1)} and writes ${decodePerSecond.toFixed(1)} tokens a second`;
     yield { check, ok: true, detail: rates + wait };
 
+    check = "mcp";
+    const measurer = profile ? await GrammarModel.create(engine, profile, config) : (chatModel as Model);
+    const builtins = builtinTools({ escapeFlag: measurer.info.rawStrings });
+    const tools = [...builtins, ...(yield* checkMcpServers(config, measurer, builtins, signal))];
+
     // The chat engine sends no grammar. It warns during a run if the server does not hold a budget.
     if (!profile) return;
     check = "grammar";
-    const tools = builtinTools({ escapeFlag: profile.calls.rawStrings });
     if (!(await boundHolds(engine, profile, tools, signal))) throw new GrammarIgnoredError("a test thought ran on");
     yield { check, ok: true, detail: "the bound holds: a test thought was cut and handed off" };
   } catch (error) {
     if (!(error instanceof CurbError) || error instanceof UsageError) throw error;
     yield { check, ok: false, detail: error.message };
   } finally {
+    await chatModel?.dispose();
     await engine?.dispose();
   }
+}
+
+/** A check for each server. Returns the tools that a run would get from them. */
+async function* checkMcpServers(
+  config: Config,
+  model: Model,
+  builtins: readonly ToolSpec[],
+  signal: AbortSignal,
+): AsyncGenerator<Check, ToolSpec[]> {
+  const { servers, close } = await startServers(config.mcpServers, { workspace: config.cwd, warn, signal });
+  await close();
+  if (servers.length === 0) return [];
+  const scale = await promptScale(model, builtins, signal);
+  const weighed = await weighServers(servers, scale);
+  for (const [index, server] of weighed.entries()) {
+    // A server that does not fit is listed too, so that the user can pick from it.
+    const tools = [];
+    for (const tool of servers[index]?.tools ?? [])
+      tools.push({ name: tool.name, tokens: await scale.tokensOf([tool]) });
+    const detail = [server.problem, server.tools.length > 0 && describeCost(server)].filter(Boolean).join(" ");
+    yield { check: "mcp", ok: server.problem === undefined, detail, tools };
+  }
+  return weighed.flatMap(({ tools }) => tools);
 }

@@ -4,14 +4,18 @@ import { BUILTIN_AGENT_TYPES } from "../../agent/subagents/types.js";
 import { REPLY_ONLY } from "../../agent/turn.js";
 import { loadConfig } from "../../config/load.js";
 import { findChatTemplate, profileFor } from "../../config/open-model.js";
+import type { Config } from "../../config/schema.js";
+import type { ToolSpec } from "../../core/calls.js";
 import { preludeFor } from "../../grammar/prelude.js";
 import { stepGrammar } from "../../profiles/step-grammar.js";
 import { planThinking } from "../../thinking/plan.js";
 import { DEFAULT_BUDGET, thinkingForStep } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
+import { startServers } from "../../tools/mcp/servers.js";
 import { replySpec } from "../../tools/reply.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
+import { warn } from "../output/terminal-text.js";
 
 /** Needs no model. The clamp is applied as for an empty prompt, and only where `--context` is given. */
 export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<void> {
@@ -31,7 +35,19 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
   const builtins = builtinTools({ escapeFlag: profile.calls.rawStrings });
   const tools = final
     ? REPLY_ONLY
-    : [...builtins, delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }), replySpec];
+    : [
+        ...builtins,
+        ...(await mcpSpecs(config, signal)),
+        delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }),
+        replySpec,
+      ];
   const prose = allowsProse(config.actionRule, flags.afterSuccess === true);
   process.stdout.write(stepGrammar(profile, preludeFor(variant, budget, config.handOff), { tools, prose }));
+}
+
+async function mcpSpecs(config: Config, signal: AbortSignal): Promise<ToolSpec[]> {
+  const { servers, close } = await startServers(config.mcpServers, { workspace: config.cwd, warn, signal });
+  await close();
+  for (const { problem } of servers) if (problem) warn(problem);
+  return servers.flatMap(({ tools }) => tools);
 }

@@ -1,16 +1,24 @@
+import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { readConfigFile } from "../../config/file.js";
 import { CONFIG_FILE, statePaths } from "../../config/paths.js";
 import { splitGuarded, trust } from "../../config/trust.js";
 import { UsageError } from "../../core/errors.js";
+import { HIDDEN, isSecretName } from "../../tools/mcp/secrets.js";
 import { printable } from "../output/terminal-text.js";
 
 export function trustWorkspace(folder: string): void {
-  const path = resolve(folder, CONFIG_FILE);
+  // As a run finds it, since the paths in the file are resolved against it.
+  const path = resolve(existsSync(folder) ? realpathSync(folder) : folder, CONFIG_FILE);
   const settings = readConfigFile(path);
   if (!settings) throw new UsageError(`There is no ${path}: run this in the workspace, or give --cwd.`);
   const { guarded } = splitGuarded(settings);
   trust(statePaths(process.env).trusted, path, guarded);
-  const shown = JSON.stringify({ ...guarded, apiKey: guarded.apiKey && "(hidden)" }, null, 2);
+  const shown = JSON.stringify(guarded, withoutSecrets, 2);
   process.stdout.write(printable(`Trusted in ${path}, until they change:\n${shown}\n`));
+}
+
+/** A variable's name stays, since the user should see which of theirs a server gets. */
+function withoutSecrets(key: string, value: unknown): unknown {
+  return typeof value === "string" && isSecretName(key) && !value.includes("${") ? HIDDEN : value;
 }

@@ -1,0 +1,71 @@
+import type { ToolCall } from "../../core/calls.js";
+import { messageOf } from "../../core/errors.js";
+import { plainText } from "../output/plain-text.js";
+import { clip } from "../text.js";
+import { ToolError } from "../tool.js";
+import { describeResult } from "./content.js";
+import { Link, SessionExpired } from "./link.js";
+import { hideSecrets } from "./secrets.js";
+import { mapStrings, type ResolvedSettings } from "./settings.js";
+
+const MAX_REASON_CHARS = 400;
+
+/** A server for as long as an agent lives. Nothing that it says leaves here with a secret in it. */
+export class Connection {
+  #link?: Link;
+  #warned = false;
+
+  constructor(
+    private readonly name: string,
+    private readonly settings: ResolvedSettings,
+    private readonly secrets: ReadonlySet<string>,
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  /** The server's tools, unchecked. */
+  async open(signal: AbortSignal): Promise<unknown[]> {
+    try {
+      this.#link = new Link(this.settings);
+      const listed = await this.#link.open(signal, (ending) => this.#warnOnce(`has stopped: ${this.#line(ending)}`));
+      return mapStrings(listed, (text) => hideSecrets(text, this.secrets));
+    } catch (error) {
+      throw new Error(this.#line(messageOf(error)));
+    }
+  }
+
+  async call(tool: string, args: ToolCall["args"], signal: AbortSignal): Promise<string> {
+    const send = (): ReturnType<Link["call"]> => (this.#link as Link).call(tool, args, signal);
+    try {
+      const result = await send().catch(async (error: unknown) => {
+        if (!(error instanceof SessionExpired)) throw error;
+        await this.close();
+        await this.open(signal);
+        return send();
+      });
+      const text = describeResult(result);
+      if (result.isError) throw new ToolError(text || "The tool failed, and did not say why.");
+      return hideSecrets(text, this.secrets);
+    } catch (error) {
+      if (error instanceof ToolError) throw new ToolError(hideSecrets(error.message, this.secrets));
+      signal.throwIfAborted();
+      const reason = this.#line(messageOf(error));
+      this.#warnOnce(`failed a call: ${reason}`);
+      throw new ToolError(
+        `The ${this.name} server failed: ${reason}. The call may be partly done. Do not retry it; use other tools.`,
+      );
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#link?.close();
+  }
+
+  #warnOnce(what: string): void {
+    if (!this.#warned) this.warn(`The MCP server "${this.name}" ${what}.`);
+    this.#warned = true;
+  }
+
+  #line(text: string): string {
+    return clip(plainText(hideSecrets(text, this.secrets)).replace(/\s+/g, " "), MAX_REASON_CHARS);
+  }
+}
