@@ -26,6 +26,10 @@ export interface GenerateRequest {
   readonly bannedTokens?: readonly number[];
   /** How many leading tokens later runs will start with too, so that their evaluated state is worth saving. */
   readonly sharedPrefix?: number;
+  /** Texts that the output is likely to copy from, spelled as it would spell them. An engine may draft from them. */
+  readonly draftFrom?: readonly string[];
+  /** Has even text that the grammar forces sampled token by token, to measure what skipping that saves. */
+  readonly sampleAll?: boolean;
   readonly signal?: AbortSignal;
 }
 

@@ -12,6 +12,7 @@ import { stepGrammar } from "../profiles/step-grammar.js";
 import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
 import { DEFAULT_BUDGET, isDuration, secondsOf } from "../thinking/setting.js";
 import { DecodeSpeed } from "./decode-speed.js";
+import { draftSources } from "./draft-sources.js";
 import type { Fault, Model, ModelInfo, StepRequest, StepResult } from "./model.js";
 import { PromptEncoder } from "./prompt-encoder.js";
 import { RepetitionWatch } from "./repetition.js";
@@ -204,6 +205,7 @@ export class GrammarModel implements Model {
       maxTokens: Math.min(this.info.contextSize - prompt.length, maxTokens - output.sampledTokens),
       ...this.#sampler(request, plan.variant),
       sharedPrefix: attempt.prompt.sharedPrefix,
+      draftFrom: draftSources(request.transcript.entries, request.action.tools, this.profile.calls),
       signal,
     });
     for await (const event of events) {

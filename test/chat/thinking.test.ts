@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { DecodeSpeed } from "../../src/models/decode-speed.js";
 import { PREAMBLE, user } from "../support/conversation.js";
 import type { LlamaServer } from "../support/llama-server.js";
 import { CONTEXT, connect, signal, startChatServer, takeStep } from "./support.js";
@@ -28,6 +29,22 @@ describe("on a template that opens the thought, and has no profile", () => {
     expect(thought.map(({ text }) => text).join("")).toBe(entry.reasoning);
     expect(events.findLast(({ type }) => type === "prefill_progress").done).toBe(usage.promptTokens);
     expect(events.at(-1).type).toBe("action_delta");
+  });
+
+  it("turns a time into tokens at the speed that it has measured", async () => {
+    const { model, sent, override } = await connect(server);
+    override(ENDLESS);
+    const { note } = DecodeSpeed.prototype;
+    const slowed = vi.spyOn(DecodeSpeed.prototype, "note").mockImplementation(function (tokens) {
+      const clock = vi.spyOn(performance, "now").mockReturnValue(tokens * 100);
+      note.call(this, tokens);
+      clock.mockRestore();
+    });
+    onTestFinished(() => slowed.mockRestore());
+    const { usage } = await takeStep(model, { thinking: "20s" });
+    await takeStep(model, { thinking: "10s" });
+    expect(usage).toMatchObject({ budget: 200, cut: true });
+    expect(sent().map((body) => body.thinking_budget_tokens)).toEqual([expect.any(Number), 200, 100]);
   });
 
   it("sends the pair for off, each clamp, unbounded and the final step", async () => {

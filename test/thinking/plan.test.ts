@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { planThinking } from "../../src/thinking/plan.js";
-import { budgetOf, parseThinking } from "../../src/thinking/setting.js";
+import { budgetOf, parseThinking, secondsOf } from "../../src/thinking/setting.js";
 
 test.each([
   ["64", 64],
@@ -16,14 +16,27 @@ test.each([
   expect(budgetOf(parseThinking(text), 8192)).toBe(budget);
 });
 
+test("a time is a number of seconds or minutes", () => {
+  expect(["20S", "1.5m"].map((text) => secondsOf(parseThinking(text)))).toEqual([20, 90]);
+});
+
+test("a cap on the whole step leaves the action its share", () => {
+  const conditions = { thinking: 1500, contextSize: 32_768, promptTokens: 0, safetyMargin: 1024, expectedOutput: 512 };
+  const budgets = [4000, 2000, 200, 50].map((maxTokens) => planThinking({ ...conditions, maxTokens }).budget);
+  expect(budgets).toEqual([1500, 1472, 84, 0]);
+});
+
 test("auto follows the context size", () => {
   const sizes = [16_384, 16_385, 32_768, 65_536, 131_072, 131_073];
   expect(sizes.map((size) => budgetOf("auto", size))).toEqual([1024, 4096, 4096, 8192, 16_384, 32_768]);
 });
 
-test.each(["63", "32769", "-1", "1e3", "100.5", "", "lots"])("%j is refused with the range", (text) => {
-  expect(() => parseThinking(text)).toThrow(/64 to 32768/);
-});
+test.each(["63", "32769", "-1", "1e3", "100.5", "", "lots", "0s", "61m", "2h"])(
+  "%j is refused with the range",
+  (text) => {
+    expect(() => parseThinking(text)).toThrow(/64 to 32768/);
+  },
+);
 
 test("0 is refused, naming both of its meanings", () => {
   expect(() => parseThinking(0)).toThrow(/"off" or "unbounded"/);

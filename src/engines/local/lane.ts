@@ -1,8 +1,8 @@
 import type { LlamaContext, Token } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import { tokenLimit } from "../request.js";
+import { Decoder } from "./decoder.js";
 import { Prefiller, type Sources } from "./prefill.js";
-import { samplerOptions } from "./sampler.js";
 import { SequenceState } from "./sequence-state.js";
 import { bytesOf, endsMidCharacter } from "./spelling.js";
 import { type Lease, WorkQueue } from "./work-queue.js";
@@ -43,31 +43,31 @@ export class Lane {
     limit: number,
     lease: Lease,
   ): AsyncGenerator<GenerationEvent, "stop" | "limit"> {
-    const history = [...request.prompt] as Token[];
-    const total = history.length;
-    const options = await samplerOptions(this.state.sequence.model, request, history);
+    const total = request.prompt.length;
     const cached = yield* this.prefiller.prefill(request, lease);
-    const { sequence } = this.state;
-    const sampled = sequence.evaluate(history.slice(sequence.nextTokenIndex), options);
+    const { model } = this.state.sequence;
+    const decoder = await Decoder.create(this.state.sequence, request);
     try {
       let tokens: Token[] = [];
       let bytes = Buffer.alloc(0);
-      for (let count = 0; count < limit; count++) {
-        const next = await lease.run(() => sampled.next());
+      for (let count = 0; count < limit; ) {
+        const batch = await lease.run(() => decoder.next(limit - count));
         if (count === 0) yield { type: "prefill", done: total, total, cached };
-        if (next.done) return "stop";
-        history.push(next.value);
-        tokens.push(next.value);
-        bytes = Buffer.concat([bytes, bytesOf(sequence.model, next.value)]);
-        if (endsMidCharacter(bytes)) continue;
-        yield { type: "text", text: bytes.toString(), tokens };
-        tokens = [];
-        bytes = Buffer.alloc(0);
+        count += batch.length;
+        for (const token of batch) {
+          request.signal?.throwIfAborted();
+          if (model.isEogToken(token)) return "stop";
+          tokens.push(token);
+          bytes = Buffer.concat([bytes, bytesOf(model, token)]);
+          if (endsMidCharacter(bytes)) continue;
+          yield { type: "text", text: bytes.toString(), tokens };
+          tokens = [];
+          bytes = Buffer.alloc(0);
+        }
       }
       return "limit";
     } finally {
-      // Not awaited: after an abort it would wait for the batch in flight.
-      void sampled.return();
+      decoder.dispose();
     }
   }
 }

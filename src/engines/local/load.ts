@@ -47,6 +47,8 @@ export async function loadModel(backend: Backend, options: LoadOptions): Promise
     model = await llama.loadModel({
       modelPath,
       gpuLayers: backend === "cpu" ? 0 : { fitContext: { contextSize: contextSize ?? CONTEXT_BEFORE_LAYERS } },
+      // On a CPU it slows single tokens and small batches, which are most of an agent's work.
+      defaultContextFlashAttention: backend === "cpu" ? false : "auto",
       loadSignal: signal,
     });
     const context = await model.createContext({

@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { LlamaModel, SequenceEvaluateOptions, Token } from "node-llama-cpp";
+import type { LlamaGrammarEvaluationState, LlamaModel, SequenceEvaluateOptions, Token } from "node-llama-cpp";
 import { CurbError, messageOf } from "../../core/errors.js";
 import type { GenerateRequest } from "../engine.js";
 import { PENALTY_WINDOW } from "../request.js";
@@ -9,8 +9,8 @@ export async function samplerOptions(
   model: LlamaModel,
   request: GenerateRequest,
   history: readonly Token[],
-): Promise<SequenceEvaluateOptions> {
-  const { LlamaGrammarEvaluationState, TokenBias } = await import("node-llama-cpp");
+): Promise<SequenceEvaluateOptions & { grammarEvaluationState: LlamaGrammarEvaluationState }> {
+  const { LlamaGrammarEvaluationState: GrammarState, TokenBias } = await import("node-llama-cpp");
   const { temperature, topP, topK, minP, presencePenalty } = request.sampling;
   const grammar = await model.llama.createGrammar({ grammar: request.grammar }).catch((error: unknown) => {
     throw new CurbError(`llama.cpp refused the grammar: ${messageOf(error)}. \`curb grammar\` prints it.`);
@@ -31,7 +31,7 @@ export async function samplerOptions(
     minP,
     // The library's own default is the current second.
     seed: request.seed ?? randomInt(2 ** 31),
-    grammarEvaluationState: new LlamaGrammarEvaluationState({ model, grammar }),
+    grammarEvaluationState: new GrammarState({ model, grammar }),
     tokenBias,
     repeatPenalty:
       presencePenalty === 0

@@ -20,6 +20,20 @@ export function bytesOf(model: LlamaModel, token: Token): Buffer {
   return Buffer.from(codes.map((code) => SHIFTED_BYTES[code - 0x100] ?? code));
 }
 
+/** The model's usual tokens for as much of `text` as they spell exactly, and with no control token among them. */
+export function spellAsUsual(model: LlamaModel, text: string): Token[] {
+  let rest = Buffer.from(text);
+  const tokens: Token[] = [];
+  for (const token of model.tokenize(text, true, "trimLeadingSpace")) {
+    const bytes = bytesOf(model, token);
+    if (model.getTokenAttributes(token).control || model.isEogToken(token)) break;
+    if (!bytes.equals(rest.subarray(0, bytes.length))) break;
+    tokens.push(token);
+    rest = rest.subarray(bytes.length);
+  }
+  return tokens;
+}
+
 export function endsMidCharacter(bytes: Buffer): boolean {
   const start = bytes.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
   const lead = bytes[start] ?? 0;

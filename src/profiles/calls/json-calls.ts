@@ -1,6 +1,6 @@
 import { isRecord, parseJson, spacedJson } from "../../core/json.js";
 import { untrusted } from "../../core/segments.js";
-import { choice, optional, ref, repeat, sequence } from "../../grammar/expressions.js";
+import { choice, ref, repeat, sequence } from "../../grammar/expressions.js";
 import { argumentShapes } from "../../grammar/shapes.js";
 import { ValueRules, type ValueSyntax } from "../../grammar/values.js";
 import type { CallSyntax } from "../profile.js";
@@ -22,14 +22,13 @@ export const JSON_CALLS: CallSyntax = {
   rawStrings: false,
 
   grammar(rules, tools) {
-    const space = optional(" ");
-    const argumentsKey = rules.define("arguments-key", sequence(",", space, '"arguments":', space));
+    // One spelling for the frame, the template's, so that an engine need not sample it.
     const named = tools.map(({ name, schema }) => {
       const values = new ValueRules(rules, JSON_VALUES, schema);
       const args = choice(argumentShapes(schema).map((shape) => values.shape(shape, name)));
-      return rules.add(name, sequence(JSON.stringify(name), argumentsKey, args));
+      return rules.add(name, sequence(`${JSON.stringify(name)}, "arguments": `, args));
     });
-    return sequence(optional("\n"), '{"name":', space, choice(named), "}", optional("\n"));
+    return sequence('\n{"name": ', choice(named), "}\n");
   },
 
   parse(scanner) {

@@ -1,0 +1,116 @@
+// node-llama-cpp's public API can neither ask a grammar what may come next nor check a draft against it token by
+// token. This file holds the internals that can, and is why package.json names an exact version.
+import type {
+  LlamaContextSequence,
+  LlamaGrammarEvaluationState,
+  LlamaModel,
+  SequenceEvaluateOptions,
+  Token,
+} from "node-llama-cpp";
+
+interface NativeSampler {
+  applyConfig(config: unknown): void;
+  dispose(): void;
+}
+
+interface SamplerClass {
+  new (model: unknown): NativeSampler;
+  canBeNextTokenForGrammarEvaluationState(state: unknown, token: Token): boolean;
+  acceptGrammarEvaluationStateToken(state: unknown, token: Token): void;
+}
+
+interface SequenceInternals {
+  _context: { _ctx: { sampleToken(logits: number, sampler: NativeSampler): Promise<number> } };
+  _contextShift: unknown;
+  _takeIntervalCheckpointIfNeededAfterBatch: unknown;
+  _resolveSamplerConfig(options: SequenceEvaluateOptions): unknown;
+  /** Calls `onLogits` for each position in `wanted`, in order, waiting for each call. */
+  _decodeTokens(
+    tokens: Token[],
+    wanted: boolean[],
+    priority: number,
+    meter: unknown,
+    contextShift: unknown,
+    onLogits: (logits: number) => Promise<void>,
+    afterBatch: unknown,
+  ): Promise<unknown>;
+}
+
+const DEFAULT_PRIORITY = 5;
+
+function samplerClass(model: LlamaModel): SamplerClass {
+  return Reflect.get(model.llama, "_bindings").AddonSampler;
+}
+
+/** A position in a grammar, judged by llama.cpp. */
+export class GrammarCursor {
+  constructor(
+    private readonly model: LlamaModel,
+    private readonly state: LlamaGrammarEvaluationState,
+  ) {}
+
+  admits(token: Token): boolean {
+    return samplerClass(this.model).canBeNextTokenForGrammarEvaluationState(Reflect.get(this.state, "_state"), token);
+  }
+
+  /** Never for an end token. */
+  advance(token: Token): void {
+    samplerClass(this.model).acceptGrammarEvaluationStateToken(Reflect.get(this.state, "_state"), token);
+  }
+
+  /** Copies the whole grammar, so it is not for every token. */
+  clone(): GrammarCursor {
+    return new GrammarCursor(this.model, this.state.clone());
+  }
+}
+
+/** Evaluates batches in a sequence, and samples after any of their tokens. */
+export class BatchSampler {
+  readonly #sequence: SequenceInternals;
+  readonly #sampler: NativeSampler;
+  #inFlight: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly sequence: LlamaContextSequence,
+    private readonly options: SequenceEvaluateOptions,
+  ) {
+    this.#sequence = sequence as unknown as SequenceInternals;
+    this.#sampler = new (samplerClass(sequence.model))(Reflect.get(sequence.model, "_model"));
+  }
+
+  /** Samples after `tokens[from]`, then after each later one while `goOn` says so. A sample advances the grammar. */
+  async evaluate(tokens: Token[], from: number, goOn: (sampled: Token) => boolean): Promise<void> {
+    const inner = this.#sequence;
+    let wanted = true;
+    const sample = async (logits: number): Promise<void> => {
+      if (!wanted) return;
+      this.#sampler.applyConfig(inner._resolveSamplerConfig(this.options));
+      const token = await inner._context._ctx.sampleToken(logits, this.#sampler);
+      if (token === -1) throw new Error("llama.cpp found no token to sample.");
+      wanted = goOn(token as Token);
+    };
+    // A rejection inside the library's batch loop would leave this call waiting for ever.
+    let failure: { error: unknown } | undefined;
+    const decoding = inner._decodeTokens(
+      tokens,
+      tokens.map((_, index) => index >= from),
+      DEFAULT_PRIORITY,
+      this.sequence.tokenMeter,
+      inner._contextShift,
+      (logits) =>
+        sample(logits).catch((error: unknown) => {
+          failure = { error };
+          wanted = false;
+        }),
+      inner._takeIntervalCheckpointIfNeededAfterBatch,
+    );
+    this.#inFlight = decoding.catch(() => undefined);
+    await decoding;
+    if (failure) throw failure.error;
+  }
+
+  /** Once any batch that an abort left behind has ended. */
+  dispose(): void {
+    void this.#inFlight.then(() => this.#sampler.dispose());
+  }
+}

@@ -1,0 +1,33 @@
+import type { ToolSpec } from "../core/calls.js";
+import { type Entry, userText } from "../core/transcript.js";
+import type { CallSyntax } from "../profiles/profile.js";
+
+/** Every token searches these, so only the latest are offered. */
+const MAX_CHARS = 65_536;
+const MAX_TOOLS = 32;
+const VALUE = "\uE000";
+
+/** What a step is likely to copy, spelled as inside a call: the frames of calls, then the conversation. */
+export function draftSources(entries: readonly Entry[], tools: readonly ToolSpec[], syntax: CallSyntax): string[] {
+  const inCall = (text: string): string => (syntax.rawStrings ? text : JSON.stringify(text).slice(1, -1));
+  const recent: string[] = [];
+  let chars = 0;
+  for (const entry of entries.toReversed()) {
+    if (chars >= MAX_CHARS) break;
+    const texts = entry.role === "assistant" ? [] : textsOf(entry).map((text) => inCall(text.slice(-MAX_CHARS)));
+    recent.unshift(...texts);
+    chars += texts.join("").length;
+  }
+  return [...tools.slice(0, MAX_TOOLS).flatMap((tool) => frameOf(tool, syntax)), ...recent];
+}
+
+function textsOf(entry: Exclude<Entry, { role: "assistant" }>): string[] {
+  return entry.role === "results" ? entry.results.map(({ output }) => output) : [userText(entry)];
+}
+
+/** The text around the required arguments' values. */
+function frameOf({ name, schema }: ToolSpec, syntax: CallSyntax): string[] {
+  const keys = Array.isArray(schema.required) ? schema.required : [];
+  const body = syntax.render({ name, args: Object.fromEntries(keys.map((key) => [key, VALUE])) });
+  return (syntax.open + body.map(({ text }) => text).join("") + syntax.close).split(VALUE);
+}
