@@ -1,13 +1,15 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { codeOf, messageOf, UsageError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
+import { absolutePath } from "../tools/files/paths.js";
+import { countNewlines } from "../tools/text.js";
 import { CONFIG_VERSION, type Settings } from "./schema.js";
 import { validateSettings } from "./validate.js";
 
 const MAX_CONFIG_BYTES = 1024 ** 2;
 
-/** Undefined where there is no such file. Paths in the file are relative to its folder. */
+/** Undefined where there is no such file. Paths in the file are relative to its folder, or start with `~`. */
 export function readConfigFile(path: string): Settings | undefined {
   const content = readJson(path);
   if (content === undefined) return undefined;
@@ -15,7 +17,7 @@ export function readConfigFile(path: string): Settings | undefined {
 
   const { $schema: _, version = CONFIG_VERSION, ...values } = content;
   if (typeof version !== "number" || !Number.isInteger(version) || version < 1) {
-    throw new UsageError(`"version" in ${path} has a bad value: use ${CONFIG_VERSION}.`);
+    throw new UsageError(`"version" in ${path} has a bad value: use the number ${CONFIG_VERSION}.`);
   }
   if (version > CONFIG_VERSION) {
     throw new UsageError(`${path} has version ${version}, but this curb reads up to ${CONFIG_VERSION}: upgrade curb.`);
@@ -24,9 +26,11 @@ export function readConfigFile(path: string): Settings | undefined {
   if (settings.apiKey && !settings.server) {
     throw new UsageError(`"apiKey" in ${path} needs "server" beside it, since a key goes only to its own server.`);
   }
-  const beside = (name: string): string => resolve(dirname(path), name);
+  const beside = (name: string): string => absolutePath(dirname(path), name);
   if (settings.cwd) settings.cwd = beside(settings.cwd);
-  if (settings.model && existsSync(beside(settings.model))) settings.model = beside(settings.model);
+  const { model } = settings;
+  // A bare name may be a router's model.
+  if (model && (/^(~|\.\.?)\//.test(model) || existsSync(beside(model)))) settings.model = beside(model);
   // Not the workspace by default: there, a user's own `npx …` or `python -m …` would pick up a stranger's code.
   for (const server of Object.values(settings.mcpServers ?? {})) {
     if (server.command && !server.cwd?.startsWith("${")) server.cwd = beside(server.cwd ?? ".");
@@ -35,14 +39,29 @@ export function readConfigFile(path: string): Settings | undefined {
 }
 
 function readJson(path: string): unknown {
+  const text = readText(path);
+  if (text?.trim() === "") throw new UsageError(`${path} is empty: write {} in it, or remove it.`);
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch (error) {
+    // The parser's message may quote the file, and with it a key.
+    const cause = messageOf(error)
+      .replace(/, (\.\.\.)?".*|^".*" /s, "")
+      .replace(
+        /( in JSON)? at position (\d+).*/,
+        (_, __, at) => ` on line ${countNewlines(text ?? "", 0, Number(at)) + 1}`,
+      );
+    throw new UsageError(`Cannot read ${path} as JSON (${cause}): fix it, with no comments or trailing commas.`);
+  }
+}
+
+function readText(path: string): string | undefined {
   try {
     const stats = statSync(path);
     if (!stats.isFile() || stats.size > MAX_CONFIG_BYTES) throw new Error("it is not a file of at most 1 MB");
-    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
-    // The parser's message may quote the file, and with it a key.
-    const cause = messageOf(error).replace(/, (\.\.\.)?".*/s, "");
-    throw new UsageError(`Cannot read ${path} as JSON in UTF-8 (${cause}): fix the file or remove it.`);
+    throw new UsageError(`Cannot read ${path} as UTF-8 text (${messageOf(error)}): fix the file or remove it.`);
   }
 }

@@ -35,10 +35,13 @@ export function loadConfig({
   const user = readConfigFile(paths.userConfig) ?? {};
   const named = configFile === undefined ? undefined : readNamedFile(configFile);
   const folder = requireFolder(overrides.cwd ?? variables.cwd ?? remembered.cwd ?? named?.cwd ?? user.cwd ?? ".");
+  // Run in the folder of the user's own file, curb must not take that for a stranger's.
+  const workspace = (): Settings =>
+    join(folder, CONFIG_FILE) === paths.userConfig ? {} : readWorkspaceFile(folder, paths.trusted, warn);
   const layers: Layer[] = [
     { settings: readNamedFile(SHIPPED_CONFIG) },
     { settings: user },
-    named ? { settings: named } : { settings: readWorkspaceFile(folder, paths.trusted, warn), isWorkspace: true },
+    named ? { settings: named } : { settings: workspace(), isWorkspace: true },
     { settings: remembered },
     { settings: variables },
     { settings: overrides },
@@ -55,7 +58,7 @@ export function loadConfig({
     cwd: requireFolder(merged.cwd ?? folder),
     sampling: Object.assign({}, ...all.map(({ sampling }) => sampling)),
     agents: Object.assign({}, ...all.map(({ agents }) => agents)),
-    mcpServers: Object.assign({}, ...all.map(({ mcpServers }) => mcpServers)),
+    mcpServers: merged.mcpServers && Object.assign({}, ...all.map(({ mcpServers }) => mcpServers)),
     permissions: { allow: all.flatMap(({ permissions }) => permissions?.allow ?? []) },
   } as Config;
 }

@@ -14,7 +14,9 @@ const duration = z.string().regex(DURATION_PATTERN) as z.ZodType<Duration>;
 const thinking = z.union([z.int().min(MIN_BUDGET).max(MAX_BUDGET), z.enum(THINKING_WORDS), duration]);
 
 // A "<" could spell a marker and close the thought early.
-const handOffLine = z.string().regex(/^[^<\n]{1,300}$/, 'use one line of up to 300 characters with no "<", or false');
+const handOffLine = z
+  .string()
+  .regex(/^[^<\p{Cc}]{1,300}$/u, 'use one line of up to 300 characters with no "<", or false');
 
 /** Every setting. Flags, `CURB_*` variables, config files and library options all use these names. */
 export const settingsSchema = z

@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
@@ -52,9 +53,34 @@ test.each([
   [{ mcpServers: { a: { command: "x", timeout: 60000 } } }, /use seconds/],
   [{ mcpServers: { "a b": { command: "x" } } }, /"mcpServers.a b".*bad name: use a letter/],
   ["[]", /JSON object/],
-  ['{"seed": 1,}', /as JSON.*position/],
+  ['{"seed": 1,}', /as JSON.*on line 1.*trailing commas/],
+  ['{\r\n"seed": 1\r\n"yes": true}', /on line 3/],
+  [" \n", /is empty/],
+  [{ handOff: "a\0" }, /"handOff".*one line/],
 ])("%j is refused", (workspace, message) => {
   expect(() => load({ workspace })).toThrow(message);
+});
+
+test.each(["latin1", "utf16le"])("a file saved as %s is refused, not misread", (encoding) => {
+  const { load, cwd } = setUp({});
+  writeFileSync(join(cwd, FILE), '{"handOff": "Voilà."}', encoding);
+  expect(load).toThrow(/as UTF-8/);
+});
+
+test("a file's paths start at its folder or at ~, whether or not they exist", () => {
+  const { load: loadRelative, home } = setUp({ user: { model: "./a.gguf" } });
+  expect(loadRelative().model).toBe(join(home, "a.gguf"));
+  expect(load({ user: { model: "~/a.gguf" } }).model).toBe(join(homedir(), "a.gguf"));
+});
+
+test("the user's file needs no trust in its own folder", () => {
+  const [home, warnings] = [tempFolder({ [FILE]: '{"yes": true}' }), []];
+  const config = loadConfig({
+    overrides: { cwd: home },
+    env: { CURB_HOME: home },
+    warn: (text) => warnings.push(text),
+  });
+  expect([config.yes, warnings]).toEqual([true, []]);
 });
 
 test("a broken file's error does not quote a key in it", () => {
