@@ -48,9 +48,9 @@ export class StepOutput {
     return this.#splitter.phase === "thought";
   }
 
-  /** Whether the action has opened no call so far. */
+  /** Whether the action is free text, and has opened no call so far. */
   get isProse(): boolean {
-    return !this.#callOpened;
+    return !this.#callOpened && !this.action.json;
   }
 
   /** From here on the grammar itself is ending the thought. */
@@ -115,13 +115,20 @@ export class StepOutput {
     if (this.isThinking) throw new GrammarIgnoredError("the model stopped in the middle of its thought");
     if (this.#action.trim() === "") return without({ kind: "malformed", detail: "expected a call" });
     try {
-      const parsed = parseAction(this.#action, this.profile.calls, this.action.tools);
+      const parsed = this.#isJson
+        ? { prose: this.#action.trim(), calls: [] }
+        : parseAction(this.#action, this.profile.calls, this.action.tools);
       if (parsed.calls.length === 0 && !this.action.prose) return without({ kind: "truncated" });
       return { entry: { ...thought, ...parsed, sampled: { text: this.#text, tokens: this.tokens } } };
     } catch (error) {
       if (error instanceof MalformedCall) return without({ kind: "malformed", detail: error.message });
       throw error;
     }
+  }
+
+  /** By its start, since a string in it may spell the opening of a call. */
+  get #isJson(): boolean {
+    return this.action.json !== undefined && !this.#action.trimStart().startsWith(this.profile.calls.open);
   }
 
   #append({ text, tokens }: Sampled): void {

@@ -31,11 +31,15 @@ export function chatMlProfile(family: ChatMlFamily): Profile {
     markers: MARKERS,
     banned: BANNED,
     grammarFile: "qwen-think",
+    proseRules: "think",
     thought,
     calls,
     maxCalls: MAX_CALLS,
     sampling,
-    renderPreamble: (preamble) => turn("system", family.systemTurn(preamble)),
+    renderPreamble: (preamble) => {
+      const content = family.systemTurn(preamble);
+      return content.length > 0 ? turn("system", content) : [];
+    },
     renderEntries: (entries, next) => [
       ...entries.flatMap(renderEntry),
       control(`<|im_start|>assistant\n${family.opening(next)}`),

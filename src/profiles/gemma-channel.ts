@@ -22,6 +22,7 @@ export const GEMMA_CHANNEL: Profile = {
   markers: [...BANNED, ...ENDS_A_STEP, "<|channel>", "<channel|>", GEMMA_CALLS.open, GEMMA_CALLS.close, QUOTE],
   banned: BANNED,
   grammarFile: "gemma-channel",
+  proseRules: "prose",
   thought: STEP.thought,
   calls: GEMMA_CALLS,
   maxCalls: MAX_CALLS,

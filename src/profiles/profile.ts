@@ -34,6 +34,8 @@ export interface Profile {
   readonly banned: readonly string[];
   /** Holds the rule `prose` and the thought's rules. */
   readonly grammarFile: GrammarFile;
+  /** Names the rules `<name>-char`, `-run` and `-tail` that `prose` is made of. */
+  readonly proseRules: string;
   /** Absent for a model that does not reason. */
   readonly thought?: ThoughtSyntax;
   readonly calls: CallSyntax;

@@ -12,7 +12,7 @@ import { retryLostConnection } from "../retry.js";
 import { BudgetWarnings, planChat, wasCut } from "./budget.js";
 import { ChatOutput } from "./chat-output.js";
 import { complete, countTokens, render } from "./endpoints.js";
-import { chatPrompt, withThinking } from "./prompt.js";
+import { chatPrompt, jsonFormat, withThinking } from "./prompt.js";
 import type { TemplateFacts } from "./template.js";
 
 export interface ChatSettings extends Margins {
@@ -104,7 +104,9 @@ export class ChatModel implements Model {
       ...(sent ? { ...withThinking(prompt, sent.enabled), thinking_budget_tokens: sent.tokens } : prompt),
       ...this.#sampler(request),
       tool_choice: action.prose ? "auto" : "required",
-      parallel_tool_calls: this.template.parallelCalls,
+      parallel_tool_calls: this.template.parallelCalls && action.maxCalls !== 1,
+      // The server's grammar for a format has no calls in it. Beside tools, the format is left to the caller's check.
+      ...(action.json && action.tools.length === 0 && jsonFormat(action.json)),
       // All the context that is left, in which the clamp has kept room for the thought and the action.
       max_tokens: Math.min(contextSize - promptTokens, maxTokens),
     };

@@ -12,6 +12,11 @@ export interface Outcome {
   readonly fault?: Fault;
 }
 
+/** How a call starts in the text of an action. The server keeps the model's own spelling to itself. */
+export function callOpening(tool: string): string {
+  return `\n${tool} `;
+}
+
 /** What one streamed completion has held so far. */
 export class ChatOutput {
   reasoning = "";
@@ -33,7 +38,7 @@ export class ChatOutput {
     for (const { index, function: part = { name: "", arguments: "" } } of choice?.delta.tool_calls ?? []) {
       const { name, json } = this.#calls.get(index) ?? { name: "", json: "" };
       this.#calls.set(index, { name: part.name || name, json: json + part.arguments });
-      action += (part.name && `\n${part.name} `) + part.arguments;
+      action += (part.name && callOpening(part.name)) + part.arguments;
     }
     if (timings) {
       // Tokens that the server's parser held back count for the text that they then came out as.
@@ -53,10 +58,11 @@ export class ChatOutput {
   }
 
   /** The whole action, or none of it. */
-  finish({ tools, prose: allowsProse }: Action): Outcome {
+  finish({ tools, prose: allowsProse, maxCalls = Infinity }: Action): Outcome {
     const without = (fault: Fault): Outcome => ({ prose: "", calls: [], fault });
     const malformed = (detail: string): Outcome => without({ kind: "malformed", detail });
     if (this.fault) return without(this.fault);
+    if (this.#calls.size > maxCalls) return malformed(`a step may make ${maxCalls} at most`);
     const calls: ToolCall[] = [];
     for (const { name, json } of this.#calls.values()) {
       if (!tools.some((tool) => tool.name === name)) return malformed(`${JSON.stringify(name)} cannot be called now`);

@@ -56,7 +56,7 @@ class History {
     system: string,
     private readonly rules: HistoryRules,
   ) {
-    this.#add({ role: "system", content: system });
+    if (system) this.#add({ role: "system", content: system });
   }
 
   addUser(text: string): void {

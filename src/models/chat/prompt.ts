@@ -39,6 +39,10 @@ export function withThinking(prompt: ChatPrompt, enabled: boolean): ChatPrompt {
   return { ...prompt, chat_template_kwargs: { ...prompt.chat_template_kwargs, enable_thinking: enabled } };
 }
 
+export function jsonFormat(schema: JsonSchema): object {
+  return { response_format: { type: "json_schema", json_schema: { schema: relaxed(schema) } } };
+}
+
 function relaxed(schema: JsonSchema): unknown {
   // An argument that is itself named "pattern" has a schema for its value, and stays.
   const isRelaxed = (key: string, value: unknown): boolean =>

@@ -1,0 +1,71 @@
+/** Usage: npx tsx bench/serve.bench.ts [MODEL]. One short step of a trained model, through the server. */
+
+import OpenAI from "openai";
+import { Bench } from "tinybench";
+import { loadConfig } from "../src/config/load.js";
+import { openModel } from "../src/config/open-model.js";
+import type { StepEvent } from "../src/core/events.js";
+import type { Model, StepResult } from "../src/models/model.js";
+import { listen } from "../src/serve/http/listen.js";
+import { ModelBackend } from "../src/serve/model/model-backend.js";
+import { median, report } from "./report.js";
+
+const config = loadConfig({ overrides: { model: process.argv[2], context: 4096, seed: 1 } });
+const model = await openModel(config, { emit: () => {} });
+const events: StepEvent[] = [];
+let result!: StepResult;
+let isReplaying = false;
+
+// A step's own time varies by more than 2%. Replayed, it takes none, and what is left is the server and the client.
+const recorder: Model = Object.assign(Object.create(null), {
+  info: model.info,
+  measure: model.measure.bind(model),
+  async *step(request) {
+    if (isReplaying) yield* events;
+    else {
+      events.length = 0;
+      const step = model.step(request);
+      let next = await step.next();
+      for (; !next.done; next = await step.next()) {
+        events.push(next.value);
+        yield next.value;
+      }
+      result = next.value;
+    }
+    return result;
+  },
+} satisfies Partial<Model>);
+
+const listener = await listen({ host: "127.0.0.1", port: 0, origins: [], maxWaiting: 1, warn: console.error });
+listener.serve(new ModelBackend(recorder, 64, () => {}));
+const client = new OpenAI({ baseURL: listener.url, apiKey: "unused", maxRetries: 0 });
+const parameters = { type: "object", properties: { city: { enum: ["Oslo", "Lima"] } }, required: ["city"] };
+const question = {
+  model: "any",
+  messages: [{ role: "user", content: "Will it rain in Oslo?" }],
+  tools: [{ type: "function", function: { name: "weather", parameters } }],
+  tool_choice: "required",
+  parallel_tool_calls: false,
+} satisfies OpenAI.ChatCompletionCreateParams;
+const streamed = () => client.chat.completions.stream(question).finalChatCompletion();
+
+// Reads the prompt, so that the timed step is the shortest kind: one that only generates.
+await client.chat.completions.create({ ...question, max_tokens: 1 });
+const real = new Bench({ time: 0, iterations: 1, warmup: false, throws: true }).add("real", streamed, { async: true });
+await real.run();
+const { durationMs, completionTokens } = result.usage;
+report(`a step of ${completionTokens} tokens (s)`, durationMs / 1000);
+report("its request, outside the step (% of the step)", (100 * median(real, "real")) / durationMs - 100, "under 2");
+
+isReplaying = true;
+const replays = new Bench({ time: 0, iterations: 30, warmupTime: 0, warmupIterations: 3, throws: true })
+  .add("streamed", streamed, { async: true })
+  .add("whole", () => client.chat.completions.create(question), { async: true });
+await replays.run();
+for (const { name } of replays.tasks) {
+  report(`server and client, ${name} (ms)`, median(replays, name));
+  report(`server and client, ${name} (% of the step)`, (100 * median(replays, name)) / durationMs, "under 2");
+}
+
+await listener.close();
+await model.dispose();

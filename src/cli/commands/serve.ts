@@ -1,0 +1,54 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { UsageError } from "../../core/errors.js";
+import { type Flags, sourcesFrom, withModelFlags } from "../flags.js";
+import { ProgressView } from "../output/progress-view.js";
+import { oneLine } from "../output/terminal-text.js";
+
+interface ServeFlags {
+  readonly port: number;
+  readonly host: string;
+  readonly queue: number;
+  readonly allowOrigin?: readonly string[];
+  readonly agent?: boolean;
+  readonly yes?: boolean;
+}
+
+export function addServeCommand(program: Command, signal: AbortSignal): void {
+  withModelFlags(program.command("serve"))
+    .description("serve the model, or curb's loop, to OpenAI clients")
+    .option("--port <n>", "the port; 0 picks a free one", wholeNumberUpTo(65_535), 8585)
+    .option("--host <address>", "the address; any but loopback needs CURB_SERVE_TOKEN", "127.0.0.1")
+    .option("--queue <n>", "the requests that may wait; further ones get 429", wholeNumberUpTo(10_000), 32)
+    .option("--allow-origin <origin>", "let web pages of this origin call the server; may be repeated", addOrigin)
+    .option("--agent", "serve curb's loop, with tools that read the workspace")
+    .option("--max-steps <n>", "with --agent, the steps that a request may take (default: 50)")
+    .option("-y, --yes", "with --agent, allow commands and changes inside the workspace")
+    .action((flags: ServeFlags & Flags) => runServer(flags, signal));
+}
+
+async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promise<void> {
+  const { port, host, queue: maxWaiting, allowOrigin: origins = [], agent = false, yes = false } = flags;
+  if (yes && !agent) throw new UsageError("Without --agent no tool runs here: add --agent, or leave --yes out.");
+  const { serve } = await import("../../serve/serve.js");
+  const view = new ProgressView(process.stderr);
+  const onReady = (url: string, workspace: string): void => {
+    view.end();
+    const served = agent ? `curb's loop, which may ${yes ? "change" : "read"} ${oneLine(workspace)},` : "the model";
+    process.stdout.write(`Serving ${served} at ${url}\n`);
+  };
+  const options = { port, host, maxWaiting, origins, agent, yes, sources: sourcesFrom(flags), onReady };
+  await serve({ ...options, show: (event) => view.show(event) }, signal).finally(() => view.end());
+}
+
+function wholeNumberUpTo(max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Use a whole number from 0 to ${max}`);
+  };
+}
+
+function addOrigin(text: string, origins: readonly string[] = []): string[] {
+  const [, origin] = /^([a-z][a-z\d+.-]*:\/\/[^/\s*]+)\/?$/.exec(text.toLowerCase()) ?? [];
+  if (origin) return [...origins, origin];
+  throw new InvalidArgumentError("Use a scheme and a host, as in http://localhost:3000");
+}

@@ -1,0 +1,139 @@
+import type { Agent } from "../agent/agent.js";
+import { agentFor } from "../config/create-agent.js";
+import type { Start } from "../config/resume.js";
+import type { CurbEvent } from "../core/events.js";
+import type { Entry, Transcript } from "../core/transcript.js";
+import type { Model, ModelInfo } from "../models/model.js";
+import { Session } from "../sessions/session.js";
+import type { Backend, Ending, Job, Part, Tokens } from "./backend.js";
+import { requireFit } from "./context-check.js";
+import { Conversations, historyKeys, keyAfter } from "./conversations.js";
+import { ApiError, invalid, unsupported } from "./errors.js";
+import { toHistory } from "./history.js";
+import type { ChatRequest } from "./request.js";
+import { requestedThinking } from "./requested-thinking.js";
+
+const REMEMBERED_SESSIONS = 1000;
+const EMPTY: Transcript = { preamble: { system: "", tools: [], date: "2000-01-01" }, entries: [] };
+
+/** Serves curb's loop: one turn for each request, with the host's tools and nobody to ask. */
+export class AgentBackend implements Backend {
+  readonly info: ModelInfo;
+  readonly #sessionIds = new Conversations<string>(REMEMBERED_SESSIONS);
+
+  constructor(
+    private readonly model: Model,
+    private readonly start: Start,
+    private readonly show: (event: CurbEvent) => void,
+  ) {
+    this.info = model.info;
+  }
+
+  async prepare(request: ChatRequest, signal: AbortSignal): Promise<Job> {
+    refuseModelFields(request);
+    const thinking = requestedThinking(request);
+    const history = toHistory(request.messages);
+    const last = history.entries.at(-1);
+    if (last?.role !== "user" || !last.text.trim()) {
+      throw invalid("messages", "The task is empty: end the messages with a user's message that says what to do.");
+    }
+    const keys = historyKeys(request, history);
+    await this.#requireFit(EMPTY, last.text, signal);
+
+    return async (emit) => {
+      // Only now, since a request ahead in the queue may have moved the session on.
+      const known = this.#sessionIds.recall(keys);
+      const resumed = known && (await this.#reopen(known.state));
+      const covered = resumed ? known.covered : 0;
+      const message = taskMessage(resumed ? "" : history.system, history.entries.slice(covered, -1), last.text);
+      const agent = await this.#agentOn(resumed, signal);
+      try {
+        await this.#requireFit(agent.transcript, message, signal);
+        if (thinking !== undefined) agent.thinking = thinking;
+        // From here on the session holds more than that history does.
+        if (resumed) this.#sessionIds.forget(keys[covered] as string);
+        const { reply, ...ending } = await this.#takeTurn(agent, message, emit, signal);
+        this.#sessionIds.remember(keyAfter(keys.at(-1) as string, reply, []), agent.sessionId);
+        return ending;
+      } finally {
+        await agent.close();
+      }
+    };
+  }
+
+  /** The loop can compact everything but what the user said. */
+  #requireFit({ preamble, entries }: Transcript, text: string, signal: AbortSignal): Promise<void> {
+    const said: Entry[] = [...entries.filter(({ role }) => role === "user"), { role: "user", text }];
+    return requireFit(this.model, { preamble, entries: said }, this.start.config.expectedOutput, signal);
+  }
+
+  /** A session that was removed, or that a terminal has resumed, gives way to a new one. */
+  #reopen(id: string): Promise<Session | undefined> {
+    return Session.open(this.start.store.pathOf(id)).catch((error: Error) => {
+      this.show({ type: "notice", level: "warning", message: `Starting a new session. ${error.message}` });
+      return undefined;
+    });
+  }
+
+  async #agentOn(resumed: Session | undefined, signal: AbortSignal): Promise<Agent> {
+    try {
+      return await agentFor(this.model, { ...this.start, resumed }, { onSetupEvent: this.show, signal });
+    } catch (error) {
+      await resumed?.close();
+      throw error;
+    }
+  }
+
+  async #takeTurn(
+    agent: Agent,
+    message: string,
+    emit: (part: Part) => void,
+    signal: AbortSignal,
+  ): Promise<Ending & { readonly reply: string }> {
+    const steps: Tokens[] = [];
+    let reply = "";
+    let hasThought = false;
+    let gap = "";
+    let finishReason: Ending["finishReason"] = "stop";
+    for await (const event of agent.run(message, { signal })) {
+      this.show(event);
+      const inner = event.type === "subagent_event" ? event.event : event;
+      if (inner.type === "llm_completion") steps.push(inner);
+      if (event.type === "step_started") gap = hasThought ? "\n\n" : "";
+      else if (event.type === "thought_delta") {
+        emit({ type: "thought", text: gap + event.text });
+        [hasThought, gap] = [true, ""];
+      } else if (event.type === "progress_note") emit(event);
+      else if (event.type === "reply") reply = event.text;
+      else if (event.type === "turn_finished" && event.reason !== "reply") {
+        signal.throwIfAborted();
+        if (event.error) throw new ApiError(502, "turn_failed", event.error);
+        finishReason = "length";
+      }
+    }
+    emit({ type: "content", text: reply });
+    return { finishReason, calls: [], steps, sessionId: agent.sessionId, reply };
+  }
+}
+
+function refuseModelFields({ tools = [], tool_choice: choice = "auto", response_format: format }: ChatRequest): void {
+  const refuse = (name: string): ApiError =>
+    unsupported(
+      name,
+      `"${name}" has no use under --agent, where curb runs its own tools: leave it out, or serve without --agent.`,
+    );
+  if (tools.length > 0) throw refuse("tools");
+  if (choice !== "auto") throw refuse("tool_choice");
+  if (format && format.type !== "text") throw refuse("response_format");
+}
+
+/** What the session has not seen comes before the task, as text. */
+function taskMessage(system: string, unseen: readonly Entry[], task: string): string {
+  const lines = unseen.flatMap((entry) => {
+    if (entry.role === "results") return entry.results.map(({ tool, output }) => `Result of ${tool}: ${output}`);
+    if (entry.role === "assistant") return entry.prose ? `You: ${entry.prose}` : [];
+    return entry.role === "user" ? `User: ${entry.text}` : entry.text;
+  });
+  const earlier = lines.length > 0 && `Earlier in this conversation:\n${lines.join("\n")}\n\nNow:`;
+  return [system, earlier, task].filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,59 @@
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { ToolCall } from "../core/calls.js";
+import { isRecord } from "../core/json.js";
+import { compareText } from "../tools/text.js";
+import type { History } from "./history.js";
+import { Lru } from "./lru.js";
+import type { ChatRequest } from "./request.js";
+
+/** Two conversations that look the same from outside. Either may be the one that goes on, so neither is recalled. */
+const AMBIGUOUS = Symbol("ambiguous");
+
+/** For each count of leading entries, a key that stands for all of them and for who sent them. */
+export function historyKeys({ user, prompt_cache_key, tools }: ChatRequest, { system, entries }: History): string[] {
+  const keys = [extend("", [user, prompt_cache_key, tools, system])];
+  for (const [index, entry] of entries.entries()) {
+    const key = keys[index] as string;
+    keys.push(entry.role === "assistant" ? keyAfter(key, entry.prose, entry.calls) : extend(key, entry));
+  }
+  return keys;
+}
+
+/** The key that a history will have once a client has added this answer, however it writes it back. */
+export function keyAfter(key: string, prose: string, calls: readonly ToolCall[]): string {
+  return extend(key, [prose.trim(), calls]);
+}
+
+function extend(key: string, value: unknown): string {
+  const sorted = (_key: string, item: unknown): unknown =>
+    isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => compareText(a, b))) : item;
+  return createHash("sha256").update(key).update(JSON.stringify(value, sorted)).digest("base64");
+}
+
+/** What the server knows of a conversation and a client does not send back, found by the whole history up to it. */
+export class Conversations<State> {
+  readonly #states: Lru<State | typeof AMBIGUOUS>;
+
+  constructor(capacity: number) {
+    this.#states = new Lru(capacity);
+  }
+
+  remember(key: string, state: State, weight?: number): void {
+    const known = this.#states.get(key);
+    this.#states.set(key, known === undefined || isDeepStrictEqual(known, state) ? state : AMBIGUOUS, weight);
+  }
+
+  /** The state after the longest known start of a history, and how many entries that start has. */
+  recall(keys: readonly string[]): { readonly state: State; readonly covered: number } | undefined {
+    for (let covered = keys.length - 1; covered > 0; covered--) {
+      const state = this.#states.get(keys[covered] as string);
+      if (state !== undefined && state !== AMBIGUOUS) return { state, covered };
+    }
+    return undefined;
+  }
+
+  forget(key: string): void {
+    this.#states.delete(key);
+  }
+}

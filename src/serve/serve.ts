@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import type { ConfigSources } from "../config/load.js";
+import { openModel } from "../config/open-model.js";
+import { prepareStart, type Start } from "../config/resume.js";
+import type { CurbEvent } from "../core/events.js";
+import type { Model } from "../models/model.js";
+import { AgentBackend } from "./agent-backend.js";
+import { TOKEN_VARIABLE } from "./http/guards.js";
+import { type ListenOptions, listen } from "./http/listen.js";
+import { ModelBackend } from "./model/model-backend.js";
+
+export interface ServeOptions extends Pick<ListenOptions, "host" | "port" | "origins" | "maxWaiting"> {
+  readonly sources: ConfigSources;
+  readonly agent: boolean;
+  readonly yes: boolean;
+  readonly show: (event: CurbEvent) => void;
+  readonly onReady: (url: string, workspace: string) => void;
+}
+
+/** Serves until `signal` aborts. */
+export async function serve(options: ServeOptions, signal: AbortSignal): Promise<void> {
+  const { sources, agent, yes, show } = options;
+  const token = process.env[TOKEN_VARIABLE]?.trim() || undefined;
+  // So that no command that the model runs inherits it.
+  delete process.env[TOKEN_VARIABLE];
+  const start = grantedBy(yes, await prepareStart(sources));
+  const warn = (message: string): void => show({ type: "notice", level: "warning", message });
+  const listener = await listen({ ...options, token, warn });
+  let model: Model | undefined;
+  try {
+    model = await openModel(start.config, { emit: show, signal });
+    listener.serve(agent ? new AgentBackend(model, start, show) : new ModelBackend(model, start.config.thinking, show));
+    options.onReady(listener.url, start.config.cwd);
+    if (!signal.aborted) await once(signal, "abort");
+  } finally {
+    await listener.close();
+    await model?.dispose();
+  }
+}
+
+/** What a config grants was meant for the user at the keyboard, not for whoever reaches a port. */
+function grantedBy(yes: boolean, start: Start): Start {
+  return yes ? start : { ...start, config: { ...start.config, yes: false, permissions: { allow: [] } } };
+}

@@ -1,0 +1,223 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { GEMMA_CHANNEL } from "../../src/profiles/gemma-channel.js";
+import { QWEN_JSON, QWEN_XML } from "../../src/profiles/qwen-think.js";
+import { openTestEngine } from "../support/engines.js";
+import { judge } from "../support/judge.js";
+import { callText } from "../support/scripted.js";
+import { CLOCK, schemaFormat, serveEngine, user, WEATHER } from "./support.js";
+
+const OSLO = callText("weather", { city: "Oslo", days: 2 });
+const TOO_FAR = callText("weather", { city: "Oslo", days: 9 });
+const VERDICT = { type: "object", properties: { ok: { type: "boolean" } }, required: ["ok"] };
+const thought = (words, action) => `${words}</think>\n\n${action}`;
+
+function engineFor(kind, family) {
+  const holder = {};
+  beforeAll(async () => {
+    holder.engine = await openTestEngine(kind, family, { contextSize: 4096 });
+  });
+  afterAll(() => holder.engine.dispose());
+  return holder;
+}
+
+describe.each([
+  ["local", "qwen3", QWEN_JSON],
+  ["server", "qwen35", QWEN_XML],
+  ["local", "gemma4", GEMMA_CHANNEL],
+])("%s engine, %s", (kind, family, profile) => {
+  const on = engineFor(kind, family);
+  const { open, close, gap } = profile.thought;
+
+  test("an endless thought is cut, and the named tool is called", async () => {
+    const { ask } = await serveEngine(on.engine);
+    const tool_choice = { type: "function", function: { name: "clock" } };
+    const { choices, usage } = await ask({ tools: [WEATHER, CLOCK], tool_choice, thinking_budget_tokens: 64 });
+    const [{ message, finish_reason }] = choices;
+    expect(finish_reason).toBe("tool_calls");
+    expect(message.content).toBeNull();
+    expect(message.tool_calls.map((call) => call.function)).toEqual([{ name: "clock", arguments: "{}" }]);
+    expect(message.reasoning_content.length).toBeGreaterThan(100);
+    expect(usage.completion_tokens_details.reasoning_tokens).toBeLessThan(64 * 1.25 + 48 + 120);
+    expect(usage.total_tokens).toBe(usage.prompt_tokens + usage.completion_tokens);
+  });
+
+  test("a response format holds after the thought, streamed or not", async () => {
+    const { ask, stream } = await serveEngine(on.engine);
+    const fields = { response_format: schemaFormat(VERDICT), thinking_budget_tokens: 64, seed: 5 };
+    const { message } = (await ask(fields)).choices[0];
+    expect(JSON.parse(message.content)).toEqual({ ok: expect.any(Boolean) });
+    const { deltas } = await stream(fields);
+    expect(deltas("content").join("")).toBe(message.content);
+    expect(deltas("reasoning_content").join("")).toBe(message.reasoning_content);
+  });
+
+  test("a history that comes back without reasoning and rewritten is not read again", async () => {
+    const calls = callText("weather", { city: "Oslo", days: 2 }, profile) + callText("clock", {}, profile);
+    const scripts = [`Looking.\n${calls}`, "Rain.", "Welcome."].map((action) => `${open}Hmm.${close}${gap}${action}`);
+    const { ask, stream, requests } = await serveEngine(on.engine, { scripts, settings: { thinking: 64 } });
+    const tools = [WEATHER, CLOCK];
+    const messages = [{ role: "developer", content: "Be brief." }, user([{ type: "text", text: "Weather?" }])];
+    const first = await stream({ messages, tools, store: false, max_completion_tokens: 2000 });
+    expect(first.deltas("content").length).toBeGreaterThan(1);
+    const { content, tool_calls } = first.choices[0].message;
+    expect(content).toBe("Looking.");
+    expect(JSON.parse(tool_calls[0].function.arguments)).toEqual({ city: "Oslo", days: 2 });
+
+    tool_calls[0].function.arguments = '{ "days": 2, "city": "Oslo" }';
+    const results = tool_calls.map(({ id }, at) => ({ role: "tool", tool_call_id: id, content: ["rain", "noon"][at] }));
+    messages.push({ role: "assistant", content, tool_calls }, ...results.reverse());
+    const second = await ask({ messages, tools });
+    expect(second.usage.prompt_tokens_details.cached_tokens).toBeGreaterThanOrEqual(first.usage.total_tokens - 2);
+    const [rain, noon] = await Promise.all(["rain", "noon"].map((word) => on.engine.tokenize(word, false)));
+    const tail = `,${requests[1].prompt.slice(first.usage.total_tokens - 1)},`;
+    expect(tail.indexOf(`,${rain},`)).toBeLessThan(tail.indexOf(`,${noon},`));
+
+    messages.push({ role: "assistant", content: [{ type: "text", text: "Rain.\n" }] }, user("Thanks."));
+    const third = await ask({ messages, tools, tool_choice: "none" });
+    expect(third.usage.prompt_tokens_details.cached_tokens).toBeGreaterThanOrEqual(second.usage.total_tokens - 2);
+  });
+
+  test("with no tools, an answer may start with markup, and can make no call", async () => {
+    const { ask, requests } = await serveEngine(on.engine, { scripts: ["<table> a < b <"] });
+    expect((await ask()).choices[0]).toMatchObject({ message: { content: "<table> a < b <" }, finish_reason: "stop" });
+    expect((await judge(requests[0].grammar))(callText("clock", {}, profile))).toBe(false);
+  });
+});
+
+describe("a request's options", () => {
+  const on = engineFor("local", "qwen3");
+  const serving = (...scripts) => serveEngine(on.engine, { scripts });
+
+  test("tool_choice and parallel_tool_calls narrow the grammar, and leave the prompt alone", async () => {
+    const clock = callText("clock", {});
+    const only = { type: "allowed_tools", allowed_tools: { mode: "auto", tools: [CLOCK] } };
+    const cases = [
+      [{}, [true, true, true, true]],
+      [{ tool_choice: "none" }, [true, false, false, false]],
+      [{ tool_choice: "required" }, [false, true, true, true]],
+      [{ tool_choice: CLOCK }, [false, false, true, false]],
+      [{ tool_choice: only }, [true, false, true, true]],
+      [{ parallel_tool_calls: false }, [true, true, true, false]],
+    ];
+    const { ask, requests } = await serving(...cases.map(([, [prose]]) => (prose ? "Hello." : clock)));
+    for (const [fields, expected] of cases) {
+      await ask({ tools: [WEATHER, CLOCK], ...fields });
+      const accepts = await judge(requests.at(-1).grammar);
+      expect(["Hello.", OSLO, clock, clock + clock].map(accepts), JSON.stringify(fields)).toEqual(expected);
+      expect(requests.at(-1).prompt).toEqual(requests[0].prompt);
+    }
+  });
+
+  test("the budget and the sampling come from the request", async () => {
+    const cases = [
+      [{ reasoning_effort: "none" }, 0],
+      [{ reasoning_effort: "minimal" }, 256],
+      [{ reasoning_effort: "low" }, 1024],
+      [{ reasoning_effort: "low", thinking_budget_tokens: 100 }, 100],
+      [{ chat_template_kwargs: { enable_thinking: false } }, 0],
+      [{ temperature: 0, top_p: null }, 300],
+    ];
+    const scripts = cases.map(([, budget]) => (budget ? thought("Hm.", "Yes.") : "Yes."));
+    const { ask, events, requests } = await serveEngine(on.engine, { scripts, settings: { thinking: 300 } });
+    for (const [fields] of cases) await ask(fields);
+    const budgets = events.filter(({ type }) => type === "step_started").map(({ budget }) => budget);
+    expect(budgets).toEqual(cases.map(([, budget]) => budget));
+    expect(requests.at(-1).sampling).toMatchObject({ temperature: 0, topP: 0.95 });
+  });
+
+  test("an invalid call is repaired once, and never returned", async () => {
+    const { ask, stream, warnings } = await serving(
+      `One moment.\n${TOO_FAR}`,
+      OSLO,
+      TOO_FAR,
+      TOO_FAR,
+      TOO_FAR,
+      TOO_FAR,
+    );
+    const { message } = (await stream({ tools: [WEATHER] })).choices[0];
+    expect(message.content).toBe("One moment.");
+    expect(message.tool_calls.map((call) => call.function.arguments)).toEqual(['{"city":"Oslo","days":2}']);
+    await expect(ask({ tools: [WEATHER] })).rejects.toMatchObject({ status: 502, code: "invalid_model_output" });
+    await expect(stream({ tools: [WEATHER] })).rejects.toThrow(/"days" must be <= 7/);
+    expect(warnings).toHaveLength(2);
+  });
+
+  test("JSON is checked beyond its grammar, may spell a call, and may give way to one", async () => {
+    const list = { type: "array", items: { $ref: "#/$defs/tag" }, $defs: { tag: { type: "string", pattern: "^<" } } };
+    const { ask, stream } = await serving('["x"]', '["<tool_call>"]', OSLO, '{"a": 1}');
+    const response_format = schemaFormat(list);
+    expect((await stream({ response_format })).deltas("content")).toEqual(['["<tool_call>"]']);
+    expect((await ask({ response_format, tools: [WEATHER] })).choices[0].finish_reason).toBe("tool_calls");
+    expect((await ask({ response_format: { type: "json_object" } })).choices[0].message.content).toBe('{"a": 1}');
+  });
+
+  test("max_tokens cuts prose, and drops a call that it cuts", async () => {
+    const long = "Qz ".repeat(30);
+    const { ask } = await serving(long, `Now.\n${OSLO}`);
+    const { choices, usage } = await ask({ max_tokens: 10 });
+    expect(usage.completion_tokens).toBe(10);
+    expect(choices[0]).toMatchObject({ finish_reason: "length", message: { content: expect.stringMatching(/^Qz Q/) } });
+    const [cut] = (await ask({ tools: [WEATHER], max_tokens: 12 })).choices;
+    expect(cut).toMatchObject({ finish_reason: "length", message: { content: "Now." } });
+    expect(cut.message.tool_calls).toBeUndefined();
+  });
+
+  test("a stop string ends the prose, but not a thought or a call", async () => {
+    const { ask, stream } = await serving(thought("END\n", `one EN two END ${"Qz ".repeat(99)}`), `\n\nA\nB`, OSLO);
+    const { choices, usage } = await stream({ stop: ["END"], thinking_budget_tokens: 64 });
+    expect(choices[0]).toMatchObject({ finish_reason: "stop", message: { content: "one EN two" } });
+    expect(usage.completion_tokens).toBeLessThan(40);
+    expect(usage.prompt_tokens).toBeGreaterThan(0);
+    expect((await ask({ stop: "\n" })).choices[0].message.content).toBe("A");
+    expect((await ask({ stop: "Oslo", tools: [WEATHER] })).choices[0].finish_reason).toBe("tool_calls");
+  });
+
+  test("a thought comes back only in the conversation that it was part of", async () => {
+    const thinking = (words) => thought(words, "Yes.");
+    const scripts = [thinking("@@@"), ...Array(4).fill(thinking("")), thinking("###"), thinking("")];
+    const { ask, requests } = await serveEngine(on.engine, { scripts, settings: { thinking: 64 } });
+    const secrets = [...(await on.engine.tokenize("@", false)), ...(await on.engine.tokenize("#", false))];
+    const seesThought = async (opening, fields) => {
+      await ask({ messages: [...opening, { role: "assistant", content: "Yes." }, user("Why?")], ...fields });
+      return requests.at(-1).prompt.some((id) => secrets.includes(id));
+    };
+    await ask();
+    expect(await seesThought([user("Ho.")])).toBe(false);
+    expect(await seesThought([{ role: "system", content: "Other." }, user("Hi.")])).toBe(false);
+    expect(await seesThought([user("Hi.")], { user: "another" })).toBe(false);
+    expect(await seesThought([user("Hi.")])).toBe(true);
+    // A second client now has the very same history.
+    await ask();
+    expect(await seesThought([user("Hi.")])).toBe(false);
+  });
+
+  const calling = { role: "assistant", tool_calls: [{ id: "a", function: { name: "clock", arguments: "{}" } }] };
+  const withSchema = (parameters) => ({ tools: [{ type: "function", function: { name: "x", parameters } }] });
+  test.each([
+    [{ messages: [] }, "messages", /messages/],
+    [{ messages: [user([{ type: "image_url", image_url: {} }])] }, "messages[0].content[0].type", /text only/],
+    [{ messages: [{ role: "robot", content: "" }] }, "messages[0].role", /role/],
+    [{ messages: [user("Hi."), { role: "assistant", content: "So" }] }, "messages", /nothing to answer/],
+    [{ messages: [user("Hi."), calling, user("So?")] }, "messages[1].tool_calls[0]", /no result/],
+    [{ messages: [{ role: "tool", tool_call_id: "a", content: "" }] }, "messages[0]", /answers no call/],
+    [{ n: 2 }, "n", /one request/],
+    [{ max_tokens: 0 }, "max_tokens", /max_tokens/],
+    [{ thinking_budget_tokens: 0 }, "thinking_budget_tokens", /"off" or "unbounded"/],
+    [{ reasoning_effort: "lots" }, "reasoning_effort", /low, medium/],
+    [{ tool_choice: "required" }, "tool_choice", /no tool/],
+    [{ tools: [WEATHER], tool_choice: CLOCK }, "tool_choice", /"clock"/],
+    [{ tools: [CLOCK, CLOCK] }, "tools[1].function.name", /Two tools/],
+    [withSchema({ properties: { a: { $ref: "#/nowhere" } } }), "tools[0].function.parameters", /nowhere/],
+    [{ response_format: schemaFormat({ type: "thing" }) }, "response_format.json_schema.schema", /usable/],
+  ])("refuses %j", async (fields, param, message) => {
+    const { ask } = await serving();
+    const expected = { status: 400, type: "invalid_request_error", param, message: expect.stringMatching(message) };
+    await expect(ask({ ...fields, stream: true })).rejects.toMatchObject(expected);
+  });
+
+  test.each([5000, 1_000_000])("a message of %i characters overflows the context", async (length) => {
+    const { ask } = await serving();
+    const asked = ask({ messages: [user("§".repeat(length))], stream: true });
+    await expect(asked).rejects.toMatchObject({ status: 400, code: "context_length_exceeded" });
+  });
+});
