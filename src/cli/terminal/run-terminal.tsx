@@ -1,0 +1,57 @@
+import { dirname, join } from "node:path";
+import { render } from "ink";
+import type { ConfigSources } from "../../config/load.js";
+import { statePaths } from "../../config/paths.js";
+import type { Start } from "../../config/resume.js";
+import type { Model } from "../../models/model.js";
+import { EXIT } from "../exit-codes.js";
+import { App } from "./components/app.js";
+import { Controls } from "./controls.js";
+import { Composer } from "./input/composer.js";
+import { History } from "./input/history.js";
+import { Keyboard } from "./input/keyboard.js";
+import { suggester } from "./input/suggestions.js";
+import { Approvals } from "./state/approvals.js";
+import { Conversation } from "./state/conversation.js";
+import { Screen } from "./state/screen.js";
+
+/** Holds the terminal until the user leaves or `signal` aborts. Returns the exit code. */
+export async function runTerminal(
+  model: Model,
+  start: Start,
+  sources: ConfigSources,
+  signal: AbortSignal,
+): Promise<number> {
+  const screen = new Screen();
+  const keyboard = new Keyboard(process.stdin, process.stdout);
+  const approvals = new Approvals(screen, keyboard);
+  const conversation = await Conversation.open({ model, sources, screen, approvals }, start);
+  const historyPath = join(dirname(statePaths(process.env).sessions), "history.ndjson");
+  const history = new History(historyPath, (message) => screen.warn(message));
+  const composer = new Composer(history, suggester(conversation), () => screen.redraw());
+  const parts = { screen, conversation, approvals, composer };
+  const controls = new Controls(parts);
+
+  const app = render(<App {...parts} />);
+  let code: number;
+  try {
+    code = await new Promise<number>((leave, fail) => {
+      const stop = (): void => leave(EXIT.interrupted);
+      if (signal.aborted) stop();
+      signal.addEventListener("abort", stop);
+      app.waitUntilExit().catch(fail);
+      controls.onLeave = leave;
+      keyboard.listen((key) => controls.press(key), stop);
+    });
+  } finally {
+    // First, so that Ctrl-C is a signal again while a step is being stopped.
+    keyboard.release();
+    await conversation.close().finally(() => {
+      screen.close();
+      app.rerender(<App {...parts} />);
+      app.unmount();
+    });
+  }
+  if (!conversation.isEmpty) process.stdout.write(`To go on: curb --resume ${conversation.agent.sessionId}\n`);
+  return code;
+}
