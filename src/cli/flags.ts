@@ -19,7 +19,7 @@ export function withModelFlags(command: Command): Command {
     .option("--profile <name>", "qwen-think, gemma-channel or plain (default: detected from the chat template)")
     .option(
       "--thinking <value>",
-      "tokens a step (64 to 32768), on, off, unbounded, low, medium, high, xhigh, auto or adaptive",
+      "tokens a step (64 to 32768), a time such as 20s or 2m, on, off, unbounded, low, medium, high, xhigh, auto or adaptive",
     )
     .option("--subagent-thinking <value>", "the same for subagents (default: low)")
     .option("--hand-off <line>", 'the line that follows a cut thought, or "false" for a bare cut')
@@ -29,6 +29,16 @@ export function withModelFlags(command: Command): Command {
     .option("--gpu <backend>", "auto, cuda, metal, vulkan or off")
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .option("--config <file>", "read this in place of the workspace's harness.config.json");
+}
+
+/** For the commands that hold a conversation. */
+export function withSessionFlags(command: Command): Command {
+  return withModelFlags(command)
+    .option("--resume <id>", "go on with a session")
+    .option("--continue", "go on with the workspace's latest session")
+    .option("--max-steps <n>", "the steps that a turn may take (default: 50)")
+    .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
+    .option("-y, --yes", "allow commands and changes inside the workspace without asking");
 }
 
 export function sourcesFrom(flags: Flags): ConfigSources {

@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { byLikeness } from "../tools/likeness.js";
 import { type BenchFlags, withBenchFlags } from "./bench-flags.js";
 import { doctor } from "./commands/doctor.js";
 import { printGrammar } from "./commands/grammar.js";
+import { interactive } from "./commands/interactive.js";
 import { run } from "./commands/run.js";
 import { compactSession, exportSession, listSessions, removeSessions, showSession } from "./commands/sessions.js";
 import { trustWorkspace } from "./commands/trust.js";
-import { type Flags, withModelFlags } from "./flags.js";
+import { type Flags, withModelFlags, withSessionFlags } from "./flags.js";
 import { oneLine } from "./output/terminal-text.js";
 
 export function buildProgram(signal: AbortSignal): Command {
@@ -15,18 +17,15 @@ export function buildProgram(signal: AbortSignal): Command {
     .description(description)
     .version(version)
     .exitOverride()
+    // Flags after a command's name are that command's, even where the terminal has the same.
+    .enablePositionalOptions()
     .configureOutput({
       outputError: (text, write) => write(`curb: ${oneLine(text.replace(/^error: /, ""))}; see "curb help".\n`),
     });
 
-  withModelFlags(program.command("run"))
+  withSessionFlags(program.command("run"))
     .description("carry out one task and print the reply")
     .argument("[task...]", 'what to do; "-" reads it from standard input. Without one, a resumed turn goes on')
-    .option("--resume <id>", "go on with a session")
-    .option("--continue", "go on with the workspace's latest session")
-    .option("--max-steps <n>", "the steps that the task may take (default: 50)")
-    .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
-    .option("-y, --yes", "allow commands and changes inside the workspace without asking")
     .option("--json", "print one JSON event a line")
     .action(async (words: string[], flags: Flags) => {
       process.exitCode = await run(words.length > 0 ? words.join(" ") : undefined, flags, signal);
@@ -57,7 +56,30 @@ export function buildProgram(signal: AbortSignal): Command {
     .action((flags: { cwd?: string }) => trustWorkspace(flags.cwd ?? "."));
 
   addSessionCommands(program.command("sessions").description("list, show, export, remove or compact stored sessions"));
+  addTerminal(program, signal);
   return program;
+}
+
+/** Comes last, since a command inherits the program's settings when it is added. */
+function addTerminal(program: Command, signal: AbortSignal): void {
+  withSessionFlags(program)
+    .usage("[options]            talk in the terminal\n       curb <command> [options]")
+    .helpCommand(true)
+    .allowExcessArguments()
+    .hook("preSubcommand", (_, command) => {
+      if (Object.keys(program.opts()).length > 0) program.error(`flags go after the command: curb ${command.name()} …`);
+    })
+    .action(async (flags: Flags) => {
+      const [word] = program.args;
+      if (word !== undefined) {
+        const [nearest] = byLikeness(
+          word,
+          program.commands.map((command) => command.name()),
+        );
+        program.error(`unknown command '${word}' (the nearest is ${nearest}; a task goes after "curb run")`);
+      }
+      process.exitCode = await interactive(flags, signal);
+    });
 }
 
 function addSessionCommands(sessions: Command): void {

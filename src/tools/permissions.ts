@@ -11,6 +11,8 @@ export interface ApprovalRequest {
   readonly change?: string;
   /** Why curb asks, as a sentence. */
   readonly reason: string;
+  /** What an "always" may cover: this whole command, or this tool. Absent where each call must be asked for. */
+  readonly scope?: "command" | "tool";
 }
 
 /** A denial's reason is passed to the model. */
@@ -57,7 +59,8 @@ export async function authorize(
     throw new ToolError(`Refused: ${reason} That needs the user's approval, and nobody can be asked. ${next}`);
   }
   const subject = command ?? (targets.length > 0 ? targets.join(", ") : JSON.stringify(args));
-  const approval = await ask({ tool: tool.name, subject, reason, ...(change !== undefined && { change }) });
+  const scope = outside || guarded ? undefined : command === undefined ? "tool" : "command";
+  const approval = await ask({ tool: tool.name, subject, reason, scope, ...(change !== undefined && { change }) });
   if (!approval.allow) {
     throw new ToolError(
       `The user refused this call. Do not retry it.${approval.reason ? ` They said: ${approval.reason}` : ""}`,

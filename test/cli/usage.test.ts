@@ -16,6 +16,12 @@ test.each([
   [["run", "x", "--server", "ftp://localhost"], 2, /not an HTTP address/],
   [["run", "x", "--cwd", "nowhere"], 2, /not a folder.*--cwd/],
   [["run", "x", "--config", "none.json"], 2, /no config file/],
+  [[], 2, /no terminal.*curb run/],
+  [["--thinking", "low", "--yes"], 2, /no terminal.*curb run/],
+  [["--thinkng", "low"], 2, /unknown option.*--thinking/],
+  [["docter"], 2, /unknown command 'docter'.*doctor/],
+  [["--yes", "run", "x"], 2, /flags go after the command/],
+  [["doctor", "extra"], 2, /too many arguments/],
   [["run", " "], 2, /task is empty/],
   [["run", "x", "--model", "junk.gguf"], 1, /junk\.gguf.*GGUF/],
 ])("%j gives one line and exit %i", async (args, exitCode, message) => {
@@ -23,6 +29,13 @@ test.each([
   expect(stderr).toMatch(/^curb: .*\n$/);
   expect(stderr).toMatch(message);
   expect([code, stdout]).toEqual([exitCode, ""]);
+});
+
+test.each([
+  [["help"], /talk in the terminal.*--resume.*Commands:/s],
+  [["help", "run"], /^Usage: curb run.*--json/s],
+])("%j prints help", async (args, text) => {
+  expect(await curb(args)).toMatchObject({ code: 0, stdout: expect.stringMatching(text) });
 });
 
 test("a model with an unknown template names --profile", async () => {

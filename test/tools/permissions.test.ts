@@ -46,8 +46,8 @@ test("a request carries the exact command, or the path and the decoded change", 
     call("shell", { command: "cp a b" }),
   ]);
   expect(requests).toEqual([
-    { tool: "edit", subject: box.path("a"), change: "-x\n-y\n+<\n", reason: "It changes files." },
-    { tool: "shell", subject: "cp a b", reason: "It can change anything." },
+    { tool: "edit", subject: box.path("a"), change: "-x\n-y\n+<\n", reason: "It changes files.", scope: "tool" },
+    { tool: "shell", subject: "cp a b", reason: "It can change anything.", scope: "command" },
   ]);
   expect(box.text("b")).toBe("<\n");
 });

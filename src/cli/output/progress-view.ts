@@ -5,7 +5,7 @@ import { oneLine, printable } from "./terminal-text.js";
 const GAUGE_CELLS = 12;
 const TAIL_CHARS = 400;
 
-const ENDINGS: Partial<Record<TurnEndReason, string>> = {
+export const ENDINGS: Partial<Record<TurnEndReason, string>> = {
   max_steps: "The step limit forced this reply; --max-steps raises it.",
   loop_guard: "The model kept repeating itself, so this reply was forced.",
   interrupted: "Interrupted.",

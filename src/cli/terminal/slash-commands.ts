@@ -54,13 +54,18 @@ export function parseCommand(text: string): ((context: Context) => void | Promis
 function help({ screen }: Context): void {
   const commands = [...SLASH_COMMANDS].map(([name, { argument = "", about }]) => [`${name} ${argument}`, about]);
   for (const table of [commands, KEYS]) {
-    screen.print({ gap: true, rows: table.map(([name = "", about = ""]) => ({ lead: name.padEnd(17), text: dim(about) })) });
+    screen.print({
+      gap: true,
+      rows: table.map(([name = "", about = ""]) => ({ lead: name.padEnd(17), text: dim(about) })),
+    });
   }
 }
 
 function thinking({ screen, conversation }: Context, value: string): void {
   if (value) conversation.thinking = value as Thinking;
-  screen.note(value ? `Thinking is ${conversation.thinking} from the next step.` : `Thinking is ${conversation.thinking}.`);
+  screen.note(
+    value ? `Thinking is ${conversation.thinking} from the next step.` : `Thinking is ${conversation.thinking}.`,
+  );
 }
 
 function plan({ screen, conversation: { agent } }: Context): void {

@@ -26,7 +26,11 @@ function LiveArea({ screen, conversation, approvals: { question }, composer }: P
   const room = { width: screen.width, height: share };
   return (
     <Box flexDirection="column" marginTop={1}>
-      {question ? <QuestionLines question={question} /> : <WorkLines conversation={conversation} unfolded={screen.unfolded} {...room} />}
+      {question ? (
+        <QuestionLines question={question} />
+      ) : (
+        <WorkLines conversation={conversation} unfolded={screen.unfolded} {...room} />
+      )}
       <Prompt draft={question?.answer ?? composer.draft} {...room} />
       {!question && <Menu menu={composer.menu} chosen={composer.chosen} height={share} />}
       <Footer conversation={conversation} hint={screen.hint} />

@@ -25,7 +25,11 @@ export function WorkLines({ conversation, unfolded, width, height }: Props): Rea
   if (!work) return <Lines lines={waiting} />;
 
   const { phase } = activity;
-  const head = work.stop.signal.aborted ? yellow("stopping…") : phase === "waiting" ? `${work.label}…` : status(activity);
+  const head = work.stop.signal.aborted
+    ? yellow("stopping…")
+    : phase === "waiting"
+      ? `${work.label}…`
+      : status(activity);
   const keys = phase === "thinking" ? "^N answer now  ^T think longer  ^O unfold  Esc stop" : "Esc stop";
   const details = [
     ...tail(activity, width - 3, phase === "thinking" && !unfolded ? 1 : height),

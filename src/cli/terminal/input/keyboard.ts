@@ -58,7 +58,11 @@ export class Keyboard {
     if (this.#paste !== undefined) this.#paste += sequence;
     else if (name === "paste-start") this.#paste = "";
     else if (name === "escape") return { name, text: "" };
-    else return { name: ctrl ? `ctrl-${name}` : meta ? `alt-${name}` : name, text: /\p{Cc}/u.test(sequence) ? "" : sequence };
+    else
+      return {
+        name: ctrl ? `ctrl-${name}` : meta ? `alt-${name}` : name,
+        text: /\p{Cc}/u.test(sequence) ? "" : sequence,
+      };
     return undefined;
   }
 }

@@ -79,8 +79,10 @@ export class Conversation {
   takeTurn(text?: string): Promise<void> {
     return this.#alone(TURN, (signal) => {
       this.around.screen.forgetFolds();
-      if (text !== undefined) this.around.screen.print(userBlock(text));
-      return this.#follow(this.agent.run(text, { signal }));
+      // What an interrupted turn left in the queue comes before the new message.
+      const early = text === undefined ? [] : this.queued.splice(0);
+      for (const each of text === undefined ? [] : [...early, text]) this.around.screen.print(userBlock(each));
+      return this.#follow(this.agent.run(text, { signal }), early.length);
     });
   }
 
@@ -147,6 +149,7 @@ export class Conversation {
     const { screen } = this.around;
     this.agent = agent;
     this.#start = start;
+    this.queued = [];
     this.narrator = new Narrator(screen);
     const opening = { model: this.model, workspace: this.workspace, sessionId: agent.sessionId };
     for (const block of openingBlocks(opening, agent.transcript.entries, screen.width)) screen.print(block);
@@ -167,8 +170,9 @@ export class Conversation {
     return approval;
   }
 
-  async #follow(events: AsyncIterable<CurbEvent>): Promise<void> {
+  async #follow(events: AsyncIterable<CurbEvent>, printedMessages: number = 0): Promise<void> {
     for await (const event of events) {
+      if (event.type === "user_message" && printedMessages-- > 0) continue;
       if (event.type === "user_message") this.queued.shift();
       this.narrator.tell(event);
     }

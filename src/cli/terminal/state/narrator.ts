@@ -1,18 +1,13 @@
 import type { ToolCall } from "../../../core/calls.js";
-import type { CurbEvent, ToolResultEvent, TurnEndReason } from "../../../core/events.js";
+import type { CurbEvent, ToolResultEvent } from "../../../core/events.js";
 import { counted } from "../../../tools/text.js";
+import { ENDINGS } from "../../output/progress-view.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { callRow, diffBlock, resultBlock } from "../text/calls.js";
 import { noteBlock, replyBlock, thoughtBlock, userBlock } from "../text/messages.js";
 import { type Block, dim, indented, type Row } from "../text/rows.js";
 import { Activity } from "./activity.js";
 import type { Screen } from "./screen.js";
-
-const ENDINGS: Partial<Record<TurnEndReason, string>> = {
-  max_steps: "The step limit forced this reply; --max-steps raises it.",
-  loop_guard: "The model kept repeating itself, so this reply was forced.",
-  interrupted: "Interrupted. Say what to do next, or /continue.",
-};
 
 interface Subagent {
   readonly label: string;
@@ -78,7 +73,8 @@ export class Narrator {
         break;
       case "turn_finished": {
         const ending = ENDINGS[event.reason];
-        if (ending) screen.warn(ending);
+        if (ending)
+          screen.warn(event.reason === "interrupted" ? `${ending} Say what to do next, or /continue.` : ending);
         if (event.error) screen.fail(event.error);
         this.running.length = 0;
         this.subagents.clear();
@@ -92,12 +88,12 @@ export class Narrator {
     const call = this.running[0]?.name === result.tool ? this.running.shift() : undefined;
     const head = call ? callRow(call) : callRow({ name: result.tool, args: { path: "" } });
     const diff = call && result.ok && !this.changeShown ? diffBlock(call) : undefined;
-    const blocks = [{ rows: [head] }, ...(diff ? [diff] : []), resultBlock(result, this.screen.width)];
+    const blocks: Block[] = [{ rows: [head] }, ...(diff ? [diff] : []), resultBlock(result, this.screen.width)];
     this.changeShown = false;
     this.print({
       rows: blocks.flatMap(({ rows }) => rows),
-      unfolded: blocks.some((block: Block) => block.unfolded)
-        ? blocks.flatMap((block: Block) => block.unfolded ?? block.rows)
+      unfolded: blocks.some((block) => block.unfolded)
+        ? blocks.flatMap((block) => block.unfolded ?? block.rows)
         : undefined,
     });
   }
@@ -113,6 +109,9 @@ export class Narrator {
     const { label, trace } = this.subagents.get(id) ?? { label: "subagent", trace: [] };
     this.subagents.delete(id);
     const text = dim(`${label}: ${counted(steps, "step")}`);
-    this.print({ rows: [{ lead: dim("▸ "), text }], unfolded: [{ lead: dim("▾ "), text }, ...indented(dim("  │ "), trace)] });
+    this.print({
+      rows: [{ lead: dim("▸ "), text }],
+      unfolded: [{ lead: dim("▾ "), text }, ...indented(dim("  │ "), trace)],
+    });
   }
 }

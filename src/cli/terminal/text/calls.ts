@@ -10,7 +10,9 @@ const MAX_EDIT_LENGTH = 500;
 
 /** The tool, and the argument that says what it works on. */
 export function callRow({ name, args }: ToolCall): Row {
-  const main = ["command", "goal", "pattern", "name", "path"].map((key) => args[key]).find((v) => typeof v === "string");
+  const main = ["command", "goal", "pattern", "name", "path"]
+    .map((key) => args[key])
+    .find((v) => typeof v === "string");
   return { lead: cyan("• "), text: `${bold(oneLine(name))} ${oneLine(main ?? JSON.stringify(args), CALL_CHARS)}` };
 }
 
@@ -31,7 +33,9 @@ export function diffBlock({ name, args }: ToolCall): Block | undefined {
     { value: old, removed: true, added: false },
     { value: next, removed: false, added: true },
   ];
-  const lines = parts.flatMap(({ value, added, removed }) => value.map((line) => (added ? "+" : removed ? "-" : " ") + line));
+  const lines = parts.flatMap(({ value, added, removed }) =>
+    value.map((line) => (added ? "+" : removed ? "-" : " ") + line),
+  );
   return foldedLines(lines, { kept: 20, chars: CALL_CHARS }, (line) => diffRow("  ", line));
 }
 
