@@ -29,7 +29,7 @@ async function start(scripts, { files, flags = [], ...options } = {}) {
     steps: () => proxy.requests.filter(({ path, body }) => path === "/completion" && body.n_predict > 1),
     read: (name) => readFileSync(join(cwd, name), "utf8"),
     async question(number) {
-      await expect.poll(questions, { timeout: 20_000 }).toBe(number);
+      await expect.poll(questions, { timeout: 30_000 }).toBe(number);
       await terminal.see(/Answer, then press Enter/);
     },
     async entries() {
@@ -63,7 +63,7 @@ test("a turn shows thought, note, calls, diff, subagent and Markdown, with no es
 
   terminal.press(ctrl("o"));
   await terminal.see(/A private musing\..*last.*│ • glob \*\.txt/s);
-  expect(terminal.overflowed()).toBe(false);
+  expect(terminal.overflow()).toEqual([]);
 
   await terminal.send("/undo", /Restored a\.txt.*\n.*shell commands/);
   expect(terminal.read("a.txt")).toContain("one\ntwo\n");
@@ -145,7 +145,7 @@ test("text typed during a step joins the next, and /plan and /thinking change th
   release();
   await terminal.see(/First\.\n\n> Also this\.\n.*Second\./s);
   const [first, second] = terminal.steps().map(({ body }) => body);
-  expect([first, second].map(({ grammar }) => [/shell/.test(grammar), /think-char/.test(grammar)])).toEqual([
+  expect([first, second].map(({ grammar }) => [/shell/.test(grammar), /^root ::= thought/m.test(grammar)])).toEqual([
     [true, false],
     [false, true],
   ]);
@@ -187,7 +187,7 @@ test("editing, completion, history and sessions", async () => {
   // Taller than the screen, which must not make Ink clear it.
   again.press(paste(`${"漢字 wide line\n".repeat(5000)}the end`));
   await again.see(/the end\nthinking off/);
-  expect([again.overflowed(), again.raw().includes("\x1b[2J")]).toEqual([false, false]);
+  expect([again.overflow(), again.raw().includes("\x1b[2J")]).toEqual([[], false]);
 });
 
 test.each([

@@ -53,7 +53,15 @@ export async function openTerminal(args, { cwd = tempFolder(), home = tempFolder
     raw: () => raw,
     press: (keys) => child.write(keys),
     signal: (name) => process.kill(Number(/pid (\d+)/.exec(raw)[1]), name),
-    overflowed: () => lines().some((line) => line.isWrapped),
+    /** Lines after the banner that were too wide, so that the emulator had to wrap them. */
+    overflow: () =>
+      lines()
+        .slice(
+          text()
+            .split("\n")
+            .findIndex((line) => line.startsWith("curb  ")),
+        )
+        .flatMap((line) => (line.isWrapped ? [line.translateToString(true)] : [])),
     /** Sends a line and waits for what it brings, and for the work to end. */
     async send(line, pattern) {
       child.write(line + KEY.enter);

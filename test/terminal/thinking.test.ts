@@ -46,7 +46,7 @@ test("a 32K-token thought, unfolded, on a small screen with NO_COLOR", async () 
   const terminal = await openTerminal(["--server", url, "--thinking", "xhigh"], { env: { NO_COLOR: "1" }, rows: 12 });
   await terminal.send(`${ctrl("o")}Go.`, /▾ thought 3200\d\/32768 tokens.*finis\n\n {2}Done\./s);
   expect(terminal.text().match(/ab/g).length).toBe(words.filter((word) => word === " ab").length);
-  expect(terminal.overflowed()).toBe(false);
+  expect(terminal.overflow()).toEqual([]);
   // Neither a colour nor a clearing of the screen: only the cursor's inverse video.
   const sequences = terminal
     .raw()

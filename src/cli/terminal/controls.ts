@@ -6,10 +6,12 @@ import { parseCommand } from "./slash-commands.js";
 
 /** What each key does. */
 export class Controls {
-  onLeave: (code: number) => void = () => {};
   #leaving = false;
 
-  constructor(private readonly parts: Parts) {}
+  constructor(
+    private readonly parts: Parts,
+    private readonly leave: (code: number) => void,
+  ) {}
 
   press({ name, text }: Key): void {
     const { screen, conversation, approvals, composer } = this.parts;
@@ -22,14 +24,14 @@ export class Controls {
     else if (name === "ctrl-n") this.#steerThought(conversation.agent.answerNow(), "Answering now.");
     else if (name === "ctrl-t") this.#steerThought(conversation.agent.thinkLonger(), "Thinking longer.");
     else if (approvals.question) approvals.press({ name, text });
-    else if (name === "ctrl-d" && composer.draft.text === "") this.onLeave(EXIT.ok);
+    else if (name === "ctrl-d" && composer.draft.text === "") this.leave(EXIT.ok);
     else this.#submit(composer.press({ name, text }));
     screen.redraw();
   }
 
   #cancel(confirmed: boolean): void {
     const { screen, conversation, composer } = this.parts;
-    if (confirmed) this.onLeave(EXIT.interrupted);
+    if (confirmed) this.leave(EXIT.interrupted);
     else if (!conversation.interrupt() && composer.draft.text !== "") composer.replace("");
     else {
       this.#leaving = true;
@@ -49,7 +51,7 @@ export class Controls {
     const { screen, conversation, composer } = this.parts;
     try {
       const command = parseCommand(text);
-      if (command) await command({ ...this.parts, leave: () => this.onLeave(EXIT.ok) });
+      if (command) await command({ ...this.parts, leave: () => this.leave(EXIT.ok) });
       else await conversation.say(text);
     } catch (error) {
       screen.fail(messageOf(error));

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { render } from "ink";
+import { type Instance, render } from "ink";
 import type { ConfigSources } from "../../config/load.js";
 import { statePaths } from "../../config/paths.js";
 import type { Start } from "../../config/resume.js";
@@ -30,26 +30,27 @@ export async function runTerminal(
   const history = new History(historyPath, (message) => screen.warn(message));
   const composer = new Composer(history, suggester(conversation), () => screen.redraw());
   const parts = { screen, conversation, approvals, composer };
-  const controls = new Controls(parts);
 
-  const app = render(<App {...parts} />);
+  let app: Instance | undefined;
   let code: number;
   try {
     code = await new Promise<number>((leave, fail) => {
+      const controls = new Controls(parts, leave);
       const stop = (): void => leave(EXIT.interrupted);
       if (signal.aborted) stop();
       signal.addEventListener("abort", stop);
-      app.waitUntilExit().catch(fail);
-      controls.onLeave = leave;
+      // Before the prompt shows, or the first keys would be echoed and their Enter lost.
       keyboard.listen((key) => controls.press(key), stop);
+      app = render(<App {...parts} />);
+      app.waitUntilExit().catch(fail);
     });
   } finally {
     // First, so that Ctrl-C is a signal again while a step is being stopped.
     keyboard.release();
     await conversation.close().finally(() => {
       screen.close();
-      app.rerender(<App {...parts} />);
-      app.unmount();
+      app?.rerender(<App {...parts} />);
+      app?.unmount();
     });
   }
   if (!conversation.isEmpty) process.stdout.write(`To go on: curb --resume ${conversation.agent.sessionId}\n`);

@@ -98,7 +98,9 @@ export function timeChart(arms: readonly ArmSummary[]): Markup {
 function draw(options: Plot.PlotOptions): Markup {
   const { document } = parseHTML("<html></html>");
   const style = { fontSize: "13px", fontFamily: "inherit" };
-  return new Markup(Plot.plot({ document, width: WIDTH, marginBottom: 46, style, ...options }).outerHTML);
+  const chart = Plot.plot({ document, width: WIDTH, marginBottom: 46, style, ...options });
+  // Without the DOM's types, React's declare an HTMLElement that has no members.
+  return new Markup((chart as unknown as { readonly outerHTML: string }).outerHTML);
 }
 
 function legend(entries: readonly { name: string; colour: string }[]): Markup {

@@ -68,10 +68,16 @@ export class Conversation {
     this.#chosenThinking = value;
   }
 
-  /** Starts a turn, or joins the one that is running. */
+  /** Starts a turn, or joins the one that is running. After any other work, it starts one when that ends. */
   async say(text: string): Promise<void> {
-    if (this.work?.label !== TURN) return this.takeTurn(text);
-    if (this.work.stop.signal.aborted) return this.work.ended?.then(() => this.say(text));
+    const { work } = this;
+    if (!work) return this.takeTurn(text);
+    if (work.label !== TURN || work.stop.signal.aborted) {
+      this.around.screen.hint = "Your message is sent when this ends.";
+      await work.ended;
+      this.around.screen.hint = undefined;
+      return this.say(text);
+    }
     this.agent.steer(text);
     this.queued.push(text);
   }
