@@ -46,7 +46,7 @@ test("a turn shows thought, note, calls, diff, subagent and Markdown, with no es
       `</think>${call("edit", { path: "a.txt", old: "one\ntwo", new: "one\n2" })}${call("delegate", { goal: "Count." })}`,
       `</think>${call("glob", { pattern: "*.txt" })}`,
       `</think>${reply("Just one.")}`,
-      `</think>${reply("\x1b[2J# Done\n\n- **bold** and `code`, in an item that is long enough to wrap at sixty")}`,
+      `</think>${reply("\x1b[2J# Done\n\n- **bold** and `code`, 2*3*4, in an item that is long enough to wrap at sixty")}`,
     ],
     { files: { "a.txt": "\x1b]0;title\x07alpha\none\ntwo\n3\n4\n5\nlast\n" }, flags: ["--thinking", "200", "--yes"] },
   );
@@ -55,7 +55,7 @@ test("a turn shows thought, note, calls, diff, subagent and Markdown, with no es
   expect(folded).toMatch(/> Fix it\.\n▸ thought \d+\/200 tokens.*\n {2}note: Looking\.\n• read a\.txt\n {2}└ alpha/);
   expect(folded).toMatch(/• edit a\.txt\n {4}one\n {2}- two\n {2}\+ 2\n/);
   expect(folded).toMatch(/▸ \w+ subagent: 2 steps\n• delegate Count\.\n {2}└ Just one\./);
-  expect(folded).toMatch(/ {2}# Done\n\n {2}- bold and code, in an item.*\n {4}.*sixty/);
+  expect(folded).toMatch(/ {2}# Done\n\n {2}- bold and code, 2\*3\*4, in an item.*\n {4}.*sixty/);
   expect(folded).toMatch(/context \d+\/32768/);
   expect(folded).not.toMatch(/musing|last|glob/);
   expect(terminal.raw()).toContain("\x1b[32m+");

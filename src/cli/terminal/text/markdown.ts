@@ -48,7 +48,8 @@ function span(token: MarkedToken): string {
       // In a reply about code, __init__ is a name.
       return token.raw.startsWith("_") ? token.raw : bold(inline(token.tokens));
     case "em":
-      return italic(inline(token.tokens));
+      // With its marks, or 2*3*4 would read as 234.
+      return italic(token.raw);
     case "del":
       return struck(token.raw);
     case "codespan":
@@ -57,8 +58,6 @@ function span(token: MarkedToken): string {
       return token.raw.startsWith("[") ? `${inline(token.tokens)} ${dim(`(${token.href})`)}` : token.text;
     case "br":
       return "\n";
-    case "escape":
-      return token.text;
     case "paragraph":
     case "text":
       return token.tokens ? inline(token.tokens) : token.text;
