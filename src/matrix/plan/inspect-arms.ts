@@ -60,7 +60,9 @@ async function servedBy(configs: Arm["configs"], setup: Setup): Promise<{ model:
 }
 
 function recordOf(name: string, config: Config, model: string, facts: object): ArmRecord {
-  const { engine, model: _, thinking, ...rest } = config;
+  const { engine, model: _, thinking, mcpServers, ...plain } = config;
+  // By name alone, since their commands, variables and headers may hold keys.
+  const rest = { ...plain, mcpServers: mcpServers && Object.keys(mcpServers) };
   const kept = Object.entries(rest).filter(([key, value]) => value !== undefined && !UNRECORDED.includes(key));
   // With no budget chosen, the chat engine leaves it to the server.
   const budget = thinking ?? (engine === "chat" ? null : DEFAULT_BUDGET);
