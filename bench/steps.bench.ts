@@ -1,90 +1,34 @@
 /** Usage: npx tsx bench/steps.bench.ts [MODEL]. Runs a trained model in-process, so it takes minutes. */
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { getLlama, LlamaLogLevel, type Token } from "node-llama-cpp";
 import { Bench } from "tinybench";
-import { delegateSpec } from "../src/agent/subagents/delegate.js";
-import { BUILTIN_AGENT_TYPES } from "../src/agent/subagents/types.js";
-import { systemPrompt, workspacePreface } from "../src/agent/wording.js";
-import { loadConfig } from "../src/config/load.js";
-import { findWeights, profileFor } from "../src/config/open-model.js";
 import type { ToolSpec } from "../src/core/calls.js";
-import type { Entry } from "../src/core/transcript.js";
-import type { GenerateRequest, TokenEngine } from "../src/engines/engine.js";
-import { openLocalEngine, readChatTemplate } from "../src/engines/local/open.js";
-import { GrammarModel } from "../src/models/grammar-model.js";
-import type { StepRequest, StepResult } from "../src/models/model.js";
-import type { StepThinking } from "../src/thinking/setting.js";
-import { builtinTools } from "../src/tools/builtin.js";
-import { replySpec } from "../src/tools/reply.js";
+import type { GenerateRequest } from "../src/engines/engine.js";
+import type { GrammarModel } from "../src/models/grammar-model.js";
+import type { StepResult } from "../src/models/model.js";
 import { median, report } from "./report.js";
+import {
+  CONTEXT,
+  config,
+  modelPath,
+  modelThrough,
+  ONCE,
+  openEngine,
+  profile,
+  request,
+  TOOLS,
+  task,
+  timeStep,
+} from "./trained-model.js";
 
-const CONTEXT = 4096;
 const DECODE_ROUNDS = 3;
 
-const config = loadConfig({ overrides: { model: process.argv[2], seed: 1 } });
-const modelPath = await findWeights(config, { emit: () => {} });
-const profile = profileFor(config, await readChatTemplate(modelPath));
-const stateCacheDir = mkdtempSync(join(tmpdir(), "curb-bench-"));
-const TOOLS = [...builtinTools({ escapeFlag: profile.calls.rawStrings }), delegateSpec(BUILTIN_AGENT_TYPES), replySpec];
-
-function request(entries: readonly Entry[], thinking: StepThinking, tools: readonly ToolSpec[] = TOOLS): StepRequest {
-  const transcript = { preamble: { system: systemPrompt(""), tools, date: "2026-01-01" }, entries };
-  return {
-    step: 1,
-    transcript,
-    action: { tools, prose: false },
-    thinking,
-    final: false,
-    signal: new AbortController().signal,
-  };
-}
-
-function task(text: string): Entry {
-  return { role: "user", text, preface: workspacePreface("README.md\nmain.py\nutil.py") };
-}
-
-/** A model on `engine` whose every request passes through `watch` first. */
-function watched(
-  engine: TokenEngine,
-  watch: (sent: GenerateRequest) => void,
-  contextSize = CONTEXT,
-): Promise<GrammarModel> {
-  const generate: TokenEngine["generate"] = (sent) => {
-    watch(sent);
-    return engine.generate(sent);
-  };
-  const info = { ...engine.info, contextSize };
-  const tokenize: TokenEngine["tokenize"] = (text, special) => engine.tokenize(text, special);
-  return GrammarModel.create({ info, generate, tokenize, fork: engine.fork, dispose: engine.dispose }, profile, config);
-}
-
-/** Takes a step, and says how long its first token took and how long the rest. */
-async function timeStep(
-  model: GrammarModel,
-  step: StepRequest,
-): Promise<StepResult & { firstMs: number; restMs: number }> {
-  const started = performance.now();
-  const times: number[] = [];
-  const stream = model.step(step);
-  let next = await stream.next();
-  for (; !next.done; next = await stream.next()) if (next.value.type.endsWith("_delta")) times.push(performance.now());
-  const [first = started, last = started] = [times[0], times.at(-1)];
-  return { ...next.value, firstMs: first - started, restMs: last - first };
-}
-
-const once = { time: 0, iterations: 1, warmup: false, throws: true };
-const open = (): Promise<TokenEngine> =>
-  openLocalEngine({ modelPath, contextSize: CONTEXT, stateCacheDir, threads: config.threads, emit: () => {} });
-
 // Each start has an engine of its own and another task, so the second shares only the saved system prompt.
-const starts = new Bench(once);
+const starts = new Bench(ONCE);
 for (const [name, text] of Object.entries({ cold: "What does main.py print?", warm: "Fix the typo in README.md." })) {
   const firstToken = async () => {
-    const engine = await open();
-    const { firstMs } = await timeStep(await watched(engine, () => {}), request([task(text)], "off"));
+    const engine = await openEngine();
+    const { firstMs } = await timeStep(await modelThrough(engine), request([task(text)], "off"));
     await engine.dispose();
     return { overriddenDuration: firstMs };
   };
@@ -94,10 +38,11 @@ await starts.run();
 report("first token, cold (s)", median(starts, "cold") / 1000);
 report("first token, cold / warm", median(starts, "cold") / median(starts, "warm"), "10 or more");
 
-const engine = await open();
+const engine = await openEngine();
 let lastSent: GenerateRequest | undefined;
-const model = await watched(engine, (sent) => {
+const model = await modelThrough(engine, (sent) => {
   lastSent = sent;
+  return sent;
 });
 
 const entries = [task("Read part1.txt, then each file that it names, one after the other.")];
@@ -124,7 +69,7 @@ const many = (): ToolSpec[] =>
   });
 const reached = new Error("The request reached the engine.");
 const builder = (): Promise<GrammarModel> =>
-  watched(
+  modelThrough(
     engine,
     () => {
       throw reached;
@@ -151,14 +96,19 @@ for (const { name } of builds.tasks) {
   );
 }
 
-// A whole step under a budget of 128, with its cut, hand-off and call, against as many tokens with no grammar.
+// A whole step under a budget of 64, with its cut, hand-off and call, against as many tokens with no grammar.
 const llama = await getLlama({ build: "never", logLevel: LlamaLogLevel.error });
 const bareModel = await llama.loadModel({ modelPath });
 const threads = config.threads ?? llama.cpuMathCores;
 const bare = (await bareModel.createContext({ contextSize: CONTEXT, threads })).getSequence();
+// Known tokens are left out, so that the grammar's own cost shows.
+const sampling = await modelThrough(engine, (sent) => {
+  lastSent = sent;
+  return { ...sent, sampleAll: true, draftFrom: undefined };
+});
 let tokenCount = 0;
 async function underGrammar() {
-  const { usage, restMs } = await timeStep(model, request([task("Find the bug in util.py.")], 128));
+  const { usage, restMs } = await timeStep(sampling, request([task("Find the bug in util.py.")], 64));
   tokenCount = usage.completionTokens;
   return { overriddenDuration: restMs / (tokenCount - 1) };
 }
@@ -174,7 +124,7 @@ async function withNoGrammar() {
 }
 const ratios: number[] = [];
 for (let round = 0; round < DECODE_ROUNDS; round++) {
-  const decode = new Bench(once).add("curb", underGrammar, { async: true }).add("bare", withNoGrammar, { async: true });
+  const decode = new Bench(ONCE).add("curb", underGrammar, { async: true }).add("bare", withNoGrammar, { async: true });
   await decode.run();
   ratios.push(median(decode, "bare") / median(decode, "curb"));
   console.log(
@@ -184,4 +134,3 @@ for (let round = 0; round < DECODE_ROUNDS; round++) {
 report("decoding speed, curb / bare engine", ratios.sort()[DECODE_ROUNDS >> 1] ?? Number.NaN, "0.95 or more");
 
 await Promise.all([engine.dispose(), bareModel.dispose()]);
-rmSync(stateCacheDir, { recursive: true });

@@ -1,7 +1,7 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
 import type { Fault } from "../models/model.js";
 
-const SYSTEM_PROMPT = `You are a coding agent in the user's project folder. Paths are relative to it.
+const SYSTEM_PROMPT = `You are a coding agent. Paths are relative to the current directory.
 Do the task yourself by calling tools. Be brief: do not explain, just make the next call.
 You do not know what a file holds until you read it. Never guess.
 To find where something is defined, use search. To change a file, read it, then edit it.
@@ -15,7 +15,7 @@ export function systemPrompt(projectInstructions: string): string {
 }
 
 export function workspacePreface(listing: string): string {
-  return `Files in the project:\n${listing}`;
+  return `Files in the current directory:\n${listing}`;
 }
 
 export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a reply with no other call ends your turn.";

@@ -6,6 +6,7 @@ import { doctor } from "./commands/doctor.js";
 import { printGrammar } from "./commands/grammar.js";
 import { interactive } from "./commands/interactive.js";
 import { run } from "./commands/run.js";
+import { addServeCommand } from "./commands/serve.js";
 import { compactSession, exportSession, listSessions, removeSessions, showSession } from "./commands/sessions.js";
 import { trustWorkspace } from "./commands/trust.js";
 import { type Flags, withModelFlags, withSessionFlags } from "./flags.js";
@@ -31,6 +32,8 @@ export function buildProgram(signal: AbortSignal): Command {
       process.exitCode = await run(words.length > 0 ? words.join(" ") : undefined, flags, signal);
     });
 
+  addServeCommand(program, signal);
+
   withBenchFlags(program.command("bench"))
     .description("run tasks under several budgets, and report which one pays")
     .action(async (flags: BenchFlags) => (await import("./commands/bench.js")).bench(flags, signal));
@@ -51,7 +54,9 @@ export function buildProgram(signal: AbortSignal): Command {
 
   program
     .command("trust")
-    .description("let the workspace's harness.config.json, as it is now, grant permissions and choose a server")
+    .description(
+      "let the workspace's harness.config.json, as it is now, grant permissions, start MCP servers and choose a server",
+    )
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .action((flags: { cwd?: string }) => trustWorkspace(flags.cwd ?? "."));
 

@@ -44,8 +44,6 @@ export interface StepResult {
   readonly entry: AssistantEntry;
   readonly usage: StepUsage;
   readonly fault?: Fault;
-  /** After a fault, the raw text of the action that was thrown away. */
-  readonly partial?: string;
 }
 
 /** All that the loop sees of a model. A step keeps to its budget and returns only whole calls, or it throws. */

@@ -47,7 +47,8 @@ describe("drafts", () => {
 
   test.each([1, 2, 3])("save passes and change no token, right or partly wrong (seed %i)", async (seed) => {
     const engine = await opening;
-    const request = { seed, maxTokens: 120, grammar: 'root ::= (" the" | " and" | " of" | " to")* "~"', sampleAll: true };
+    const grammar = 'root ::= (" the" | " and" | " of" | " to"){200}';
+    const request = { seed, maxTokens: 120, grammar, sampleAll: true };
     const plain = await generateAll(engine, request);
     const passes = vi.spyOn(BatchSampler.prototype, "evaluate");
     const right = await generateAll(engine, { ...request, draftFrom: [plain.text] });

@@ -29,13 +29,14 @@ export class Lookup {
   guess(known: string): Guess | undefined {
     const output = this.#own + known;
     const haystack = this.#sources + output;
+    const longest = Math.min(LONGEST_MATCH, output.length);
     let best: Guess | undefined;
     let before = haystack.length - 1;
-    for (let length = SHORTEST_MATCH; length <= Math.min(LONGEST_MATCH, output.length); ) {
+    for (let length = SHORTEST_MATCH; length <= longest; ) {
       const start = haystack.lastIndexOf(output.slice(-length), before - length);
       if (start === -1 || before < length) break;
       const end = start + length;
-      while (length < LONGEST_MATCH && haystack[end - length - 1] === output.at(-length - 1)) length++;
+      while (length < longest && haystack[end - length - 1] === output.at(-length - 1)) length++;
       const [text = ""] = haystack.slice(end, end + CONTINUATION_CHARS).split(SEPARATOR);
       best = { text, matched: length++ };
       // A longer match holds this one's text too, so it ends earlier.

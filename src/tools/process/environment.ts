@@ -1,4 +1,4 @@
-const SECRET_VARIABLES = ["CURB_API_KEY", "HF_TOKEN"];
+const SECRET_VARIABLES = ["CURB_API_KEY", "CURB_SERVE_TOKEN", "HF_TOKEN"];
 /** A shorter secret, such as a local server's key "local", would be found inside PATH and the like. */
 const MIN_EMBEDDED_CHARS = 8;
 
