@@ -21,6 +21,7 @@ export function transcriptOf(events, lead = "  ") {
       tool_result: () => `  ${event.ok ? "ok" : "failed"}: ${JSON.stringify(event.output.slice(0, 120))}`,
       compaction: () => JSON.stringify(event),
       notice: () => event.message,
+      progress_note: () => `note: ${JSON.stringify(event.text)}`,
       reply: () => `reply: ${JSON.stringify(event.text)}`,
     }[event.type];
     return shown ? lead + shown().slice(0, 400) : "";
