@@ -1,4 +1,3 @@
-import { CurbError } from "../core/errors.js";
 import type { StepEvent } from "../core/events.js";
 import { type Sampling, stepSeed } from "../core/sampling.js";
 import { control, type Sampled, untrusted } from "../core/segments.js";
@@ -17,6 +16,7 @@ import type { Fault, Model, ModelInfo, StepRequest, StepResult } from "./model.j
 import { PromptEncoder } from "./prompt-encoder.js";
 import { RepetitionWatch } from "./repetition.js";
 import { retryLostConnection } from "./retry.js";
+import { requireRoom } from "./room.js";
 import { StepOutput } from "./step-output.js";
 import type { WishInbox } from "./thought-control.js";
 import { ThoughtLimit } from "./thought-limit.js";
@@ -27,9 +27,6 @@ export interface GrammarModelOptions extends Margins {
   readonly sampling?: Partial<Sampling>;
   readonly seed?: number;
 }
-
-/** Not even the shortest reply fits in less. */
-const MIN_ACTION_TOKENS = 32;
 
 interface Prompt {
   readonly tokens: readonly number[];
@@ -173,11 +170,7 @@ export class GrammarModel implements Model {
       promptTokens: thinkingPrompt.tokens.length,
     });
     const prompt = plan.variant === "disabled" ? await this.#encode(transcript, "disabled", signal) : thinkingPrompt;
-    if (prompt.tokens.length + MIN_ACTION_TOKENS > contextSize) {
-      throw new CurbError(
-        `The conversation (${prompt.tokens.length} tokens) no longer fits the context of ${contextSize}. Raise --context (on a server, its --ctx-size too), or give a smaller task.`,
-      );
-    }
+    requireRoom(prompt.tokens.length, contextSize);
     return { plan, prompt };
   }
 

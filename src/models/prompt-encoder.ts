@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { literally } from "../core/patterns.js";
 import type { Segment } from "../core/segments.js";
 import type { TokenEngine } from "../engines/engine.js";
 
@@ -94,8 +95,4 @@ export class PromptEncoder {
     this.#cachedChars += text.length;
     return ids;
   }
-}
-
-function literally(text: string): string {
-  return text.replace(/[|\\{}()[\]^$+*?.]/g, "\\$&");
 }

@@ -104,13 +104,9 @@ export class StepOutput {
   }
 
   /** The step as a transcript entry. A faulty action is left out: it would fill the context, or be imitated. */
-  finish(fault: Fault | undefined): { entry: AssistantEntry; fault?: Fault; partial?: string } {
+  finish(fault: Fault | undefined): { entry: AssistantEntry; fault?: Fault } {
     const thought = { role: "assistant", prelude: this.prelude.variant, reasoning: this.reasoning } as const;
-    const without = (why: Fault) => ({
-      entry: { ...thought, prose: "", calls: [] },
-      fault: why,
-      partial: this.#action,
-    });
+    const without = (why: Fault) => ({ entry: { ...thought, prose: "", calls: [] }, fault: why });
     if (fault) return without(fault);
     if (this.isThinking) throw new GrammarIgnoredError("the model stopped in the middle of its thought");
     if (this.#action.trim() === "") return without({ kind: "malformed", detail: "expected a call" });

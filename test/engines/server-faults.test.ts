@@ -5,7 +5,8 @@ import { beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 
 import { CurbError, UsageError } from "../../src/core/errors.js";
 import type { NoticeEvent } from "../../src/core/progress.js";
 import { ConnectionLostError, type TokenEngine } from "../../src/engines/engine.js";
-import { openServerEngine, type ServerEngineOptions } from "../../src/engines/server/open.js";
+import type { ServerOptions } from "../../src/engines/server/connect.js";
+import { openServerEngine } from "../../src/engines/server/open.js";
 import { generateAll } from "../support/engines.js";
 import { freePort, type LlamaServer, startLlamaServer } from "../support/llama-server.js";
 import { type Fault, startProxy, type TestProxy } from "../support/proxy.js";
@@ -30,7 +31,7 @@ beforeEach(async () => {
   return () => proxy.stop();
 });
 
-async function open(options: Partial<ServerEngineOptions> = {}): Promise<TokenEngine> {
+async function open(options: Partial<ServerOptions> = {}): Promise<TokenEngine> {
   const engine = await openServerEngine({ url: proxy.url, apiKey: KEY, emit: (n) => notices.push(n), ...options });
   onTestFinished(() => engine.dispose());
   return engine;

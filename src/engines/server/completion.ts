@@ -3,7 +3,7 @@ import type { GenerateRequest } from "../engine.js";
 import { PENALTY_WINDOW } from "../request.js";
 
 /** An empty list would inherit the server's stop strings, so send one that no text holds. */
-const UNREACHABLE_STOP = "\u{10FFFF}".repeat(4);
+export const UNREACHABLE_STOP = "\u{10FFFF}".repeat(4);
 
 /** One event of a /completion stream. */
 export const Chunk = z.object({

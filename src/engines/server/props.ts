@@ -1,8 +1,8 @@
 import { basename } from "node:path/win32";
 import { z } from "zod";
 import { CurbError } from "../../core/errors.js";
-import type { NoticeEvent } from "../../core/progress.js";
 import type { ServerClient } from "./client.js";
+import type { ServerOptions } from "./connect.js";
 
 const Props = z.object({
   role: z.string().optional(),
@@ -24,8 +24,8 @@ type RouterModel = z.infer<typeof RouterModels>["data"][number];
 
 export interface ServerFacts {
   readonly model: string;
-  /** "llama-server b9222". */
-  readonly software: string;
+  /** "llama-server b9222 at http://localhost:8080". */
+  readonly backend: string;
   /** The smaller of what was asked for and what a slot holds. */
   readonly contextSize: number;
   readonly slotCount: number;
@@ -34,17 +34,10 @@ export interface ServerFacts {
   readonly bosToken: string | undefined;
 }
 
-interface Inquiry {
-  readonly contextSize?: number;
-  readonly model?: string;
-  readonly signal?: AbortSignal;
-  readonly emit: (event: NoticeEvent) => void;
-}
-
 /** Asks the server what it runs. Behind a router, it first settles the model that `client` will name from then on. */
 export async function inspectServer(
   client: ServerClient,
-  { model, contextSize, signal, emit }: Inquiry,
+  { model, contextSize, signal, emit }: ServerOptions,
 ): Promise<ServerFacts> {
   let props = await client.call({ path: "/props", answer: Props, signal });
   if (props.role === "router") {
@@ -59,10 +52,11 @@ export async function inspectServer(
     const message = `The server's slot holds ${slotContext} tokens, so that is used instead of ${contextSize}. Its --ctx-size raises it.`;
     emit({ type: "notice", level: "warning", message });
   }
+  const software = `llama-server ${props.build_info?.split("-")[0] ?? ""}`.trim();
   return {
     // The alias defaults to a path, and the Windows rules split those of either kind of host.
     model: client.model ?? basename(props.model_alias || props.model_path, ".gguf"),
-    software: `llama-server ${props.build_info?.split("-")[0] ?? ""}`.trim(),
+    backend: `${software} at ${client.url}`,
     contextSize: Math.min(contextSize ?? slotContext, slotContext),
     slotCount: props.total_slots,
     chatTemplate: props.chat_template || undefined,

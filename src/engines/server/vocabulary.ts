@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { ServerClient } from "./client.js";
 
-const Tokens = z.object({ tokens: z.array(z.number()) });
-const Pieces = z.object({ tokens: z.array(z.object({ id: z.number(), piece: z.unknown() })) });
+export const Tokens = z.object({ tokens: z.array(z.number()) });
+export const Pieces = z.object({ tokens: z.array(z.object({ id: z.number(), piece: z.unknown() })) });
 const Content = z.object({ content: z.string() });
 
 /** The server's tokenizer. */

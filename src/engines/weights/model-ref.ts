@@ -8,7 +8,7 @@ export interface HubRef {
   readonly file?: string;
 }
 
-export const CONVERTED_QUANTS = ["Q4_0", "Q8_0"] as const;
+const CONVERTED_QUANTS = ["Q4_0", "Q8_0"] as const;
 export type ConvertedQuant = (typeof CONVERTED_QUANTS)[number];
 
 const HUB_REF = /^hf:(?<repo>\w[\w.-]*\/\w[\w.-]*)(?::(?<quant>\w[\w-]*)|\/(?<file>.+\.gguf))?$/i;

@@ -1,4 +1,3 @@
-import { CurbError } from "../../core/errors.js";
 import type { StepEvent } from "../../core/events.js";
 import { type Sampling, stepSeed } from "../../core/sampling.js";
 import type { Transcript } from "../../core/transcript.js";
@@ -9,6 +8,7 @@ import { isDuration, MAX_BUDGET, secondsOf } from "../../thinking/setting.js";
 import { DecodeSpeed } from "../decode-speed.js";
 import type { Model, ModelInfo, StepRequest, StepResult } from "../model.js";
 import { retryLostConnection } from "../retry.js";
+import { requireRoom } from "../room.js";
 import { BudgetWarnings, planChat, wasCut } from "./budget.js";
 import { ChatOutput } from "./chat-output.js";
 import { complete, countTokens, render } from "./endpoints.js";
@@ -21,8 +21,6 @@ export interface ChatSettings extends Margins {
   readonly seed?: number;
 }
 
-/** Not even the shortest reply fits in less. */
-const MIN_ACTION_TOKENS = 32;
 /** A budget that no thought reaches. */
 const MAX_INT32 = 2 ** 31 - 1;
 
@@ -89,11 +87,7 @@ export class ChatModel implements Model {
     const { contextSize } = this.info;
     const started = performance.now();
     const promptTokens = await this.measure(transcript, signal);
-    if (promptTokens + MIN_ACTION_TOKENS > contextSize) {
-      throw new CurbError(
-        `The conversation (${promptTokens} tokens) no longer fits the context of ${contextSize}. Raise --context and the server's --ctx-size, or give a smaller task.`,
-      );
-    }
+    requireRoom(promptTokens, contextSize);
     const conditions = { ...this.settings, thinking, final, maxTokens, contextSize, promptTokens };
     const plan = planChat(conditions, this.template.thinkingSwitch);
     const { variant: prelude, budget, sent } = plan;

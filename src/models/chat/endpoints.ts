@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { ServerClient } from "../../engines/server/client.js";
+import { UNREACHABLE_STOP } from "../../engines/server/completion.js";
+import { Pieces, Tokens } from "../../engines/server/vocabulary.js";
 import type { ChatPrompt } from "./prompt.js";
 
 const Rendered = z.object({ prompt: z.string() });
-const Tokens = z.object({ tokens: z.array(z.number()) });
-const Pieces = z.object({ tokens: z.array(z.object({ piece: z.unknown() })) });
 
 const Delta = z.object({
   content: z.string().nullish(),
@@ -30,9 +30,6 @@ export type ChatChunk = z.infer<typeof ChatChunk>;
 
 /** How current and older servers say that the model's output is not in its template's format. */
 const UNPARSED_OUTPUT = /^(The model produced output that does not match|Failed to parse input)/;
-
-/** An empty list would inherit the server's stop strings, one of which could end a call early. */
-const UNREACHABLE_STOP = "\u{10FFFF}".repeat(4);
 
 export async function render(client: ServerClient, body: ChatPrompt, signal?: AbortSignal): Promise<string> {
   return (await client.call({ path: "/apply-template", body, answer: Rendered, signal })).prompt;

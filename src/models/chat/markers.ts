@@ -1,4 +1,5 @@
 import { isRecord } from "../../core/json.js";
+import { literally } from "../../core/patterns.js";
 
 const ZERO_WIDTH_SPACE = "\u200B";
 
@@ -38,8 +39,4 @@ function mapStrings<Value>(value: Value, change: (text: string) => string): Valu
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]),
   ) as Value;
-}
-
-function literally(text: string): string {
-  return text.replace(/[|\\{}()[\]^$+*?.]/g, "\\$&");
 }

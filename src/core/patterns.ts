@@ -1,0 +1,4 @@
+/** A regular expression that matches exactly this text, with or without the `u` flag. */
+export function literally(text: string): string {
+  return text.replace(/[|\\{}()[\]^$+*?.]/g, "\\$&");
+}
