@@ -15,7 +15,7 @@ import { draftSources } from "./draft-sources.js";
 import type { Fault, Model, ModelInfo, StepRequest, StepResult } from "./model.js";
 import { PromptEncoder } from "./prompt-encoder.js";
 import { RepetitionWatch } from "./repetition.js";
-import { retryLostConnection } from "./retry.js";
+import { retryLostConnection, retryQuietly } from "./retry.js";
 import { requireRoom } from "./room.js";
 import { StepOutput } from "./step-output.js";
 import type { WishInbox } from "./thought-control.js";
@@ -84,17 +84,11 @@ export class GrammarModel implements Model {
   }
 
   async measure(transcript: Transcript, signal: AbortSignal): Promise<number> {
-    return (await this.#encode(transcript, "bounded", signal)).tokens.length;
+    return (await retryQuietly(() => this.#encode(transcript, "bounded", signal), signal)).tokens.length;
   }
 
-  async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
-    const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled", signal);
-    const request = { ...this.#sampler({ transcript }, "disabled"), sharedPrefix, maxTokens, signal };
-    let summary = "";
-    for await (const event of this.engine.generate({ ...request, prompt: tokens, grammar: summaryGrammar() })) {
-      if (event.type === "text") summary += event.text;
-    }
-    return summary;
+  summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
+    return retryQuietly(() => this.#summarize(transcript, maxTokens, signal), signal);
   }
 
   async fork(signal: AbortSignal): Promise<Model> {
@@ -104,6 +98,16 @@ export class GrammarModel implements Model {
 
   dispose(): Promise<void> {
     return this.engine.dispose();
+  }
+
+  async #summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
+    const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled", signal);
+    const request = { ...this.#sampler({ transcript }, "disabled"), sharedPrefix, maxTokens, signal };
+    let summary = "";
+    for await (const event of this.engine.generate({ ...request, prompt: tokens, grammar: summaryGrammar() })) {
+      if (event.type === "text") summary += event.text;
+    }
+    return summary;
   }
 
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {

@@ -21,3 +21,16 @@ export async function* retryLostConnection<Event, Result>(
   }
   return yield* attempt();
 }
+
+/** The same for the work between steps, which is the first to meet a server that went down while a tool ran. */
+export async function retryQuietly<Result>(call: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  for (const delay of RETRY_DELAYS_MS) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!(error instanceof ConnectionLostError)) throw error;
+      await sleep(delay, undefined, { signal });
+    }
+  }
+  return call();
+}

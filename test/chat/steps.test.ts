@@ -143,3 +143,13 @@ it("sends the key, waits out a 503, takes a lost step again and stops on an abor
   override({ ignore_eos: true });
   await expect(takeStep(model, { signal: AbortSignal.timeout(50) })).rejects.toMatchObject({ name: "TimeoutError" });
 });
+
+it("measures and summarizes again after a lost connection", async () => {
+  const { model, proxy } = await connect(server);
+  const lost = new Set(["/apply-template", CHAT]);
+  proxy.intercept = ({ path }) => (lost.delete(path) ? { respond: { status: 502 } } : undefined);
+  const transcript = { preamble: PREAMBLE, entries: [user("Sum up.")] };
+  expect(await model.measure(transcript, signal)).toBeGreaterThan(0);
+  expect(await model.summarize(transcript, 30, signal)).toMatch(/^Done:\n- /);
+  expect(lost.size).toBe(0);
+});

@@ -10,6 +10,7 @@ import { openServerEngine } from "../../src/engines/server/open.js";
 import { generateAll } from "../support/engines.js";
 import { freePort, type LlamaServer, startLlamaServer } from "../support/llama-server.js";
 import { type Fault, startProxy, type TestProxy } from "../support/proxy.js";
+import { callText, scriptedAgent } from "../support/scripted.js";
 import { writeThinker } from "../support/thinker.js";
 
 const KEY = "sesame-123";
@@ -117,6 +118,28 @@ it.each<Fault>([
   await expect(generateAll(engine)).rejects.toThrow(ConnectionLostError);
   proxy.intercept = () => undefined;
   expect((await generateAll(engine)).tokens).toHaveLength(20);
+});
+
+it("goes on with a turn whose connection is lost after a tool and in mid-stream, and reruns no tool", async () => {
+  const reply = callText("reply", { text: "ok" });
+  const { run, read } = await scriptedAgent(await open(), [
+    callText("shell", { command: "echo x >> log" }),
+    reply,
+    reply,
+  ]);
+  const faults = new Map([
+    ["/tokenize", { cutAfterEvents: 0 }],
+    ["/completion", { cutAfterEvents: 6 }],
+  ]);
+  proxy.intercept = ({ path }) => {
+    if (!proxy.requests.slice(0, -1).some((earlier) => earlier.path === "/completion")) return undefined;
+    const fault = faults.get(path);
+    faults.delete(path);
+    return fault;
+  };
+  const { of, end } = await run();
+  expect([end.reason, faults.size, read("log")]).toEqual(["reply", 0, "x\n"]);
+  expect(of("step_started").map(({ step }) => step)).toEqual([1, 2, 2]);
 });
 
 it("takes a cut answer to tokenize for a lost connection", async () => {

@@ -7,7 +7,7 @@ import type { Margins } from "../../thinking/plan.js";
 import { isDuration, MAX_BUDGET, secondsOf } from "../../thinking/setting.js";
 import { DecodeSpeed } from "../decode-speed.js";
 import type { Model, ModelInfo, StepRequest, StepResult } from "../model.js";
-import { retryLostConnection } from "../retry.js";
+import { retryLostConnection, retryQuietly } from "../retry.js";
 import { requireRoom } from "../room.js";
 import { BudgetWarnings, planChat, wasCut } from "./budget.js";
 import { ChatOutput } from "./chat-output.js";
@@ -44,7 +44,23 @@ export class ChatModel implements Model {
     return retryLostConnection(() => this.#attempt(request), request.signal);
   }
 
-  async measure(transcript: Transcript, signal: AbortSignal): Promise<number> {
+  measure(transcript: Transcript, signal: AbortSignal): Promise<number> {
+    return retryQuietly(() => this.#measure(transcript, signal), signal);
+  }
+
+  summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
+    return retryQuietly(() => this.#summarize(transcript, maxTokens, signal), signal);
+  }
+
+  async fork(): Promise<Model> {
+    return new ChatModel(this.info, this.client, this.template, this.settings, this);
+  }
+
+  async dispose(): Promise<void> {
+    if (!this.parent) await this.client.close();
+  }
+
+  async #measure(transcript: Transcript, signal: AbortSignal): Promise<number> {
     const prompt = chatPrompt(transcript, transcript.preamble.tools, this.template);
     // By content, since the loop appends to the same list of entries.
     const request = JSON.stringify(prompt);
@@ -54,7 +70,7 @@ export class ChatModel implements Model {
     return tokens;
   }
 
-  async summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
+  async #summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
     const body = {
       ...withThinking(chatPrompt(transcript, [], this.template), false),
       ...this.#sampler({ transcript }),
@@ -71,14 +87,6 @@ export class ChatModel implements Model {
     return this.template.markers.restore(summary);
   }
 
-  async fork(): Promise<Model> {
-    return new ChatModel(this.info, this.client, this.template, this.settings, this);
-  }
-
-  async dispose(): Promise<void> {
-    if (!this.parent) await this.client.close();
-  }
-
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
     const { step, transcript, action, final, maxTokens = Infinity, signal } = request;
     const seconds = isDuration(request.thinking) && !final ? secondsOf(request.thinking) : undefined;
@@ -86,7 +94,7 @@ export class ChatModel implements Model {
     const thinking = timed ? Math.min(timed, MAX_BUDGET) : request.thinking;
     const { contextSize } = this.info;
     const started = performance.now();
-    const promptTokens = await this.measure(transcript, signal);
+    const promptTokens = await this.#measure(transcript, signal);
     requireRoom(promptTokens, contextSize);
     const conditions = { ...this.settings, thinking, final, maxTokens, contextSize, promptTokens };
     const plan = planChat(conditions, this.template.thinkingSwitch);
