@@ -6,6 +6,8 @@ const CHARS_PER_TOKEN = 4;
 
 /** What `grammars/hand-off.gbnf` lets a thought run past its bound. */
 export const SENTENCE_END_CHARS = 120;
+/** What ends a sentence there. */
+export const SENTENCE_STOP = /[.!?\n\u3002\uFF01\uFF1F]/;
 
 export type Prelude =
   /** With `spent`, for the rest of a thought that is open and already has that many characters. */

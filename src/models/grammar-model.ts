@@ -226,6 +226,8 @@ export class GrammarModel implements Model {
   *#watchThought(attempt: Attempt, latest: string): Generator<StepEvent, Ending | undefined> {
     const { request, output, limit } = attempt;
     this.#speed.note(output.thoughtTokens);
+    // Stopping now would only write the hand-off a second time.
+    if (output.isHandingOff) return undefined;
     const wish = output.canResume ? attempt.wishes?.take() : undefined;
     const extended = wish === "think-longer";
     if (extended) limit.extend();

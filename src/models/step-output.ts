@@ -1,7 +1,7 @@
 import { CurbError } from "../core/errors.js";
 import type { Sampled } from "../core/segments.js";
 import type { AssistantEntry } from "../core/transcript.js";
-import { type Prelude, SENTENCE_END_CHARS } from "../grammar/prelude.js";
+import { type Prelude, SENTENCE_END_CHARS, SENTENCE_STOP } from "../grammar/prelude.js";
 import { MalformedCall } from "../profiles/calls/scanner.js";
 import { parseAction } from "../profiles/parse-action.js";
 import type { Profile } from "../profiles/profile.js";
@@ -56,6 +56,13 @@ export class StepOutput {
   /** From here on the grammar itself is ending the thought. */
   get reachedBound(): boolean {
     return this.prelude.variant === "bounded" && this.#splitter.units >= this.prelude.chars;
+  }
+
+  /** Whether the last sentence is over, so that the grammar leaves only the hand-off and the close. */
+  get isHandingOff(): boolean {
+    if (!this.reachedBound || this.prelude.variant !== "bounded") return false;
+    const past = this.#splitter.units - this.prelude.chars;
+    return this.prelude.handOff === false || (past > 0 && SENTENCE_STOP.test([...this.#thought].slice(-past).join("")));
   }
 
   get cut(): boolean {

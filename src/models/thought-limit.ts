@@ -1,3 +1,4 @@
+import { SENTENCE_STOP } from "../grammar/prelude.js";
 import { backstopFor, type ThinkingPlan } from "../thinking/plan.js";
 import { MAX_BUDGET } from "../thinking/setting.js";
 import type { DecodeSpeed } from "./decode-speed.js";
@@ -5,7 +6,7 @@ import type { StepOutput } from "./step-output.js";
 
 /** From this share of its time on, a timed thought ends with its sentence. */
 const WINDING_UP = 0.85;
-const SENTENCE_END = /[.!?\n\u3002\uFF01\uFF1F]\s*$/;
+const SENTENCE_END = new RegExp(`${SENTENCE_STOP.source}\\s*$`);
 
 /** The limits on one thought that its grammar can't hold: tokens and time. */
 export class ThoughtLimit {

@@ -36,6 +36,21 @@ describe.each(ENGINE_KINDS)("a running thought on the %s engine", (kind) => {
     expect(reply).toBe("ok");
   });
 
+  // On a server the thinker spells the script in short tokens, and meets the backstop first.
+  test.runIf(kind === "local")("hands off once when told to answer now during its hand-off", async () => {
+    const words = `${" the".repeat(64)}.`;
+    const step = `${words} Time is up, so I will go with what I have.\n</think>\n\n${REPLY}`;
+    const { agent } = await scriptedAgent(await opening, [step], { thinking: 64 });
+    let thought = "";
+    const { reply } = await watching(agent.run("Think."), ({ type, text }) => {
+      if (type !== "thought_delta") return;
+      thought += text;
+      if (thought.includes("Time")) agent.answerNow();
+    });
+    expect(reply).toBe("ok");
+    expect(agent.transcript.entries[1]).toMatchObject({ reasoning: words, sampled: { text: step } });
+  });
+
   test.each(["qwen3", "gemma4"])("of %s goes on to twice its bound when told to think longer", async (family) => {
     const engine = await openTestEngine(kind, family);
     onTestFinished(() => engine.dispose());
