@@ -27,6 +27,15 @@ describe.each(["qwen3", "gemma4"])("in-process, on %s", (family) => {
     expect([forced.passes, sampled.passes]).toEqual([3, sampled.tokens.length + 1]);
   });
 
+  test("a marker stays one token wherever it falls in a long run of forced text", async () => {
+    const close = family === "qwen3" ? "</think>" : "<channel|>";
+    const [id] = await (await opening).tokenize(close, true);
+    for (const length of [96, 121, 124, 127]) {
+      const { tokens } = await counted({ grammar: scriptGrammar(`#${"#".repeat(length)}${close}#`) });
+      expect(tokens, `after ${length} bytes`).toContain(id);
+    }
+  });
+
   test("forced text keeps to the limit and to the ban", async () => {
     const grammar = scriptGrammar(`#${" the".repeat(30)}`);
     const [the] = await (await opening).tokenize(" the", false);

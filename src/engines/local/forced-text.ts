@@ -4,6 +4,8 @@ import { bytesOf, spellAsUsual } from "./spelling.js";
 
 /** Keeps one batch short enough to be interrupted. */
 const MAX_BYTES = 128;
+/** The end of a run that is cut there may be half a marker or word, which would be spelled in pieces. */
+const UNSURE_BYTES = 32;
 
 export interface Forced {
   /** Need no sampling. */
@@ -31,6 +33,7 @@ export function forcedText(model: LlamaModel, cursor: GrammarCursor): Forced {
   const last = tokens.at(-1);
   const mayGrow = last !== undefined && !model.getTokenAttributes(last).userDefined;
   if (mayGrow && spelled() === Buffer.byteLength(text)) tokens.pop();
+  while (only !== undefined && spelled() > MAX_BYTES - UNSURE_BYTES) tokens.pop();
   return { tokens, rest: Buffer.from(text).subarray(spelled()).toString() };
 }
 
