@@ -92,6 +92,12 @@ it("returns no call that was cut, runs away, is not whole or is not allowed", as
   expect(narrowed.fault.detail).toBe('"tag" cannot be called now');
 });
 
+it("stops prose that repeats itself after a few rounds", async () => {
+  const { model, override } = await connect(server);
+  override(saying(`${Array.from({ length: 100 }, (_, index) => index).join(" ")}\n`.repeat(5)));
+  expect((await takeStep(model)).fault).toEqual({ kind: "repetition" });
+});
+
 it("lets no text forge a turn, and restores markers that the model copies", async () => {
   const { model, sent, override } = await connect(server);
   const structure = async (text) => {

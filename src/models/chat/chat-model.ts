@@ -112,7 +112,7 @@ export class ChatModel implements Model {
       // All the context that is left, in which the clamp has kept room for the thought and the action.
       max_tokens: Math.min(contextSize - promptTokens, maxTokens),
     };
-    const output = new ChatOutput();
+    const output = new ChatOutput(action);
     let measured = false;
     this.#speed.beginThought();
     for await (const chunk of complete(this.client, body, signal)) {
@@ -134,7 +134,7 @@ export class ChatModel implements Model {
     yield* this.#warnings.afterStep(plan);
 
     const { markers } = this.template;
-    const { fault, ...outcome } = output.finish(action);
+    const { fault, ...outcome } = output.finish();
     const usage = {
       prelude,
       budget,

@@ -30,6 +30,8 @@ export class ChatOutput {
   readonly #calls = new Map<number, { name: string; json: string }>();
   readonly #repetition = new RepetitionWatch();
 
+  constructor(private readonly action: Action) {}
+
   push({ choices: [choice], timings, usage, error }: ChatChunk): Split {
     const thought = choice?.delta.reasoning_content ?? "";
     let action = choice?.delta.content ?? "";
@@ -53,12 +55,14 @@ export class ChatOutput {
     // Whatever the arguments look like: the server closes the strings and braces of a call that was cut.
     if (choice?.finish_reason === "length") this.fault = { kind: "truncated" };
     else if (error) this.fault = { kind: "malformed", detail: "it is not in the format of your tools" };
-    else if (this.#repetition.push(action)) this.fault ??= { kind: "repetition" };
+    else if (this.#repetition.push(action, this.#calls.size === 0 && !this.action.json))
+      this.fault ??= { kind: "repetition" };
     return { thought, action };
   }
 
   /** The whole action, or none of it. */
-  finish({ tools, prose: allowsProse, maxCalls = Infinity }: Action): Outcome {
+  finish(): Outcome {
+    const { tools, prose: allowsProse, maxCalls = Infinity } = this.action;
     const without = (fault: Fault): Outcome => ({ prose: "", calls: [], fault });
     const malformed = (detail: string): Outcome => without({ kind: "malformed", detail });
     if (this.fault) return without(this.fault);
