@@ -37,7 +37,7 @@ const recorder: Model = Object.assign(Object.create(null), {
 } satisfies Partial<Model>);
 
 const listener = await listen({ host: "127.0.0.1", port: 0, origins: [], maxWaiting: 1, warn: console.error });
-listener.serve(new ModelBackend(recorder, 64, () => {}));
+listener.serve(new ModelBackend(recorder, { ...config, thinking: 64 }, () => {}));
 const client = new OpenAI({ baseURL: listener.url, apiKey: "unused", maxRetries: 0 });
 const parameters = { type: "object", properties: { city: { enum: ["Oslo", "Lima"] } }, required: ["city"] };
 const question = {

@@ -5,6 +5,12 @@ import { ApiError } from "./errors.js";
 /** No real text averages more, and tokenizing megabytes would hold up every client. */
 const MAX_CHARS_PER_TOKEN = 16;
 
+/** Infinity for a prompt that is plainly too long. */
+export async function promptTokens(model: Model, transcript: Transcript, signal: AbortSignal): Promise<number> {
+  const isHuge = charsIn(transcript) > model.info.contextSize * MAX_CHARS_PER_TOKEN;
+  return isHuge ? Infinity : model.measure(transcript, signal);
+}
+
 /** Refuses a prompt that leaves fewer than `room` tokens. Clients know the code and the wording, and compact. */
 export async function requireFit(
   model: Model,
@@ -13,16 +19,20 @@ export async function requireFit(
   signal: AbortSignal,
 ): Promise<void> {
   const { contextSize } = model.info;
-  const chars = transcript.entries.reduce((sum, entry) => sum + charsOf(entry), transcript.preamble.system.length);
-  const tokens = chars > contextSize * MAX_CHARS_PER_TOKEN ? undefined : await model.measure(transcript, signal);
-  if (tokens !== undefined && tokens + room <= contextSize) return;
-  const size = tokens === undefined ? `${chars} characters` : `${tokens} tokens, and an answer needs ${room}`;
+  const tokens = await promptTokens(model, transcript, signal);
+  if (tokens + room <= contextSize) return;
+  const size =
+    tokens === Infinity ? `${charsIn(transcript)} characters` : `${tokens} tokens, and an answer needs ${room}`;
   throw new ApiError(
     400,
     "context_length_exceeded",
     `This model's maximum context length is ${contextSize} tokens, but the messages have ${size}. Reduce the length of the messages, or restart curb with a larger --context.`,
     "messages",
   );
+}
+
+function charsIn({ preamble, entries }: Transcript): number {
+  return entries.reduce((sum, entry) => sum + charsOf(entry), preamble.system.length);
 }
 
 function charsOf(entry: Entry): number {

@@ -29,7 +29,7 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
   let model: Model | undefined;
   try {
     model = await openModel(start.config, { emit: show, signal });
-    listener.serve(agent ? new AgentBackend(model, start, show) : new ModelBackend(model, start.config.thinking, show));
+    listener.serve(agent ? new AgentBackend(model, start, show) : new ModelBackend(model, start.config, show));
     options.onReady(listener.url, start.config.cwd);
     if (!signal.aborted) await once(signal, "abort");
   } finally {

@@ -7,9 +7,11 @@ const server = await startChatServer("Qwen-Qwen3-0.6B");
 const plainServer = await startChatServer("NousResearch-Hermes-3-Llama-3.1-8B-tool_use");
 afterAll(() => Promise.all([server.stop(), plainServer.stop()]));
 
+const SETTINGS = { thinking: "off", safetyMargin: 1024, expectedOutput: 512 };
+
 async function serving(on = server) {
   const connection = await connect(on);
-  return { ...connection, ...(await served(new ModelBackend(connection.model, "off", () => {}))) };
+  return { ...connection, ...(await served(new ModelBackend(connection.model, SETTINGS, () => {}))) };
 }
 
 test("answers with no tools", async () => {

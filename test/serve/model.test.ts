@@ -191,6 +191,20 @@ describe("a request's options", () => {
     expect(await seesThought([user("Hi.")])).toBe(false);
   });
 
+  test("thoughts that were put back give way before they crowd out the next one", async () => {
+    const scripts = Array(5).fill(thought("@".repeat(1000), "Yes."));
+    const { ask, events } = await serveEngine(on.engine, { scripts, settings: { thinking: 1000 } });
+    const messages = [];
+    const sizes = [];
+    for (const _ of scripts) {
+      messages.push(user("Sure?"));
+      sizes.push(Math.floor((await ask({ messages })).usage.prompt_tokens / 1000));
+      messages.push({ role: "assistant", content: "Yes." });
+    }
+    expect(sizes).toEqual([0, 1, 2, 0, 1]);
+    expect(events.filter(({ prelude }) => prelude === "disabled")).toEqual([]);
+  });
+
   const calling = { role: "assistant", tool_calls: [{ id: "a", function: { name: "clock", arguments: "{}" } }] };
   const withSchema = (parameters) => ({ tools: [{ type: "function", function: { name: "x", parameters } }] });
   test.each([

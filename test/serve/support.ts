@@ -65,7 +65,7 @@ export async function serveEngine(realEngine, { scripts, agent, files, settings,
   const model = await GrammarModel.create(engine, profileFor(start.config, engine.info.chatTemplate), start.config);
   const events = [];
   const show = (event) => void (event.type.endsWith("_delta") || events.push(event));
-  const backend = agent ? new AgentBackend(model, start, show) : new ModelBackend(model, start.config.thinking, show);
+  const backend = agent ? new AgentBackend(model, start, show) : new ModelBackend(model, start.config, show);
   return { ...(await served(backend, options)), cwd, store: start.store, events, requests: engine.requests };
 }
 

@@ -1,11 +1,12 @@
 import type { CurbEvent } from "../../core/events.js";
 import { spacedJson } from "../../core/json.js";
 import type { Sampling } from "../../core/sampling.js";
-import type { Entry } from "../../core/transcript.js";
+import type { Entry, Transcript } from "../../core/transcript.js";
 import type { Model, ModelInfo, StepRequest } from "../../models/model.js";
+import { type Margins, promptLimit } from "../../thinking/plan.js";
 import { type Thinking, thinkingForStep } from "../../thinking/setting.js";
 import type { Backend, Job } from "../backend.js";
-import { requireFit } from "../context-check.js";
+import { promptTokens, requireFit } from "../context-check.js";
 import { Conversations, historyKeys, keyAfter } from "../conversations.js";
 import { toHistory } from "../history.js";
 import type { ChatRequest } from "../request.js";
@@ -18,6 +19,12 @@ import { SchemaCache } from "./schemas.js";
 const REMEMBERED_TOKENS = 2_000_000;
 const LEAST_TOKENS = 8000;
 const ANSWER_TOKENS = 48;
+/** Leaving out fewer tokens of thought is not worth reading the history again. */
+const MIN_FREED_TOKENS = 256;
+
+export interface ModelSettings extends Margins {
+  readonly thinking?: Thinking;
+}
 
 /** Serves the model: one step for each request, with the client's own tools. Nothing runs on this machine. */
 export class ModelBackend implements Backend {
@@ -30,33 +37,38 @@ export class ModelBackend implements Backend {
 
   constructor(
     private readonly model: Model,
-    private readonly thinking: Thinking | undefined,
+    private readonly settings: ModelSettings,
     private readonly show: (event: CurbEvent) => void,
   ) {
     this.info = model.info;
   }
 
   async prepare(request: ChatRequest, signal: AbortSignal): Promise<Job> {
-    const thinking = requestedThinking(request) ?? this.thinking;
     const history = toHistory(request.messages);
+    const thinking = thinkingForStep(requestedThinking(request) ?? this.settings.thinking, history.entries);
     const schemas = this.#schemas.for(request);
     const action = requestedAction(request, schemas);
     const keys = historyKeys(request, history);
     const { state: known = [], covered = 0 } = this.#conversations.recall(keys) ?? {};
-    const entries = [...known, ...history.entries.slice(covered)];
     // At the end, where a change of format leaves the cache alone.
     const format = action.json && formatNotice(spacedJson(action.json), action.tools.length > 0);
-    const transcript = {
+    const transcriptOf = (entries: readonly Entry[]): Transcript => ({
       preamble: { system: history.system, tools: schemas.tools, date: this.#date },
       entries: format ? [...entries, format] : entries,
-    };
+    });
+    const transcript = await this.#withRoom(
+      transcriptOf([...known, ...history.entries.slice(covered)]),
+      transcriptOf(history.entries),
+      promptLimit({ ...this.settings, thinking }, this.info.contextSize),
+      signal,
+    );
     await requireFit(this.model, transcript, ANSWER_TOKENS, signal);
 
     const step: StepRequest = {
       step: 1,
       transcript,
       action,
-      thinking: thinkingForStep(thinking, entries),
+      thinking,
       final: false,
       sampling: requestedSampling(request),
       seed: request.seed,
@@ -65,12 +77,19 @@ export class ModelBackend implements Backend {
     };
     return async (emit) => {
       const ending = await answer(this.model, { step, schemas, stops: request.stop ?? [] }, { emit, show: this.show });
-      const { promptTokens = 0, completionTokens = 0 } = ending.steps.at(-1) ?? {};
+      const last = ending.steps.at(-1);
       const key = keyAfter(keys.at(-1) as string, ending.content, ending.calls);
-      const weight = Math.max(LEAST_TOKENS, promptTokens + completionTokens);
+      const weight = Math.max(LEAST_TOKENS, last ? last.promptTokens + last.completionTokens : 0);
       this.#conversations.remember(key, ending.entries, weight);
       return ending;
     };
+  }
+
+  /** Thoughts that the server put back give way once they crowd the answer: the client has no way to remove them. */
+  async #withRoom(remembered: Transcript, sent: Transcript, limit: number, signal: AbortSignal): Promise<Transcript> {
+    const tokens = await promptTokens(this.model, remembered, signal);
+    if (tokens <= limit) return remembered;
+    return tokens - (await promptTokens(this.model, sent, signal)) >= MIN_FREED_TOKENS ? sent : remembered;
   }
 }
 
