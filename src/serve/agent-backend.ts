@@ -12,6 +12,7 @@ import { ApiError, invalid, unsupported } from "./errors.js";
 import { toHistory } from "./history.js";
 import type { ChatRequest } from "./request.js";
 import { requestedThinking } from "./requested-thinking.js";
+import { thoughtRelay } from "./thought-relay.js";
 
 const REMEMBERED_SESSIONS = 1000;
 const EMPTY: Transcript = { preamble: { system: "", tools: [], date: "2000-01-01" }, entries: [] };
@@ -91,19 +92,15 @@ export class AgentBackend implements Backend {
     signal: AbortSignal,
   ): Promise<Ending & { readonly reply: string }> {
     const steps: Tokens[] = [];
+    const relayThought = thoughtRelay(emit);
     let reply = "";
-    let hasThought = false;
-    let gap = "";
     let finishReason: Ending["finishReason"] = "stop";
     for await (const event of agent.run(message, { signal })) {
       this.show(event);
+      relayThought(event);
       const inner = event.type === "subagent_event" ? event.event : event;
       if (inner.type === "llm_completion") steps.push(inner);
-      if (event.type === "step_started") gap = hasThought ? "\n\n" : "";
-      else if (event.type === "thought_delta") {
-        emit({ type: "thought", text: gap + event.text });
-        [hasThought, gap] = [true, ""];
-      } else if (event.type === "progress_note") emit(event);
+      if (event.type === "progress_note") emit(event);
       else if (event.type === "reply") reply = event.text;
       else if (event.type === "turn_finished" && event.reason !== "reply") {
         signal.throwIfAborted();

@@ -99,7 +99,8 @@ const options = z.object({
   top_k: z.int().min(0),
   min_p: z.number().min(0).max(1),
   presence_penalty: z.number().min(-2).max(2),
-  seed: z.number().transform((seed) => Math.abs(Math.trunc(seed)) % 2 ** 31),
+  // Clients of llama.cpp ask for a random one with -1.
+  seed: z.number().transform((seed) => (seed === -1 ? undefined : Math.abs(Math.trunc(seed)) % 2 ** 31)),
   user: z.string(),
   prompt_cache_key: z.string(),
   progress_notes: z.boolean(),

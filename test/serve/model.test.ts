@@ -142,6 +142,18 @@ describe("a request's options", () => {
     expect(warnings).toHaveLength(2);
   });
 
+  test("a repair's thought is a paragraph of its own", async () => {
+    const { ask } = await serving(thought("Nine.", TOO_FAR), thought("Two.", OSLO));
+    const { message } = (await ask({ tools: [WEATHER], thinking_budget_tokens: 64 })).choices[0];
+    expect(message.reasoning_content).toBe("Nine.\n\nTwo.");
+  });
+
+  test("a seed of -1 is no seed", async () => {
+    const { ask, requests } = await serveEngine(on.engine, { scripts: ["A", "B"], settings: { seed: undefined } });
+    for (const seed of [-1, 7]) await ask({ seed });
+    expect(requests.map(({ seed }) => seed)).toEqual([undefined, expect.any(Number)]);
+  });
+
   test("JSON is checked beyond its grammar, may spell a call, and may give way to one", async () => {
     const list = { type: "array", items: { $ref: "#/$defs/tag" }, $defs: { tag: { type: "string", pattern: "^<" } } };
     const { ask, stream } = await serving('["x"]', '["<tool_call>"]', OSLO, '{"a": 1}');

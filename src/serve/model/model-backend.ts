@@ -11,6 +11,7 @@ import { Conversations, historyKeys, keyAfter } from "../conversations.js";
 import { toHistory } from "../history.js";
 import type { ChatRequest } from "../request.js";
 import { requestedThinking } from "../requested-thinking.js";
+import { thoughtRelay } from "../thought-relay.js";
 import { answer } from "./answer.js";
 import { requestedAction } from "./requested-action.js";
 import { SchemaCache } from "./schemas.js";
@@ -76,7 +77,12 @@ export class ModelBackend implements Backend {
       signal,
     };
     return async (emit) => {
-      const ending = await answer(this.model, { step, schemas, stops: request.stop ?? [] }, { emit, show: this.show });
+      const relayThought = thoughtRelay(emit);
+      const show = (event: CurbEvent): void => {
+        this.show(event);
+        relayThought(event);
+      };
+      const ending = await answer(this.model, { step, schemas, stops: request.stop ?? [] }, { emit, show });
       const last = ending.steps.at(-1);
       const key = keyAfter(keys.at(-1) as string, ending.content, ending.calls);
       const weight = Math.max(LEAST_TOKENS, last ? last.promptTokens + last.completionTokens : 0);

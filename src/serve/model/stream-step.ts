@@ -9,7 +9,7 @@ import { ProseStream } from "./prose-stream.js";
 
 export interface Outlets {
   readonly emit: (part: Part) => void;
-  /** For the operator. */
+  /** Gets every event. */
   readonly show: (event: CurbEvent) => void;
 }
 
@@ -23,7 +23,7 @@ export interface StreamedStep {
   readonly inProse: boolean;
 }
 
-/** Takes a step, passing on its thought and its prose. Calls and JSON have to be checked whole first. */
+/** Takes a step, passing on its prose. Calls and JSON have to be checked whole first. */
 export async function streamStep(
   model: Model,
   request: StepRequest,
@@ -50,7 +50,6 @@ export async function streamStep(
       Object.assign(counted, { promptTokens: event.total, cachedTokens: event.cached });
     } else if (event.type === "thought_delta") {
       counted.reasoningTokens = event.tokens;
-      emit({ type: "thought", text: event.text });
     } else if (event.type === "action_delta" && isFree) {
       counted.completionTokens = counted.reasoningTokens + event.tokens;
       send(prose.push(event.text));
