@@ -79,7 +79,7 @@ it("returns no call that was cut, runs away, is not whole or is not allowed", as
   };
   override({ ...saying(call("read", { path: "abc".repeat(100) })), max_tokens: 100 });
   expect(await expectFault("truncated")).toContain("abcabc");
-  override(saying(call("read", { path: "abc".repeat(500) })));
+  override(saying(call("read", { path: "and so on, ".repeat(150) })));
   expect((await expectFault("repetition")).length).toBeLessThan(1200);
   const whole = call("read", { path: "a" });
   const endedEarly = ['"b', '"b"', '"b", "limit": 1'].map((rest) => `${whole}\n${whole.split('"a"')[0]}${rest}`);
