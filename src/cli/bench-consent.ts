@@ -1,5 +1,5 @@
-import { createInterface } from "node:readline/promises";
 import { UsageError } from "../core/errors.js";
+import { askLine } from "./ask-line.js";
 
 const RISK = "curb bench runs the model's shell commands as you, with no sandbox and without asking about each";
 
@@ -10,11 +10,6 @@ export async function requireConsent(yes: boolean, signal: AbortSignal): Promise
   }
   process.stderr.write(`${RISK}. They start in a temporary folder, but can reach all that you can.\n`);
   if (yes) return;
-  // Not in raw mode, so that Ctrl-C stays a signal.
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-  const answer = await Promise.race([terminal.question("Go on? [y/N] ", { signal }), closed]).finally(() =>
-    terminal.close(),
-  );
-  if (!/^y(es)?$/i.test(answer.trim())) throw new UsageError("Nothing was run: answer y, or add --yes.");
+  const answer = await askLine("Go on? [y/N] ", signal);
+  if (!/^y(es)?$/i.test(answer)) throw new UsageError("Nothing was run: answer y, or add --yes.");
 }

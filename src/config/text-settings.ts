@@ -11,7 +11,7 @@ const BOOLEANS = new Map([
   ["0", false],
 ]);
 
-export function flagName(key: string): string {
+function flagName(key: string): string {
   return `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 }
 

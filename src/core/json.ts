@@ -20,3 +20,8 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** A copy of JSON data with each string in it changed. */
+export function mapStrings<Data>(data: Data, change: (text: string) => string): Data {
+  return JSON.parse(JSON.stringify(data, (_, value) => (typeof value === "string" ? change(value) : value)));
+}

@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+
 /** What a tool keeps free, within its output limit, for its own remarks around the content. */
 export const REMARK_CHARS = 300;
 
@@ -44,6 +46,11 @@ export function countLines(text: string): number {
   return countNewlines(text) + (text === "" || text.endsWith("\n") ? 0 : 1);
 }
 
+/** The lines that `countLines` counts. */
+export function splitAtBreaks(text: string): string[] {
+  return text === "" ? [] : text.replace(/\n$/, "").split("\n");
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -64,4 +71,9 @@ export function oneLine(name: string): string {
 /** An order that is the same in every locale. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
+}
+
+/** SHA-256, in hexadecimal. */
+export function digestOf(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
 }

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
 import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from "../../config/open-model.js";
 import type { Config } from "../../config/schema.js";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import { digestOf } from "../../tools/text.js";
 import type { ArmRecord } from "../results.js";
 import { hidePaths } from "../run/hide-paths.js";
 import type { Arm } from "./arms.js";
@@ -29,7 +29,9 @@ async function inspect(arm: Arm, setup: Setup): Promise<InspectedArm> {
   if (outside) {
     const shown = (words?: readonly string[]) => words?.map((word) => (isAbsolute(word) ? basename(word) : word));
     const commands = hidePaths({ command: shown(outside.command), warmUp: shown(outside.warmUp) });
-    const settings = { ...commands, env: Object.keys(outside.env), envDigest: digestOf(outside.env) };
+    // The values of variables may be keys, and results get published.
+    const envDigest = digestOf(JSON.stringify(outside.env)).slice(0, 8);
+    const settings = { ...commands, env: Object.keys(outside.env), envDigest };
     const model = config.model === undefined ? null : basename(config.model);
     return { ...arm, record: { name, engine: "command", model, thinking: null, settings } };
   }
@@ -67,9 +69,4 @@ function recordOf(name: string, config: Config, model: string, facts: object): A
   // With no budget chosen, the chat engine leaves it to the server.
   const budget = thinking ?? (engine === "chat" ? null : DEFAULT_BUDGET);
   return { name, engine, model, thinking: budget, settings: hidePaths({ ...Object.fromEntries(kept), ...facts }) };
-}
-
-/** The values of variables may be keys, and results get published. */
-function digestOf(env: Readonly<Record<string, string>>): string {
-  return createHash("sha256").update(JSON.stringify(env)).digest("hex").slice(0, 8);
 }

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { mapStrings } from "../../core/json.js";
 
 const PACKAGE = fileURLToPath(new URL("../../..", import.meta.url));
 
@@ -17,7 +18,5 @@ export function hidePaths<Value>(value: Value, own: Readonly<Record<string, stri
   const folders = [...labels.keys()].filter((path) => dirname(path) !== path).sort((a, b) => b.length - a.length);
   const escaped = folders.map((path) => path.replace(/[^\w/]/g, "\\$&"));
   const pattern = new RegExp(`(?<![\\w.-])(?:${escaped.join("|")})(?![\\w-])`, "g");
-  return JSON.parse(JSON.stringify(value), (_, each) =>
-    typeof each === "string" ? each.replace(pattern, (path) => labels.get(path) as string) : each,
-  );
+  return mapStrings(value, (text) => text.replace(pattern, (path) => labels.get(path) as string));
 }

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { CurbError } from "../../core/errors.js";
+import { digestOf } from "../../tools/text.js";
 import type { Arm } from "../plan/arms.js";
 import { type Task, writeOut } from "../plan/tasks.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
@@ -80,5 +80,5 @@ export async function runCell(
 
 /** Opens the cell's first message. A server's cache can't be emptied, but it matches no further than this line. */
 function tagOf(...identity: readonly unknown[]): string {
-  return `Job ${createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 6)}.`;
+  return `Job ${digestOf(JSON.stringify(identity)).slice(0, 6)}.`;
 }

@@ -22,7 +22,7 @@ export interface Phase {
 }
 
 /** Equal for two configs that one loaded model can serve. */
-export function loadingOf({ server, model, context, threads, gpu }: Config): unknown {
+function loadingOf({ server, model, context, threads, gpu }: Config): unknown {
   return server === undefined ? [model, context, threads, gpu] : [server, model];
 }
 

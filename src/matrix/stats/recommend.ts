@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { counted } from "../../tools/text.js";
 import type { ArmRecord, Cell, Results } from "../results.js";
 import { differenceEstimate, type Estimate, mean } from "./intervals.js";
-import { completeRows, counted } from "./sample.js";
+import { completeRows } from "./sample.js";
 import { perTask } from "./summary.js";
 
 /** Any arm is "not measurably worse" in a small enough sample, so one is recommended only if it can't lose more. */

@@ -1,3 +1,4 @@
+import { counted } from "../../tools/text.js";
 import type { Cell, Results } from "../results.js";
 
 /** The cells whose task and seed each of the arms has finished. */
@@ -28,8 +29,4 @@ export function sampleOf({ setup, cells }: Results): Sample {
     begun.length < names.length && `Not run yet: ${names.filter((name) => !begun.includes(name)).join(", ")}.`,
   ];
   return { cells: complete, note: sentences.filter(Boolean).join(" ") };
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

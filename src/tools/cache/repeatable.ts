@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
 import type { ToolCall } from "../../core/calls.js";
-import { compareText } from "../text.js";
+import { compareText, digestOf } from "../text.js";
 import type { Tool, ToolContext } from "../tool.js";
 
 /** A tool whose result depends only on its arguments and on files. */
@@ -19,10 +18,6 @@ export function repeatable(
 
 export function isRepeatable(tool: Tool | undefined): tool is RepeatableTool {
   return tool !== undefined && "fileFingerprint" in tool;
-}
-
-export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("base64");
 }
 
 /** The same for the same call, in whatever order its arguments were written. */

@@ -1,5 +1,6 @@
 import type { ToolCall, ToolResult } from "../../core/calls.js";
-import { digestOf, keyOf, setNewest } from "./repeatable.js";
+import { digestOf } from "../text.js";
+import { keyOf, setNewest } from "./repeatable.js";
 
 /** Holds no step number or time, so that the loop guard sees a repeat as one. */
 export const UNCHANGED = "Unchanged since you last made this call. Use its result above.";

@@ -2,7 +2,7 @@
  * Edits work on byte strings, one character a byte, so that whatever lies outside the match survives in any encoding.
  * Hence blanks are spelled out here: `\s` and `trim` would take the byte 0xA0, which is part of many UTF-8 letters.
  */
-export const BLANKS = " \t\r\n";
+const BLANKS = " \t\r\n";
 /** Enough to show that a match is ambiguous, and where. */
 const MAX_SPANS = 10;
 /** In repetitive text each near miss costs the length of `old` again, so the search gives up after this much. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../text.js";
 
 /** Lines from 1, both ends included. */
 type LineRange = readonly [first: number, last: number];
@@ -8,10 +8,6 @@ interface Knowledge {
   readonly pages: readonly LineRange[];
   /** The first step that the model can have written with the whole content in view. */
   readonly knownFrom: number;
-}
-
-function digestOf(content: Buffer | string): string {
-  return createHash("sha256").update(content).digest("hex");
 }
 
 function linesCovered(pages: readonly LineRange[]): number {

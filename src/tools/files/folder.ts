@@ -1,7 +1,7 @@
 import { opendir } from "node:fs/promises";
 import { compareText } from "../text.js";
 
-export const MAX_FOLDER_ENTRIES = 2000;
+const MAX_FOLDER_ENTRIES = 2000;
 
 /** A folder's names, up to a limit, sorted with hidden ones last. Folders end in "/"; links are not followed. */
 export async function folderEntries(path: string): Promise<string[]> {

@@ -1,12 +1,13 @@
 import type { ToolCall } from "../../core/calls.js";
 import { messageOf } from "../../core/errors.js";
+import { mapStrings } from "../../core/json.js";
 import { plainText } from "../output/plain-text.js";
 import { clip } from "../text.js";
 import { ToolError } from "../tool.js";
 import { describeResult } from "./content.js";
 import { Link, SessionExpired } from "./link.js";
 import { hideSecrets } from "./secrets.js";
-import { mapStrings, type ResolvedSettings } from "./settings.js";
+import type { ResolvedSettings } from "./settings.js";
 
 const MAX_REASON_CHARS = 400;
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { mapStrings } from "../../core/json.js";
 import { secretsIn } from "./secrets.js";
 
 /** A server as the config names it: a program to start, or an address. */
@@ -39,9 +40,4 @@ export function resolveSettings(written: McpServerSettings, workspace: string, s
   const named = [...used, ...Object.entries(env), ...Object.entries(headers), ...flags];
   for (const secret of secretsIn([...named, ["url", url]])) secrets.add(secret);
   return { ...DEFAULT_SECONDS, ...settings, cwd: resolve(workspace, cwd) };
-}
-
-/** A copy of JSON data with each string in it changed. */
-export function mapStrings<Data>(data: Data, change: (text: string) => string): Data {
-  return JSON.parse(JSON.stringify(data, (_, value) => (typeof value === "string" ? change(value) : value)));
 }

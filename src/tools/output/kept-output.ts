@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { lstat, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { digestOf } from "../text.js";
 import { ToolError } from "../tool.js";
 
 /** Stands for the output folder, whose real path would cost a slow model seconds to spell. */
@@ -15,7 +15,7 @@ export function isKeptOutput(path: string): boolean {
 
 /** Returns the name that `read` and `search` take. Equal output gets an equal name, as the loop guard needs. */
 export async function keepOutput(text: string, folder: string): Promise<string> {
-  const name = `${createHash("sha256").update(text).digest("hex").slice(0, 10)}.log`;
+  const name = `${digestOf(text).slice(0, 10)}.log`;
   await mkdir(folder, { recursive: true, mode: 0o700 });
   // Made anew, so that it counts as the newest and no link in its place is followed.
   await rm(join(folder, name), { force: true });
