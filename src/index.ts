@@ -11,5 +11,5 @@ export type { Entry, PreludeVariant, Transcript } from "./core/transcript.js";
 export type { Thinking } from "./thinking/setting.js";
 export { defineTool, type ToolDefinition } from "./tools/define-tool.js";
 export type { Undone } from "./tools/files/change-log.js";
-export { type Effects, type Tool, type ToolContext, ToolError } from "./tools/tool.js";
+export { type Access, type Effects, type Tool, type ToolContext, ToolError } from "./tools/tool.js";
 export type { Approval, ApprovalRequest } from "./tools/toolbox.js";

@@ -22,7 +22,7 @@ export interface ToolDefinition<Schema extends object> {
   readonly unlisted?: readonly string[];
   /** Defaults to `execute`, which asks before every call. */
   readonly effects?: Effects;
-  readonly access?: (args: ArgsOf<Schema>) => Access | Promise<Access>;
+  readonly access?: (args: ArgsOf<Schema>, context: ToolContext) => Access | Promise<Access>;
   readonly run: (args: ArgsOf<Schema>, context: ToolContext) => string | Promise<string>;
 }
 
@@ -38,7 +38,7 @@ export function defineTool<Schema extends object>(definition: ToolDefinition<Sch
     get schema(): JsonSchema {
       return withoutNoise(toJsonSchema(schema));
     },
-    ...(access && { access: async (args) => access(await parse(args)) }),
+    ...(access && { access: async (args, context) => access(await parse(args), context) }),
     run: async (args, context) => run(await parse(args), context),
   };
 }

@@ -1,13 +1,13 @@
 import { relative, sep } from "node:path";
 import type { ToolCall } from "../core/calls.js";
 import { absolutePath, isInside, resolvePath } from "./files/paths.js";
-import { type Tool, ToolError } from "./tool.js";
+import { type Tool, type ToolContext, ToolError } from "./tool.js";
 
 export interface ApprovalRequest {
   readonly tool: string;
   /** The exact command, or the absolute path with links resolved, or else the arguments as JSON. */
   readonly subject: string;
-  /** What would be written: removed lines after "-", added lines after "+". */
+  /** What would be written: removed lines after "-", added lines after "+", and any that stay after a space. */
   readonly change?: string;
   /** Why curb asks, as a sentence. */
   readonly reason: string;
@@ -34,9 +34,10 @@ export async function authorize(
   tool: Tool,
   args: ToolCall["args"],
   { yes, allow, ask }: Permissions,
-  workspace: string,
+  context: ToolContext,
 ): Promise<void> {
-  const { paths = [], command, change } = (await tool.access?.(args)) ?? {};
+  const { workspace } = context;
+  const { paths = [], command, change } = (await tool.access?.(args, context)) ?? {};
   const resolveAll = (): Promise<string[]> => Promise.all(paths.map((path) => resolvePath(workspace, path)));
   const targets = await resolveAll();
   const changes = tool.effects !== "read";

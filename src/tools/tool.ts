@@ -38,7 +38,7 @@ export interface Tool extends ToolSpec {
    * in place of `effects`, needs no approval of its own, and is never cached.
    */
   delegatedEffects?(args: ToolCall["args"]): Effects;
-  access?(args: ToolCall["args"]): Access | Promise<Access>;
+  access?(args: ToolCall["args"], context: ToolContext): Access | Promise<Access>;
   run(args: ToolCall["args"], context: ToolContext): string | Promise<string>;
 }
 

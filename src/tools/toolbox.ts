@@ -61,6 +61,7 @@ export class Toolbox {
   readonly #cache = new ResultCache();
   readonly #standing = new StandingResults();
   #lastChangeAt = -Infinity;
+  #latestCalls: readonly ToolCall[] = [];
 
   constructor(options: ToolboxOptions) {
     const { tools, workspace, permissions, maxOutputChars, secrets = [], outputDir, sqz, changes, warn } = options;
@@ -90,9 +91,9 @@ export class Toolbox {
     return tool.delegatedEffects && !this.validate(call) ? tool.delegatedEffects(call.args) : tool.effects;
   }
 
-  /** For after a compaction: no earlier result stands in the prompt, unless it is the latest step's and that was kept. */
-  forget(keepLatestStep: boolean = false): void {
-    this.#context.memory.forgetContent(keepLatestStep);
+  /** For after a compaction, which left whole only the results of `keptCalls`. */
+  forget(keptCalls: readonly ToolCall[] = []): void {
+    this.#context.memory.forgetContent(this.#latestCalls.every((call) => keptCalls.includes(call)));
     this.#standing.clear();
     // A cached read would not count as seeing the file again.
     this.#cache.clear();
@@ -109,10 +110,12 @@ export class Toolbox {
 
   /**
    * Runs one step's calls. Each gets one `finished` event, in call order. `started` comes only for a call that runs:
-   * after its approval, and before it does anything, so a consumer can record the intent first.
+   * after its approval, and before it does anything, so a consumer can record the intent first. A call that does
+   * not run finishes before a later one starts, so that its result is never taken for that one's.
    */
   async *run(calls: readonly ToolCall[], signal: AbortSignal): AsyncGenerator<ToolEvent> {
     this.#context.memory.beginStep();
+    this.#latestCalls = calls;
     const wave: PendingRead[] = [];
     let changeFailed = false;
     for (const [index, call] of calls.entries()) {
@@ -123,6 +126,7 @@ export class Toolbox {
       const pending = "run" in admitted ? this.#execute(admitted, call, signal) : admitted;
       if (onlyReads) {
         wave.push({ index, call, result: pending });
+        if (!("run" in admitted)) yield* this.#finish(wave);
       } else {
         const result: ToolResult = await pending;
         this.#lastChangeAt = performance.now();
@@ -149,7 +153,7 @@ export class Toolbox {
     const tool = this.#registry.find(call.name) as Tool;
     if (tool.delegatedEffects) return tool;
     try {
-      await unlessAborted(authorize(tool, call.args, this.#permissions, this.#context.workspace), signal);
+      await unlessAborted(authorize(tool, call.args, this.#permissions, this.#contextFor(signal)), signal);
       return tool;
     } catch (error) {
       return this.#result(call, false, signal.aborted ? NOT_RUN : describeFailure(error));
@@ -161,7 +165,7 @@ export class Toolbox {
     const onlyReads = this.effectsOf(call) === "read";
     if (tool.effects === "execute" && !tool.delegatedEffects) this.#context.changes?.noteCommand();
     try {
-      const context = { ...this.#context, signal, lastChangeAt: this.#lastChangeAt };
+      const context = this.#contextFor(signal);
       const work = isRepeatable(tool)
         ? this.#cache.run(tool, call, context)
         : Promise.resolve(tool.run(call.args, context));
@@ -173,6 +177,10 @@ export class Toolbox {
       if (!signal.aborted || error instanceof ToolError) return this.#result(call, false, describeFailure(error));
       return this.#result(call, false, onlyReads ? NOT_RUN : "interrupted while running: it may be partly done");
     }
+  }
+
+  #contextFor(signal: AbortSignal): ToolContext {
+    return { ...this.#context, signal, lastChangeAt: this.#lastChangeAt };
   }
 
   #result(call: ToolCall, ok: boolean, output: string): ToolResult {

@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { defineTool } from "./define-tool.js";
-import { escapeArgument, markLines, textArgument } from "./editing/text-argument.js";
+import { lineDiff } from "./editing/line-diff.js";
+import { escapeArgument, textArgument } from "./editing/text-argument.js";
 import { writeAtomically } from "./files/atomic-write.js";
 import { displayPath, resolvePath } from "./files/paths.js";
-import { loadForChange, quoteIfSmall, statIfPresent } from "./files/text-file.js";
+import { decodeText, loadForChange, quoteIfSmall, statIfPresent } from "./files/text-file.js";
 import { counted, countLines } from "./text.js";
 import { type Tool, type ToolContext, ToolError } from "./tool.js";
 
@@ -14,9 +15,20 @@ export function writeTool(escapeFlag: boolean): Tool {
     description: "Create a new file.",
     schema: z.object({ path: z.string(), content: z.string(), ...escapeArgument(escapeFlag) }),
     effects: "write",
-    access: ({ path, content, escaped }) => ({ paths: [path], change: markLines("+", textArgument(content, escaped)) }),
+    async access({ path, content, escaped }, context) {
+      const text = textArgument(content, escaped);
+      return { paths: [path], change: lineDiff(await replacedText(path, context).catch(() => ""), text).join("\n") };
+    },
     run: ({ path, content, escaped }, context) => write(path, textArgument(content, escaped), context),
   });
+}
+
+/** What a write would replace, for the person who approves it. A file that the model has not seen is never replaced. */
+async function replacedText(path: string, { workspace, memory }: ToolContext): Promise<string> {
+  const target = await resolvePath(workspace, path);
+  const stats = await statIfPresent(target);
+  const present = stats && (await loadForChange(target, path, stats));
+  return present && memory.knows(target, present) ? decodeText(present) : "";
 }
 
 async function write(path: string, text: string, context: ToolContext): Promise<string> {

@@ -52,6 +52,13 @@ test("a request carries the exact command, or the path and the decoded change", 
   expect(box.text("b")).toBe("<\n");
 });
 
+test("a request to replace a file shows the lines that go", async () => {
+  const { box, requests } = asking({ a: "stays\ngoes\n" }, () => ({ allow: true }));
+  await box.run("read", { path: "a" });
+  await box.step(["a", "b"].map((path) => call("write", { path, content: "stays\ncomes\n" })));
+  expect(requests.map(({ change }) => change)).toEqual([" stays\n-goes\n+comes", "+stays\n+comes"]);
+});
+
 test("a denial's reason reaches the model", async () => {
   const { box } = asking({}, () => ({ allow: false, reason: "use make" }));
   expect(await box.run("shell", { command: "touch x" })).toMatchObject(failure(/refused.*use make/));

@@ -36,6 +36,14 @@ test("reads run together, a change is a barrier, and results come in call order"
   );
 });
 
+test("a read that is refused finishes before the next one starts", async () => {
+  const { toolbox } = new Fixture({ a: "" });
+  const calls = ["a", "../outside", "a"].map((path) => call("read", { path }));
+  const log: string[] = [];
+  for await (const { type, index } of toolbox.run(calls, new AbortController().signal)) log.push(`${type}${index}`);
+  expect(log.join(" ")).toBe("started0 finished0 finished1 started2 finished2");
+});
+
 test("a failed or invalid change skips later changes, but no read; a failed read skips nothing", async () => {
   for (const bad of [call("shell", { command: "false" }), call("write", { path: "b" }), call("wrte")]) {
     const results = await new Fixture().step([

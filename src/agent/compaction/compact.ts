@@ -1,3 +1,4 @@
+import type { ToolCall } from "../../core/calls.js";
 import type { CurbEvent } from "../../core/events.js";
 import type { Entry } from "../../core/transcript.js";
 import type { TurnContext } from "../turn-context.js";
@@ -13,8 +14,8 @@ const MIN_ROOM = 256;
 
 export interface Compacted {
   readonly entries: readonly Entry[];
-  /** Whether the latest step's results are still whole. */
-  readonly latestKept: boolean;
+  /** The calls whose results are still whole. */
+  readonly keptCalls: readonly ToolCall[];
 }
 
 interface Sizes {
@@ -59,10 +60,10 @@ export async function* compactNow(
 
 export function adoptCompaction(
   { journal, toolbox }: Pick<TurnContext, "journal" | "toolbox">,
-  { entries, latestKept }: Compacted,
+  { entries, keptCalls }: Compacted,
 ): void {
   journal.append({ type: "compaction", entries });
-  toolbox.forget(latestKept);
+  toolbox.forget(keptCalls);
 }
 
 async function* compact(
@@ -85,9 +86,10 @@ async function* compact(
   const kept = summarized
     ? [...older.filter(isUser), await summarize(reader, [older, olderPruned], summaryTokens)]
     : olderPruned;
-  let compacted: Compacted = { entries, latestKept: true };
+  const latestCalls = latest.flatMap((entry) => (entry.role === "assistant" ? entry.calls : []));
+  let compacted: Compacted = { entries, keptCalls: latestCalls };
   for (const maxChars of LATEST_CHARS) {
-    compacted = { entries: [...kept, ...prune(latest, maxChars)], latestKept: maxChars === Infinity };
+    compacted = { entries: [...kept, ...prune(latest, maxChars)], keptCalls: maxChars === Infinity ? latestCalls : [] };
     if (await fits(compacted.entries, 3 / 4)) break;
   }
   const tokensAfter = await measure(compacted.entries);

@@ -1,12 +1,11 @@
-import { diffArrays } from "diff";
 import type { ToolCall, ToolResult } from "../../../core/calls.js";
+import { lineDiff } from "../../../tools/editing/line-diff.js";
 import type { ApprovalRequest } from "../../../tools/permissions.js";
+import { splitAtBreaks } from "../../../tools/text.js";
 import { oneLine, revealControls } from "../../output/terminal-text.js";
 import { type Block, bold, cyan, dim, foldedLines, green, plain, type Row, red, yellow } from "./rows.js";
 
 const CALL_CHARS = 200;
-/** Past this many changed lines, finding the common ones would stall the screen. */
-const MAX_EDIT_LENGTH = 500;
 
 /** The tool, and the argument that says what it works on. */
 export function callRow({ name, args }: ToolCall): Row {
@@ -28,20 +27,13 @@ export function resultBlock({ ok, output }: ToolResult, width: number): Block {
 export function diffBlock({ name, args }: ToolCall): Block | undefined {
   const [before, after] = name === "edit" ? [args.old, args.new] : name === "write" ? ["", args.content] : [];
   if (typeof before !== "string" || typeof after !== "string") return undefined;
-  const [old, next] = [linesOf(plain(before)), linesOf(plain(after))];
-  const parts = diffArrays(old, next, { maxEditLength: MAX_EDIT_LENGTH }) ?? [
-    { value: old, removed: true, added: false },
-    { value: next, removed: false, added: true },
-  ];
-  const lines = parts.flatMap(({ value, added, removed }) =>
-    value.map((line) => (added ? "+" : removed ? "-" : " ") + line),
-  );
+  const lines = lineDiff(plain(before), plain(after));
   return foldedLines(lines, { kept: 20, chars: CALL_CHARS }, (line) => diffRow("  ", line));
 }
 
 /** Whole, never folded, and with every control character spelled out. Each of its lines has a bar before it. */
 export function requestBlock({ tool, subject, change, reason }: ApprovalRequest): Block {
-  const exact = (text: string): string[] => linesOf(revealControls(text).replaceAll("\t", "⇥   "));
+  const exact = (text: string): string[] => splitAtBreaks(revealControls(text).replaceAll("\t", "⇥   "));
   const bar = yellow("│ ");
   const rows = [
     { lead: yellow("? "), text: `${bold(oneLine(tool))} needs your approval. ${oneLine(reason)}` },
@@ -54,8 +46,4 @@ export function requestBlock({ tool, subject, change, reason }: ApprovalRequest)
 function diffRow(lead: string, line: string): Row {
   const paint = line.startsWith("+") ? green : line.startsWith("-") ? red : dim;
   return { lead: `${lead}${paint(line.slice(0, 1))} `, text: paint(line.slice(1)) };
-}
-
-function linesOf(text: string): string[] {
-  return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { counted } from "../../../tools/text.js";
-import { oneLine, printable } from "../../output/terminal-text.js";
+import { clip, counted } from "../../../tools/text.js";
+import { printable } from "../../output/terminal-text.js";
 
 /** Text that is safe to show. It wraps under itself, to the right of its lead. */
 export interface Row {
@@ -50,7 +50,7 @@ export function foldedLines(
   toRow: (line: string, index: number) => Row,
 ): Block {
   const shown = lines.length > kept + 1 ? lines.slice(0, kept) : lines;
-  const rows = shown.map((line, index) => toRow(line.length > chars ? oneLine(line, chars) : line, index));
+  const rows = shown.map((line, index) => toRow(clip(line, chars), index));
   const hidden = lines.length - shown.length;
   if (hidden > 0) rows.push({ lead: "    ", text: dim(`… ${counted(hidden, "more line")} (Ctrl-O)`) });
   return hidden > 0 || shown.some((line) => line.length > chars) ? { rows, unfolded: lines.map(toRow) } : { rows };
