@@ -14,6 +14,7 @@ import { replySpec } from "../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
 import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
+import { offerTools, planningPreface } from "./planning.js";
 import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
 import { runChild } from "./subagents/run-child.js";
@@ -21,7 +22,7 @@ import type { AgentType } from "./subagents/types.js";
 import { runTurn } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
 import { requireRoom, requireWork } from "./user-message.js";
-import { PLANNING_BEGINS, PLANNING_ENDS, undoNotice, workspacePreface } from "./wording.js";
+import { undoNotice, workspacePreface } from "./wording.js";
 
 export interface AgentParts {
   readonly model: Model;
@@ -44,7 +45,7 @@ export interface RunOptions {
 
 /** One conversation with a model about one workspace, kept in a session. */
 export class Agent {
-  /** Narrows the grammar to tools that only read, from the next step. */
+  /** Narrows the grammar to tools that only read, from the next step, a subagent's too. */
   plan = false;
   readonly #parts: AgentParts;
   readonly #settings: { -readonly [Key in keyof TurnSettings]: TurnSettings[Key] };
@@ -56,8 +57,7 @@ export class Agent {
   readonly #control = new ThoughtControl();
   readonly #changes = new ChangeLog();
   #session!: Session;
-  #tools: readonly ToolSpec[] = [];
-  #readingTools: readonly ToolSpec[] = [];
+  #tools!: () => readonly ToolSpec[];
   #announced = false;
   #closing: Promise<void> | undefined;
   #running = false;
@@ -77,9 +77,8 @@ export class Agent {
     agent.#session = await parts.openSession(available);
     // A resumed prompt is frozen: a tool that has gone since leaves the grammar, and a new one is not offered.
     const listed = new Set(agent.#session.header.preamble.tools.map(({ name }) => name));
-    agent.#tools = available.filter(({ name }) => listed.has(name));
-    const reading = new Set(parts.toolbox.tools.flatMap(({ name, effects }) => (effects === "read" ? [name] : [])));
-    agent.#readingTools = agent.#tools.filter((spec) => spec === replySpec || reading.has(spec.name));
+    const specs = available.filter(({ name }) => listed.has(name));
+    agent.#tools = offerTools(specs, parts.toolbox.tools, () => agent.plan);
     return agent;
   }
 
@@ -89,6 +88,11 @@ export class Agent {
 
   get transcript(): Transcript {
     return { preamble: this.#session.header.preamble, entries: this.#session.journal.entries };
+  }
+
+  /** What `steer` was given and the model has not yet read. */
+  get queued(): readonly string[] {
+    return this.#session.journal.queued;
   }
 
   /** Undefined until one is chosen. */
@@ -125,7 +129,7 @@ export class Agent {
         preamble: header.preamble,
         journal,
         toolbox: this.#toolbox,
-        tools: () => (this.plan ? this.#readingTools : this.#tools),
+        tools: this.#tools,
         control: this.#control,
         sideEvents: this.#sideEvents,
         settings: this.#settings,
@@ -151,6 +155,7 @@ export class Agent {
 
   /** Adds a message for the next step. A turn that would have ended goes on with it. */
   steer(text: string): void {
+    this.#requireOpen();
     requireWork(text, undefined);
     const { contextSize } = this.#parts.model.info;
     if (Buffer.byteLength(text) > contextSize)
@@ -177,15 +182,21 @@ export class Agent {
   /** Restores the files that `write` and `edit` changed in this agent's latest turn that changed any. */
   async undo(): Promise<Undone> {
     this.#requireIdle();
+    const { journal } = this.#session;
     const undone = await this.#toolbox.undo();
-    if (undone.restored.length > 0) this.#tell(undoNotice(undone.restored));
+    if (undone.restored.length === 0) return undone;
+    journal.append({ type: "entry", entry: { role: "notice", text: undoNotice(undone.restored) } });
+    await journal.written();
     return undone;
   }
 
   /** Interrupts a running turn, and flushes and unlocks the session. The model stays open. */
   close(): Promise<void> {
     this.#disposal.abort();
-    this.#closing ??= this.#session.close().finally(this.#parts.onClose);
+    // A subagent still has to write its sidecar, and to give back its share of the model.
+    this.#closing ??= Promise.allSettled(this.#children)
+      .then(() => this.#session.close())
+      .finally(this.#parts.onClose);
     return this.#closing;
   }
 
@@ -194,9 +205,13 @@ export class Agent {
     await this.close().finally(() => this.#parts.model.dispose());
   }
 
-  #requireIdle(): void {
+  #requireOpen(): void {
     if (this.#disposal.signal.aborted)
       throw new UsageError("This agent is disposed of: resume its session with a new one.");
+  }
+
+  #requireIdle(): void {
+    this.#requireOpen();
     if (this.#running) throw new UsageError("This agent is in the middle of a turn: wait for its turn_finished event.");
   }
 
@@ -204,17 +219,11 @@ export class Agent {
     return AbortSignal.any([this.#disposal.signal, ...signals.filter((signal) => signal !== undefined)]);
   }
 
-  #tell(text: string): void {
-    this.#session.journal.append({ type: "entry", entry: { role: "notice", text } });
-  }
-
   async #addMessage(text: string, signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
     const first = journal.entries.length === 0;
     const listing = first && workspacePreface(await listWorkspace(this.#toolboxOptions.workspace));
-    const previous = journal.entries.findLast((entry) => entry.role === "user" && entry.preface);
-    const wasPlanning = previous?.role === "user" && previous.preface?.endsWith(PLANNING_BEGINS);
-    const mode = this.plan ? PLANNING_BEGINS : wasPlanning && PLANNING_ENDS;
+    const mode = planningPreface(this.plan, journal.entries);
     const entry = { role: "user", text, preface: [listing, mode].filter(Boolean).join("\n\n") || undefined } as const;
     await requireRoom(this.#parts.model, this.transcript, entry, this.#settings.expectedOutput, signal);
     this.#changes.beginTurn();
@@ -226,11 +235,8 @@ export class Agent {
     const { model, subagentThinking: thinking } = this.#parts;
     const emit = (event: CurbEvent): void => this.#sideEvents.push(event);
     const settings = { ...this.#settings, thinking };
-    const child = runChild(
-      assignment,
-      { model, session: this.#session, toolbox: this.#toolboxOptions, settings, control: this.#control, emit },
-      signal,
-    );
+    const shared = { session: this.#session, toolbox: this.#toolboxOptions, control: this.#control };
+    const child = runChild(assignment, { ...shared, model, settings, emit, isPlanning: () => this.plan }, signal);
     this.#children.add(child);
     return child.finally(() => this.#children.delete(child));
   }

@@ -4,6 +4,8 @@ import type { Journal } from "../sessions/journal.js";
 /** Logged at once, since the step that it waits for may take minutes. */
 export function queueMessage(journal: Journal, text: string): void {
   journal.append({ type: "queued", texts: [...journal.queued, text] });
+  // A failure is reported to whoever next waits for the log.
+  journal.synced().catch(() => undefined);
 }
 
 /** Makes the queued messages part of the conversation. */

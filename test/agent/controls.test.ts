@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { statePaths } from "../../src/config/paths.js";
 import { rewriteLog } from "../../src/sessions/rewrite.js";
+import { readSidecars } from "../../src/sessions/sidecars.js";
 import { ENGINE_KINDS, openTestEngine } from "../support/engines.js";
 import { judge } from "../support/judge.js";
 import { callText, collect, scriptedAgent } from "../support/scripted.js";
@@ -141,6 +142,51 @@ describe("between steps", () => {
     expect(await Promise.all(requests.map(admitted))).toEqual([4, 1, 4]);
     expect(requests[2].prompt.slice(0, requests[0].prompt.length)).toEqual(requests[0].prompt);
     expect(agent.transcript.entries.at(-2).preface).toMatch(/^Planning is over/);
+  });
+
+  test("planning narrows the next step of a subagent that is already running", async () => {
+    const script = [callText("delegate", { goal: "x" }), callText("read", { path: "a.txt" }), REPLY, REPLY];
+    const beginPlanning = () => {
+      agent.plan = true;
+      return script[1];
+    };
+    const settings = { files, subagentThinking: "off" };
+    const { agent, run, requests } = await scriptedAgent(await opening, script.with(1, beginPlanning), settings);
+    await run();
+    const admitsShell = async ({ grammar }) => (await judge(grammar))(callText("shell", { command: "ls" }));
+    expect(await Promise.all(requests.map(admitsShell))).toEqual([true, true, false, false]);
+  });
+
+  test("a file whose text a compaction between turns removed no longer counts as seen", async () => {
+    const big = { "a.txt": "many words ".repeat(300) };
+    const steps = [
+      callText("read", { path: "a.txt" }),
+      REPLY,
+      callText("write", { path: "a.txt", content: "" }),
+      REPLY,
+    ];
+    const next = ({ grammar }) => (grammar.includes("summary-item") ? { grammar: 'root ::= "\\n"' } : steps.shift());
+    const { agent, run, read } = await scriptedAgent(await opening, Array(5).fill(next), { files: big });
+    await run();
+    expect((await collect(agent.compact())).of("compaction")).toHaveLength(1);
+    expect((await run()).of("tool_result")[0].output).toMatch(/^Not written/);
+    expect(read("a.txt")).toBe(big["a.txt"]);
+  });
+
+  test("closing interrupts the turn, waits for its subagent, and takes no more messages", async () => {
+    const script = [callText("delegate", { goal: "x" }), callText("shell", { command: "sleep 30" })];
+    const { agent, home } = await scriptedAgent(await opening, script, { subagentThinking: "off" });
+    const events = [];
+    for await (const event of agent.run("Go.")) {
+      events.push(event);
+      if (event.event?.type !== "tool_call") continue;
+      await agent.close();
+      const sidecars = await readSidecars(join(home, "sessions", agent.sessionId), expect.unreachable);
+      expect(sidecars).toMatchObject([{ error: "interrupted" }]);
+    }
+    expect(events.filter(({ event }) => event?.type === "tool_call")).toHaveLength(1);
+    expect(events.at(-1)).toMatchObject({ type: "turn_finished", reason: "interrupted" });
+    expect(() => agent.steer("Lost?")).toThrow("resume its session");
   });
 
   test("undo restores the last changing turn's files, and refuses one that has changed since", async () => {

@@ -11,6 +11,7 @@ import { replySpec } from "../../tools/reply.js";
 import { ToolError } from "../../tools/tool.js";
 import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
 import { EventQueue } from "../event-queue.js";
+import { offerTools } from "../planning.js";
 import { runTurn } from "../turn.js";
 import type { TurnSettings } from "../turn-context.js";
 import { childMessage, describeChildFailure, workspacePreface } from "../wording.js";
@@ -25,6 +26,7 @@ export interface Parent {
   readonly toolbox: ToolboxOptions;
   readonly settings: TurnSettings;
   readonly control: ThoughtControl;
+  readonly isPlanning: () => boolean;
   readonly emit: (event: CurbEvent) => void;
 }
 
@@ -75,8 +77,6 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
   const preface = workspacePreface(await listWorkspace(parent.toolbox.workspace));
   journal.append({ type: "entry", entry: { role: "user", text, preface } });
 
-  const offered = [...toolbox.specs, replySpec];
-
   const model = await parent.model.fork(signal);
   try {
     yield* runTurn({
@@ -85,7 +85,7 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
       preamble: parent.session.header.preamble,
       journal,
       toolbox,
-      tools: () => offered,
+      tools: offerTools([...toolbox.specs, replySpec], tools, parent.isPlanning),
       control: parent.control,
       sideEvents: new EventQueue(),
       settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },
