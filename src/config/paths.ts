@@ -8,6 +8,8 @@ export interface StatePaths {
   /** A file for each workspace config that the user has trusted. */
   readonly trusted: string;
   readonly sessions: string;
+  /** The messages typed in the terminal. */
+  readonly history: string;
   readonly models: string;
   /** Evaluated prompts. Deleting them costs only time. */
   readonly states: string;
@@ -23,6 +25,7 @@ export function statePaths(env: NodeJS.ProcessEnv): StatePaths {
     userConfig: join(config, CONFIG_FILE),
     trusted: join(data, "trusted"),
     sessions: join(data, "sessions"),
+    history: join(data, "history.ndjson"),
     models: join(cache, "models"),
     states: join(cache, "states"),
   };

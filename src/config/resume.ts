@@ -23,7 +23,7 @@ export interface Start {
   readonly store: SessionStore;
   /** Open and locked. */
   readonly resumed?: Session;
-  /** What a new session remembers. */
+  /** What a new session remembers. After a resume, that includes what still applies of that session's own. */
   readonly remember: Settings;
 }
 
@@ -61,7 +61,7 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
       }),
       store,
       resumed,
-      remember,
+      remember: { ...stored, ...remember },
     };
   } catch (error) {
     await resumed.close();

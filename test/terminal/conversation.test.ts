@@ -82,11 +82,12 @@ test("approvals: once, always for a rule, never always for a protected path, and
       shell(`${count}; touch more`),
       reply("Ended."),
     ],
-    { env: { CI: "true" } },
+    { env: { CI: "true", DEV: "true" } },
   );
   terminal.press("Go.\r");
   await terminal.question(1);
   expect(terminal.text()).toContain(`│ ${count}`);
+  expect(terminal.text()).not.toContain("devtools");
   terminal.press("y\r");
   await terminal.question(2);
   terminal.press("a\r");
@@ -188,6 +189,44 @@ test("editing, completion, history and sessions", async () => {
   again.press(paste(`${"漢字 wide line\n".repeat(5000)}the end`));
   await again.see(/the end\nthinking off/);
   expect([again.overflow(), again.raw().includes("\x1b[2J")]).toEqual([[], false]);
+});
+
+test("a resume shows a message that was left queued, and /new keeps what the session was started with", async () => {
+  const first = await start([() => new Promise(() => {}), reply("Both.")]);
+  first.press("Go.\r");
+  await expect.poll(() => first.steps().length).toBe(1);
+  first.press(`Also this.\r${ctrl("d")}`);
+  expect(await first.exited()).toBe(0);
+
+  const again = await openTerminal(["--continue"], { cwd: first.cwd, home: first.home });
+  await again.see(/queued \(1\): Also this\./);
+  await again.send("And that.", /> Also this\.\n\n> And that\.\n\n {2}Both\./);
+  await again.send("/new", /new session/);
+  expect(again.text().split("\n").at(-1)).toMatch(/^thinking off/);
+});
+
+test("Esc stops a session from opening while its MCP server starts", async () => {
+  const terminal = await start([]);
+  const mcpServers = { slow: { command: "sleep", args: ["60"], startTimeout: 60 } };
+  writeFileSync(join(terminal.home, "harness.config.json"), JSON.stringify({ mcpServers }));
+  terminal.press("/new\r");
+  await terminal.see(/opening a session…/);
+  terminal.press(KEY.esc);
+  await terminal.see(/Interrupted: you are still in this session/);
+});
+
+test("curb run asks on a terminal, and takes the end of input for a no", async () => {
+  const { url } = await scriptedServer(server, [shell("touch a"), shell("touch b"), shell("touch c"), reply("Ended.")]);
+  const terminal = await openTerminal(["run", "Go.", "--server", url, "--thinking", "off"], { ready: /Allow\?/ });
+  terminal.press("y\r");
+  await terminal.see(/touch b\n.*Allow\?/s);
+  terminal.press("use make\r");
+  await terminal.see(/touch c\n.*Allow\?/s);
+  terminal.press(ctrl("d"));
+  await terminal.see(/Ended\.\nexit 0/);
+  expect(readdirSync(terminal.cwd)).toEqual(["a"]);
+  const [log] = readdirSync(join(terminal.home, "sessions"));
+  expect(readFileSync(join(terminal.home, "sessions", log), "utf8")).toContain("They said: use make");
 });
 
 test.each([

@@ -12,7 +12,10 @@ export const paste = (text) => `\x1b[200~${text}\x1b[201~`;
 const SHELL = `sh -c 'echo "pid $$"; exec "$@"' sh "$@"; echo "exit $?"; stty -a; echo checked; read line`;
 
 /** The built CLI in a real pseudo-terminal, 60 columns wide, whose screen an emulator keeps. */
-export async function openTerminal(args, { cwd = tempFolder(), home = tempFolder(), env = {}, rows = 24 } = {}) {
+export async function openTerminal(
+  args,
+  { cwd = tempFolder(), home = tempFolder(), env = {}, rows = 24, ready = /\/help for keys/ } = {},
+) {
   const size = { cols: 60, rows };
   const emulator = new xterm.Terminal({ ...size, scrollback: 10_000, allowProposedApi: true });
   const child = spawn("sh", ["-c", SHELL, "sh", process.execPath, CLI, ...args], {
@@ -43,7 +46,7 @@ export async function openTerminal(args, { cwd = tempFolder(), home = tempFolder
       { timeout, interval: 25 },
     );
   const idle = () => vi.waitFor(() => expect(text()).not.toMatch(/Esc stop/), { timeout: 30_000, interval: 25 });
-  await see(/\/help for keys/);
+  await see(ready);
 
   return {
     cwd,

@@ -22,11 +22,11 @@ export async function interactive(flags: Flags, signal: AbortSignal): Promise<nu
 }
 
 /**
- * As they load, React picks its slow build unless NODE_ENV says otherwise, and Ink stops drawing where CI is set.
- * The model's commands must see the user's own values.
+ * As they load, React picks its slow build unless NODE_ENV says otherwise, and Ink stops drawing where CI is set and
+ * looks for its debugger where DEV is. The model's commands must see the user's own values.
  */
 async function loadTerminal(): Promise<typeof import("../terminal/run-terminal.js")> {
-  const loading = { NODE_ENV: "production", CI: "0", CONTINUOUS_INTEGRATION: "0" };
+  const loading = { NODE_ENV: "production", CI: "0", CONTINUOUS_INTEGRATION: "0", DEV: "false" };
   const before = { ...process.env };
   Object.assign(process.env, loading);
   try {

@@ -1,4 +1,3 @@
-import { dirname, join } from "node:path";
 import { type Instance, render } from "ink";
 import type { ConfigSources } from "../../config/load.js";
 import { statePaths } from "../../config/paths.js";
@@ -25,9 +24,8 @@ export async function runTerminal(
   const screen = new Screen();
   const keyboard = new Keyboard(process.stdin, process.stdout);
   const approvals = new Approvals(screen, keyboard);
-  const conversation = await Conversation.open({ model, sources, screen, approvals }, start);
-  const historyPath = join(dirname(statePaths(process.env).sessions), "history.ndjson");
-  const history = new History(historyPath, (message) => screen.warn(message));
+  const conversation = await Conversation.open({ model, sources, screen, approvals }, start, signal);
+  const history = new History(statePaths(process.env).history, (message) => screen.warn(message));
   const composer = new Composer(history, suggester(conversation), () => screen.redraw());
   const parts = { screen, conversation, approvals, composer };
 

@@ -19,7 +19,8 @@ interface Props {
 
 /** What the model and its tools are doing, above the prompt. */
 export function WorkLines({ conversation, unfolded, width, height }: Props): ReactNode {
-  const { work, queued, narrator } = conversation;
+  const { work, agent, narrator } = conversation;
+  const { queued } = agent;
   const { activity, running, subagents } = narrator;
   const waiting = queued.slice(-1).map((text) => dim(`queued (${queued.length}): ${oneLine(text.slice(0, width))}`));
   if (!work) return <Lines lines={waiting} />;

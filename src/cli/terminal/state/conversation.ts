@@ -33,17 +33,15 @@ const LISTED_SESSIONS = 20;
 export class Conversation {
   agent!: Agent;
   narrator!: Narrator;
-  /** Typed during the turn, and not yet read by the model. */
-  queued: string[] = [];
   work?: Work;
   #start!: Start;
   #chosenThinking?: Thinking;
 
   private constructor(private readonly around: Surroundings) {}
 
-  static async open(around: Surroundings, start: Start): Promise<Conversation> {
+  static async open(around: Surroundings, start: Start, signal: AbortSignal): Promise<Conversation> {
     const conversation = new Conversation(around);
-    conversation.#adopt(await conversation.#agentFor(start), start);
+    conversation.#adopt(await conversation.#agentFor(start, signal), start);
     return conversation;
   }
 
@@ -59,8 +57,9 @@ export class Conversation {
     return this.agent.transcript.entries.length === 0;
   }
 
-  get thinking(): Thinking {
-    return this.agent.thinking ?? DEFAULT_BUDGET;
+  /** With none chosen, the chat engine leaves the budget to its server. */
+  get thinking(): Thinking | "as the server sets" {
+    return this.agent.thinking ?? (this.model.engine === "chat" ? "as the server sets" : DEFAULT_BUDGET);
   }
 
   set thinking(value: Thinking) {
@@ -79,24 +78,21 @@ export class Conversation {
       return this.say(text);
     }
     this.agent.steer(text);
-    this.queued.push(text);
   }
 
   takeTurn(text?: string): Promise<void> {
     return this.#alone(TURN, (signal) => {
       this.around.screen.forgetFolds();
       // What an interrupted turn left in the queue comes before the new message.
-      const early = text === undefined ? [] : this.queued.splice(0);
+      const early = text === undefined ? [] : this.agent.queued;
       for (const each of text === undefined ? [] : [...early, text]) this.around.screen.print(userBlock(each));
       return this.#follow(this.agent.run(text, { signal }), early.length);
     });
   }
 
   compact(): Promise<void> {
-    return this.#alone("compacting", (signal) =>
-      this.#follow(this.agent.compact({ signal })).catch((error: unknown) =>
-        signal.aborted ? this.around.screen.warn("Interrupted: nothing was compacted.") : Promise.reject(error),
-      ),
+    return this.#stoppable("compacting", "nothing was compacted", (signal) =>
+      this.#follow(this.agent.compact({ signal })),
     );
   }
 
@@ -106,15 +102,15 @@ export class Conversation {
 
   /** To a stored session, or to a new one. It is opened first, so that a failure loses nothing. */
   switchTo(resume?: string): Promise<void> {
-    return this.#alone("opening a session", async () => {
+    return this.#stoppable("opening a session", "you are still in this session", async (signal) => {
       if (resume && this.agent.sessionId.startsWith(resume)) throw new UsageError("You are in that session already.");
       const { sources, screen } = this.around;
-      const overrides = resume ? sources.overrides : { ...sources.overrides, cwd: this.workspace };
-      // The open model may have been named only by a resumed session.
-      const remembered = { ...this.#start.resumed?.header.settings, ...this.#start.remember };
-      const prepared = await prepareStart({ ...sources, overrides, warn: (text) => screen.warn(text) }, { resume });
-      const start = { ...prepared, remember: remembered };
-      const agent = await this.#agentFor(start).catch(async (error: unknown) => {
+      // What the open model was started with, which only a resumed session may have named.
+      const { remember } = this.#start;
+      const kept = resume ? {} : { overrides: { ...sources.overrides, cwd: this.workspace }, remembered: remember };
+      const prepared = await prepareStart({ ...sources, ...kept, warn: (text) => screen.warn(text) }, { resume });
+      const start = { ...prepared, remember };
+      const agent = await this.#agentFor(start, signal).catch(async (error: unknown) => {
         await start.resumed?.close();
         throw error;
       });
@@ -145,17 +141,20 @@ export class Conversation {
     await this.#closeSession();
   }
 
-  #agentFor(start: Start): Promise<Agent> {
+  #agentFor(start: Start, signal: AbortSignal): Promise<Agent> {
     const { model, screen } = this.around;
     const early = new Narrator(screen);
-    return agentFor(model, start, { ask: (request) => this.#ask(request), onSetupEvent: (event) => early.tell(event) });
+    return agentFor(model, start, {
+      ask: (request) => this.#ask(request),
+      onSetupEvent: (event) => early.tell(event),
+      signal,
+    });
   }
 
   #adopt(agent: Agent, start: Start): void {
     const { screen } = this.around;
     this.agent = agent;
     this.#start = start;
-    this.queued = [];
     this.narrator = new Narrator(screen);
     const opening = { model: this.model, workspace: this.workspace, sessionId: agent.sessionId };
     for (const block of openingBlocks(opening, agent.transcript.entries, screen.width)) screen.print(block);
@@ -179,9 +178,17 @@ export class Conversation {
   async #follow(events: AsyncIterable<CurbEvent>, printedMessages: number = 0): Promise<void> {
     for await (const event of events) {
       if (event.type === "user_message" && printedMessages-- > 0) continue;
-      if (event.type === "user_message") this.queued.shift();
       this.narrator.tell(event);
     }
+  }
+
+  /** For work that throws when it is interrupted. `outcome` says where that leaves the user. */
+  #stoppable(label: string, outcome: string, task: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    return this.#alone(label, (signal) =>
+      task(signal).catch((error: unknown) =>
+        signal.aborted ? this.around.screen.warn(`Interrupted: ${outcome}.`) : Promise.reject(error),
+      ),
+    );
   }
 
   #alone<Result>(label: string, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
