@@ -5,10 +5,8 @@ import { QWEN_JSON, QWEN_XML } from "../../src/profiles/qwen-think.js";
 import { ENGINE_KINDS, openTestEngine } from "../support/engines.js";
 import { callText, scriptedAgent } from "../support/scripted.js";
 
-const CODE = Array.from(
-  { length: 200 },
-  (_, line) => `${" ".repeat(line % 5)}f${line}({"a\\n": '\\\\'}); // <é\n`,
-).join("");
+const codeOf = (length) =>
+  Array.from({ length }, (_, line) => `${" ".repeat(line % 5)}f${line}({"a\\n": '\\\\'}); // <é\n`).join("");
 
 describe.each(ENGINE_KINDS)("%s engine", (kind) => {
   describe.each([
@@ -21,13 +19,16 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     afterAll(async () => (await opening).dispose());
     const call = (name, args) => callText(name, args, profile);
 
-    test("200 lines of code arrive byte for byte", async () => {
+    // The server samples a script token by token, which is slow.
+    const lines = kind === "local" ? 200 : 20;
+    test(`${lines} lines of code arrive byte for byte`, async () => {
+      const code = codeOf(lines);
       const { run, read } = await scriptedAgent(await opening, [
-        call("write", { path: "a.js", content: CODE }),
+        call("write", { path: "a.js", content: code }),
         "Done.",
       ]);
       expect((await run()).end.reason).toBe("reply");
-      expect(read("a.js")).toBe(CODE);
+      expect(read("a.js")).toBe(code);
     });
 
     test("markers in a file, its name and the task stay text", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { defineTool } from "../../src/index.js";
 import { readSidecars } from "../../src/sessions/sidecars.js";
-import { ENGINE_KINDS, openTestEngine } from "../support/engines.js";
+import { ENGINE_KINDS, openTestEngine, scriptGrammar } from "../support/engines.js";
 import { judge } from "../support/judge.js";
 import { callText as call, scriptedAgent } from "../support/scripted.js";
 import { tempFolder } from "../support/workspace.js";
@@ -126,7 +126,10 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     test("goes on when the context is 94% full and 5 MB of output follow", async () => {
       const flood = call("shell", { command: "head -c 3750000 /dev/urandom | base64" });
       const scripts = scriptsFrom([]);
-      scripts[0] = ({ prompt }) => `${"x7".repeat((0.94 * CONTEXT - prompt.length) / 2)}</think>${flood}`;
+      scripts[0] = ({ prompt }) => {
+        const thought = `digits{${Math.floor((0.94 * CONTEXT - prompt.length) / 20)}}`;
+        return { grammar: `${scriptGrammar(`</think>${flood}`).replace("::=", `::= ${thought}`)}\ndigits ::= [0-9]{20}` };
+      };
       const settings = { thinking: "unbounded", safetyMargin: 0, expectedOutput: 100 };
       scripts.fill(({ grammar }) => (grammar.includes("summary-item") ? SUMMARY : `</think>${reply("42")}`), 1);
       const { of, reply: answer } = await (await scriptedAgent(await smallOpening, scripts, settings)).run();

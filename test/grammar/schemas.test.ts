@@ -176,7 +176,7 @@ describe.each([
 
 test("arguments come in any order, each once", async () => {
   const accepts = await judge(grammarFor(QWEN_JSON, toolWith(object({ a: { const: 1 }, b: { const: 1 } }))));
-  const call = (members) => accepts(`<tool_call>{"name":"t","arguments":{${members}}}</tool_call>`);
+  const call = (members) => accepts(`<tool_call>\n{"name": "t", "arguments": {${members}}}\n</tool_call>`);
   expect(['"a":1,"b":1', '"b": 1,\n  "a": 1', '"a":1,"a":1,"b":1', `"a":1,${" ".repeat(40)}"b":1`].map(call)).toEqual([
     true,
     true,

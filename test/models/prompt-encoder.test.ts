@@ -44,6 +44,6 @@ test.each([
 test("a model that wants a BOS gets one from a profile that writes none", async () => {
   const [profile, tokenizer] = [selectProfile("plain"), await realVocabulary("qwen2")];
   const encoder = await PromptEncoder.create(tokenizer, profile.markers, "<|endoftext|>");
-  const ids = await encoder.encodeStart(profile.renderPreamble({ system: "", tools: [], date: "2026-01-01" }));
+  const ids = await encoder.encodeStart(profile.renderPreamble({ system: "Hi.", tools: [], date: "2026-01-01" }));
   expect(ids.slice(0, 2)).toEqual(await tokenizer.tokenize("<|endoftext|><|im_start|>", true));
 });
