@@ -2,11 +2,12 @@ import { CurbError, UsageError } from "../core/errors.js";
 import type { Transcript, UserEntry } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { Session } from "../sessions/session.js";
+import { UNDONE } from "./wording.js";
 
 /** Refuses a run that would have nothing to do. */
 export function requireWork(message: string | undefined, session: Session | undefined): void {
   if (message?.trim() || (message === undefined && session?.journal.queued.length)) return;
-  const last = session?.journal.entries.at(-1);
+  const last = session?.journal.entries.findLast((entry) => entry.role !== "notice" || !entry.text.startsWith(UNDONE));
   if (message !== undefined || !last)
     throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
   if (last.role === "assistant" && (last.prose || last.calls.length > 0))

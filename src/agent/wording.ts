@@ -43,8 +43,10 @@ export const PLANNING_BEGINS =
   "Planning: you can only read. Look at the files, then reply with a plan. Change nothing.";
 export const PLANNING_ENDS = "Planning is over: you can change files and run commands again.";
 
+export const UNDONE = "The user undid your last changes to:";
+
 export function undoNotice(paths: readonly string[]): string {
-  return `The user undid your last changes to: ${paths.join(", ")}.`;
+  return `${UNDONE} ${paths.join(", ")}.`;
 }
 
 export const REMOVED_ADVICE = "Removed to save room.";

@@ -202,5 +202,6 @@ describe("between steps", () => {
     expect([read("a.txt"), read("b.txt"), existsSync(join(cwd, "c.txt"))]).toEqual(["1\n", "mine\n", false]);
     expect(agent.transcript.entries.at(-1).text).toContain("a.txt, c.txt");
     expect((await agent.undo()).restored).toEqual([]);
+    await expect(agent.run().next()).rejects.toThrow("last turn is finished");
   });
 });

@@ -128,7 +128,9 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
       const scripts = scriptsFrom([]);
       scripts[0] = ({ prompt }) => {
         const thought = `digits{${Math.floor((0.94 * CONTEXT - prompt.length) / 20)}}`;
-        return { grammar: `${scriptGrammar(`</think>${flood}`).replace("::=", `::= ${thought}`)}\ndigits ::= [0-9]{20}` };
+        return {
+          grammar: `${scriptGrammar(`</think>${flood}`).replace("::=", `::= ${thought}`)}\ndigits ::= [0-9]{20}`,
+        };
       };
       const settings = { thinking: "unbounded", safetyMargin: 0, expectedOutput: 100 };
       scripts.fill(({ grammar }) => (grammar.includes("summary-item") ? SUMMARY : `</think>${reply("42")}`), 1);
