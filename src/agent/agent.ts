@@ -9,11 +9,11 @@ import { ThoughtControl } from "../models/thought-control.js";
 import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
 import { ChangeLog, type Undone } from "../tools/files/change-log.js";
-import { listWorkspace } from "../tools/listing.js";
 import { replySpec } from "../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
 import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
+import { firstPreface } from "./first-preface.js";
 import { offerTools, planningPreface } from "./planning.js";
 import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
@@ -22,7 +22,7 @@ import type { AgentType } from "./subagents/types.js";
 import { runTurn } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
 import { requireRoom, requireWork } from "./user-message.js";
-import { undoNotice, workspacePreface } from "./wording.js";
+import { undoNotice } from "./wording.js";
 
 export interface AgentParts {
   readonly model: Model;
@@ -222,7 +222,7 @@ export class Agent {
   async #addMessage(text: string, signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
     const first = journal.entries.length === 0;
-    const listing = first && workspacePreface(await listWorkspace(this.#toolboxOptions.workspace));
+    const listing = first && (await firstPreface(text, this.#toolboxOptions.workspace));
     const mode = planningPreface(this.plan, journal.entries);
     const entry = { role: "user", text, preface: [listing, mode].filter(Boolean).join("\n\n") || undefined } as const;
     await requireRoom(this.#parts.model, this.transcript, entry, this.#settings.expectedOutput, signal);

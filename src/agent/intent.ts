@@ -13,7 +13,7 @@ export interface Intent {
 }
 
 const ANNOUNCEMENT =
-  /\b(I'll|I will|I need to|we'll|we will|we need to|let's|let me)( now| first| next)? (call|use|read|edit|change|replace|update|fix|write|run|search)\b/i;
+  /\b(I'll|I will|I need to|we'll|we will|we need to|let's|let me)( now| first| next| proceed to| go ahead and)? (call|use|read|edit|change|replace|update|fix|write|run|search|add|create)\b/i;
 
 /** A reply ends the turn only when it stands alone; beside other calls it is a progress note, as prose is. */
 export function intentOf({ prose, calls }: AssistantEntry, tools: readonly ToolSpec[]): Intent {

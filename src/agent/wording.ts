@@ -1,12 +1,13 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
 import type { Fault } from "../models/model.js";
+import type { NamedFile } from "../tools/named-files.js";
 
 const SYSTEM_PROMPT = `You are a coding agent. Paths are relative to the current directory.
 Do the task yourself by calling tools. Be brief: do not explain, just make the next call.
-You do not know what a file holds until you read it. Never guess.
-To find where something is defined, use search. To change a file, read it, then edit it.
-If a test fails, read the code that it tests, and fix that code.
-When the task is done, give a short final answer.`;
+Never guess what a file holds: if its text is not shown, read it.
+To change a file, use edit. To run, move or delete files, use shell.
+If a test fails, fix the code that it tests.
+When the task is done, answer in one sentence, unless more was asked for.`;
 
 export function systemPrompt(projectInstructions: string): string {
   return projectInstructions
@@ -14,8 +15,9 @@ export function systemPrompt(projectInstructions: string): string {
     : SYSTEM_PROMPT;
 }
 
-export function workspacePreface(listing: string): string {
-  return `Files in the current directory:\n${listing}`;
+export function workspacePreface(listing: string, files: readonly NamedFile[] = []): string {
+  const shown = files.map(({ name, text }) => `Text of ${name}:\n"""\n${text.replace(/\n$/, "")}\n"""`);
+  return [`Files in the current directory:\n${listing}`, ...shown].join("\n\n");
 }
 
 export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a reply with no other call ends your turn.";

@@ -16,8 +16,7 @@ const BOM_BYTES = "\xef\xbb\xbf";
 export function editTool(escapeFlag: boolean): Tool {
   return defineTool({
     name: "edit",
-    description:
-      "Change a file that you have read: old is a line copied from it, new replaces it. To add text, repeat old in new.",
+    description: "Change a file: old is a line copied from it, new replaces it. To add text, repeat old in new.",
     schema: z.object({ path: z.string(), old: z.string(), new: z.string(), ...escapeArgument(escapeFlag) }),
     effects: "write",
     access(args) {

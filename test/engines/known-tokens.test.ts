@@ -51,7 +51,8 @@ describe.each(["qwen3", "gemma4"])("in-process, on %s", (family) => {
 });
 
 describe("drafts", () => {
-  const opening = openTestEngine("local", "qwen3");
+  // Attentive, so that a refuted token left in the cache would change what follows.
+  const opening = openTestEngine("local", "qwen3", { attentive: true });
   afterAll(async () => (await opening).dispose());
 
   test.each([1, 2, 3])("save passes and change no token, right or partly wrong (seed %i)", async (seed) => {

@@ -13,7 +13,6 @@ import { env, FLAGS, modelPath, transcriptOf } from "./support.js";
 
 const CHECK_CLAMP = "const { clamp } = require('./clamp.js');\n";
 
-// None of these was used to tune the prompt.
 const TASKS = {
   "answer from a file": {
     prompt: "How many days are backups kept, according to the docs?",

@@ -6,15 +6,15 @@ import { Journal } from "../../sessions/journal.js";
 import type { Session } from "../../sessions/session.js";
 import { type Sidecar, writeSidecar } from "../../sessions/sidecars.js";
 import { newSessionId } from "../../sessions/store.js";
-import { listWorkspace } from "../../tools/listing.js";
 import { replySpec } from "../../tools/reply.js";
 import { ToolError } from "../../tools/tool.js";
 import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
 import { EventQueue } from "../event-queue.js";
+import { firstPreface } from "../first-preface.js";
 import { offerTools } from "../planning.js";
 import { runTurn } from "../turn.js";
 import type { TurnSettings } from "../turn-context.js";
-import { childMessage, describeChildFailure, workspacePreface } from "../wording.js";
+import { childMessage, describeChildFailure } from "../wording.js";
 import type { Assignment } from "./delegate.js";
 import { DEFAULT_CHILD_STEPS } from "./types.js";
 
@@ -74,7 +74,7 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
   const toolbox = new Toolbox({ ...parent.toolbox, tools, warn: () => {} });
   const journal = new Journal();
   const text = childMessage(goal, files, type.instructions);
-  const preface = workspacePreface(await listWorkspace(parent.toolbox.workspace));
+  const preface = await firstPreface(text, parent.toolbox.workspace);
   journal.append({ type: "entry", entry: { role: "user", text, preface } });
 
   const model = await parent.model.fork(signal);

@@ -10,7 +10,13 @@ const MAX_NAMED = 3;
 
 /** A remark on a test's text that names the code it imports. Without one, a small model "fixes" the test itself. */
 export async function testedCodeRemark(path: string, text: string, workspace: string): Promise<string | undefined> {
-  if (!TEST_FILE.test(parse(path).base)) return undefined;
+  const names = await testedCode(path, text, workspace);
+  return names.length > 0 ? `This is a test. The code that it tests is in: ${names.join(", ")}` : undefined;
+}
+
+/** The workspace's files that a test imports. None for a file that is no test. */
+export async function testedCode(path: string, text: string, workspace: string): Promise<string[]> {
+  if (!TEST_FILE.test(parse(path).base)) return [];
   const folder = dirname(path);
   const imported = path.endsWith(".py")
     ? [...text.matchAll(PYTHON_IMPORT)].flatMap(([, module = ""]) =>
@@ -27,6 +33,5 @@ export async function testedCodeRemark(path: string, text: string, workspace: st
     );
     if (file) names.add(displayPath(workspace, join(dir, file)));
   }
-  if (names.size === 0) return undefined;
-  return `This is a test. The code that it tests is in: ${[...names].slice(0, MAX_NAMED).join(", ")}`;
+  return [...names].slice(0, MAX_NAMED);
 }
