@@ -12,8 +12,13 @@ export interface Intent {
   readonly forgotCall?: boolean;
 }
 
-const ANNOUNCEMENT =
-  /\b(I'll|I will|I need to|we'll|we will|we need to|let's|let me)( now| first| next| proceed to| go ahead and)? (call|use|read|edit|change|replace|update|fix|write|run|search|add|create)\b/i;
+const SPEAKER = "I'll|I will|I need to|we'll|we will|we need to|let's|let me";
+const WORK = "call|use|read|edit|change|replace|update|fix|write|run|search|add|create";
+/** "I will now edit…" anywhere, or an order to itself at the start: "Now edit…". */
+const ANNOUNCEMENT = new RegExp(
+  `(\\b(${SPEAKER})( now| first| next| proceed to| go ahead and)?|^(now|next),?) (${WORK})\\b`,
+  "i",
+);
 
 /** A reply ends the turn only when it stands alone; beside other calls it is a progress note, as prose is. */
 export function intentOf({ prose, calls }: AssistantEntry, tools: readonly ToolSpec[]): Intent {

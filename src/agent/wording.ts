@@ -6,7 +6,7 @@ const SYSTEM_PROMPT = `You are a coding agent. Paths are relative to the current
 Do the task yourself by calling tools. Be brief: do not explain, just make the next call.
 Never guess what a file holds: if its text is not shown, read it.
 To change a file, use edit. To run, move or delete files, use shell.
-If a test fails, fix the code that it tests.
+If a test fails, fix the code that it tests, not the test.
 When the task is done, answer in one sentence, unless more was asked for.`;
 
 export function systemPrompt(projectInstructions: string): string {
@@ -16,7 +16,10 @@ export function systemPrompt(projectInstructions: string): string {
 }
 
 export function workspacePreface(listing: string, files: readonly NamedFile[] = []): string {
-  const shown = files.map(({ name, text }) => `Text of ${name}:\n"""\n${text.replace(/\n$/, "")}\n"""`);
+  const shown = files.map(({ name, text, tests }) => {
+    const role = tests.length > 0 ? `, a test of ${tests.join(", ")}` : "";
+    return `Text of ${name}${role}:\n"""\n${text.replace(/\n$/, "")}\n"""`;
+  });
   return [`Files in the current directory:\n${listing}`, ...shown].join("\n\n");
 }
 

@@ -16,7 +16,7 @@ const BOM_BYTES = "\xef\xbb\xbf";
 export function editTool(escapeFlag: boolean): Tool {
   return defineTool({
     name: "edit",
-    description: "Change a file: old is a line copied from it, new replaces it. To add text, repeat old in new.",
+    description: "Replace text in a file. old is the wrong line, copied exactly. new is the corrected line.",
     schema: z.object({ path: z.string(), old: z.string(), new: z.string(), ...escapeArgument(escapeFlag) }),
     effects: "write",
     access(args) {

@@ -14,6 +14,8 @@ const PATH_LIKE = /[\p{L}\p{N}_./-]+/gu;
 export interface NamedFile {
   readonly name: string;
   readonly text: string;
+  /** For a test, the files that it imports. */
+  readonly tests: readonly string[];
 }
 
 /** The small text files in the workspace that a message names, then the code that the tests among them import. */
@@ -28,9 +30,10 @@ export async function namedFiles(message: string, workspace: string): Promise<Na
     // What can't be shown is no error here: the model hears the cause if it tries to read it.
     const file = await smallFile(root, candidate, room).catch(() => undefined);
     if (!file || found.has(file.target)) continue;
-    found.set(file.target, { name: displayPath(root, file.target), text: file.text });
+    const tests = await testedCode(file.target, file.text, root);
+    found.set(file.target, { name: displayPath(root, file.target), text: file.text, tests });
     room -= Buffer.byteLength(file.text);
-    for (const name of await testedCode(file.target, file.text, root)) candidates.add(name);
+    for (const name of tests) candidates.add(name);
   }
   return [...found.values()];
 }

@@ -94,7 +94,7 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     });
   });
 
-  test.each(['Next: {"name": "read", "arguments": {"path": "b.txt"}}', "Now I will read b.txt."])(
+  test.each(['Next: {"name": "read", "arguments": {"path": "b.txt"}}', "Now I will read b.txt.", "Now read b.txt."])(
     "the prose %j is sent back instead of ending the turn",
     async (prose) => {
       const { run } = await start([readA, prose, readB, "Done."]);

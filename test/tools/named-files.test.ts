@@ -8,7 +8,7 @@ const namesIn = async (message, cwd) => (await namedFiles(message, cwd)).map(({ 
 
 test("a file is found however a sentence spells it, once, and without its BOM", async () => {
   const cwd = tempFolder({ "src/a.js": "\uFEFFa\r\n", "b.txt": "b", Makefile: "all:", "other.txt": "" });
-  expect(await namedFiles("See `./src/a.js`, @src/a.js, the Makefile and (missing.md) b.txt.", cwd)).toEqual([
+  expect(await namedFiles("See `./src/a.js`, @src/a.js, the Makefile and (missing.md) b.txt.", cwd)).toMatchObject([
     { name: "src/a.js", text: "a\r\n" },
     { name: "Makefile", text: "all:" },
     { name: "b.txt", text: "b" },
@@ -17,7 +17,10 @@ test("a file is found however a sentence spells it, once, and without its BOM", 
 
 test("a test brings the code that it imports", async () => {
   const cwd = tempFolder({ "test.mjs": 'import { f } from "./src/f.mjs";', "src/f.mjs": "export const f = 1;" });
-  expect(await namesIn("`node test.mjs` fails.", cwd)).toEqual(["test.mjs", "src/f.mjs"]);
+  expect(await namedFiles("`node test.mjs` fails.", cwd)).toMatchObject([
+    { name: "test.mjs", tests: ["src/f.mjs"] },
+    { name: "src/f.mjs", tests: [] },
+  ]);
 });
 
 test("nothing hidden, binary or outside the workspace is shown", async () => {
