@@ -51,6 +51,7 @@ export async function openTerminal(
   return {
     cwd,
     home,
+    lines,
     text,
     see,
     raw: () => raw,
