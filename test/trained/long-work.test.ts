@@ -18,7 +18,7 @@ test("a task over several files survives a compaction and a kill", async () => {
   const cwd = tempFolder(Object.fromEntries(names.map((name) => [`${name}.ini`, serviceFile(name)])));
   const task =
     'In each of auth.ini, billing.ini and mail.ini: read the file, then change "status = draft" to "status = live".';
-  const { child, done } = startCurb(["run", task, ...MODEL, "--thinking", "off", "--max-steps", "14", ...FLAGS], {
+  const { child, done } = startCurb(["run", task, ...MODEL, "--thinking", "128", "--max-steps", "14", ...FLAGS], {
     cwd,
     env,
   });
@@ -44,8 +44,9 @@ test("a task over several files survives a compaction and a kill", async () => {
 
 test("a task goes through delegate", async () => {
   const cwd = tempFolder({ "docs/release.md": "# Release\n\nThe next release is called Juniper.\n" });
+  // A file that the task named would be shown to the parent.
   const task =
-    "Use the delegate tool to have a helper find the next release's name in docs/release.md. Then tell me the name.";
+    "Use the delegate tool to have a helper find the next release's name in the docs. Then tell me the name.";
   const flags = [...MODEL, "--thinking", "off", "--subagent-thinking", "64", "--max-steps", "6", ...FLAGS];
   const { code, events } = await curb(["run", task, ...flags], { cwd, env });
   const usages = events.filter(({ type }) => type === "llm_completion");

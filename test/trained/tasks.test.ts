@@ -102,5 +102,5 @@ test("a task goes through llama-server", async () => {
     args: ["--threads", `${availableParallelism()}`],
   });
   onTestFinished(() => server.stop());
-  expect(await attempt("edit", ["--server", server.url, "--thinking", "128"])).toBe(true);
+  expect(await attempt("edit", ["--server", server.url, "--thinking", "64"])).toBe(true);
 });

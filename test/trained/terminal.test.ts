@@ -41,6 +41,6 @@ test("two turns in the terminal, with an answer now, a new budget and an approve
       rows.findIndex((row) => row.startsWith("curb  ")),
       rows.length,
     );
-    writeFileSync(process.env.CURB_TEST_SCREENSHOT, screenshot(shown));
+    writeFileSync(process.env.CURB_TEST_SCREENSHOT, screenshot(shown, terminal.cwd));
   }
 });
