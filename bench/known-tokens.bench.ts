@@ -1,11 +1,23 @@
 /** Usage: npx tsx bench/known-tokens.bench.ts [MODEL]. Forced text and drafts, each against the same step without. */
 
+import { getLlama, LlamaLogLevel } from "node-llama-cpp";
 import { Bench } from "tinybench";
 import type { Entry } from "../src/core/transcript.js";
 import type { GenerateRequest } from "../src/engines/engine.js";
 import type { StepRequest } from "../src/models/model.js";
 import { median, report } from "./report.js";
-import { modelThrough, ONCE, openEngine, request, task, timeStep } from "./trained-model.js";
+import {
+  CONTEXT,
+  config,
+  modelPath,
+  modelThrough,
+  ONCE,
+  openEngine,
+  request,
+  TOOLS,
+  task,
+  timeStep,
+} from "./trained-model.js";
 
 type Features = Pick<GenerateRequest, "sampleAll" | "draftFrom">;
 
@@ -50,9 +62,26 @@ const afterRead: Entry[] = [
 
 const all = { neither: NEITHER, "forced text": FORCED, "forced text and drafts": BOTH };
 await compare("a short call", request([task("What does main.py print?")], "off"), all);
-await compare("an edit", request(afterRead, "off"), all);
+const onlyEdit = { tools: TOOLS.filter(({ name }) => name === "edit"), prose: false };
+await compare("an edit", { ...request(afterRead, "off"), action: onlyEdit }, all);
 await compare("a thought of 64 tokens and a call", request([task("Find the bug in util.py.")], 64), {
   "forced text": FORCED,
   "forced text and drafts": BOTH,
 });
 await engine.dispose();
+
+// What bounds the gains: a batch of known tokens on the bare engine, against one token.
+const llama = await getLlama({ build: "never", logLevel: LlamaLogLevel.error });
+const bare = await llama.loadModel({ modelPath });
+const threads = config.threads ?? llama.cpuMathCores;
+const sequence = (await bare.createContext({ contextSize: CONTEXT, threads, flashAttention: false })).getSequence();
+const tokens = bare.tokenize(SOURCE);
+const batches = new Bench({ ...ONCE, iterations: 5 });
+for (const size of [1, 4, 8, 16]) {
+  batches.add(`${size}`, () => sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(0, size)), { async: true });
+}
+await batches.run();
+for (const { name } of batches.tasks.slice(1)) {
+  report(`a batch of ${name} / one token`, median(batches, name) / median(batches, "1"));
+}
+await bare.dispose();

@@ -142,6 +142,16 @@ describe("a request's options", () => {
     expect(warnings).toHaveLength(2);
   });
 
+  test("a call written without its tags is asked for again, unless it is quoted or names no tool", async () => {
+    const bare = '{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}';
+    const kept = [`It looks like ${bare}`, bare.replace("weather", "wealth"), '{"name": "wea'];
+    const { stream } = await serving(bare, OSLO, ...kept);
+    const next = async () => (await stream({ tools: [WEATHER] })).choices[0].message;
+    const { content, tool_calls } = await next();
+    expect([content || "", tool_calls]).toMatchObject(["", [{ function: { name: "weather" } }]]);
+    for (const prose of kept) expect((await next()).content).toBe(prose);
+  });
+
   test("a repair's thought is a paragraph of its own", async () => {
     const { ask } = await serving(thought("Nine.", TOO_FAR), thought("Two.", OSLO));
     const { message } = (await ask({ tools: [WEATHER], thinking_budget_tokens: 64 })).choices[0];

@@ -2,13 +2,15 @@
 export class ProseStream {
   /** All that was let through. */
   text = "";
-  endedBy: "call" | "stop" | undefined;
+  endedBy: "call" | "bare call" | "stop" | undefined;
   #held = "";
   readonly #ends: readonly string[];
 
   constructor(
     callOpenings: readonly string[],
     private readonly stops: readonly string[],
+    /** Openings of a call without its tags. They count only at the start: later on, one may be a quotation. */
+    private readonly bareOpenings: readonly string[] = [],
   ) {
     this.#ends = [...callOpenings, ...stops];
   }
@@ -20,7 +22,12 @@ export class ProseStream {
     this.#held = held;
     // The gap after a thought is not the answer's, so no stop string counts there.
     const start = this.text ? 0 : held.length - held.trimStart().length;
-    let sure = held.length;
+    const lead = this.text ? undefined : held.slice(start);
+    if (this.bareOpenings.some((opening) => lead?.startsWith(opening))) {
+      this.endedBy = "bare call";
+      return "";
+    }
+    let sure = lead && this.bareOpenings.some((opening) => opening.startsWith(lead)) ? 0 : held.length;
     for (let at = 0; at < held.length; at++) {
       const counts = (end: string): boolean => at >= start || !this.stops.includes(end);
       const found = this.#ends.find((end) => held.startsWith(end, at) && counts(end));
@@ -35,6 +42,7 @@ export class ProseStream {
 
   /** Returns what was held back of `prose`, the step's own account of it. A step that was cut off gives none. */
   finish(prose?: string): string {
+    if (this.endedBy === "bare call") return "";
     if (!prose?.startsWith(this.text)) return this.endedBy ? "" : this.#release(this.#held.length);
     const rest = prose.slice(this.text.length);
     this.text = prose;

@@ -34,8 +34,9 @@ export async function streamStep(
   const isFree = action.prose && !action.json;
   const send = (text: string): void => void (text && emit({ type: "content", text }));
   const openings = callOpenings(model.info, action);
+  const bareOpenings = action.tools.map(({ name }) => `{"name": ${JSON.stringify(name)}, "arguments":`);
   const counted = { promptTokens: 0, cachedTokens: 0, reasoningTokens: 0, completionTokens: 0 };
-  let prose = new ProseStream(openings, stops);
+  let prose = new ProseStream(openings, stops, bareOpenings);
   let result: StepResult | undefined;
 
   async function* events(): AsyncGenerator<CurbEvent> {
@@ -45,7 +46,7 @@ export async function streamStep(
     show(event);
     if (event.type === "step_started") {
       if (prose.text) throw new ApiError(502, "model_failed", "The engine broke off in mid-answer: ask again.");
-      prose = new ProseStream(openings, stops);
+      prose = new ProseStream(openings, stops, bareOpenings);
     } else if (event.type === "prefill_progress") {
       Object.assign(counted, { promptTokens: event.total, cachedTokens: event.cached });
     } else if (event.type === "thought_delta") {
@@ -58,6 +59,9 @@ export async function streamStep(
   }
   if (result) show({ type: "llm_completion", step: request.step, ...result.usage });
   if (isFree) send(prose.finish(result?.fault ? undefined : result?.entry.prose));
+  if (prose.endedBy === "bare call" && result?.entry.calls.length === 0) {
+    result = { ...result, fault: result.fault ?? { kind: "malformed", detail: "it was written as plain text" } };
+  }
   return { result, tokens: result?.usage ?? counted, sent: prose.text, inProse: isFree && !prose.endedBy };
 }
 
