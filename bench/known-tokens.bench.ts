@@ -40,8 +40,10 @@ async function compare(name: string, step: StepRequest, arms: Record<string, Fea
   await bench.run();
   const [base = "", ...others] = Object.keys(arms);
   report(`${name}, ${base} (s)`, median(bench, base) / 1000);
-  for (const arm of others) report(`${name}, speed with ${arm}`, median(bench, base) / median(bench, arm));
   console.log(`${name}, distinct outputs: ${JSON.stringify([...outputs])}`);
+  // Batches round differently, which can tip a near tie. The times are then of different work.
+  if (outputs.size > 1) return;
+  for (const arm of others) report(`${name}, speed with ${arm}`, median(bench, base) / median(bench, arm));
 }
 
 const SOURCE = `def shipping_cost(order, rates):
@@ -49,7 +51,7 @@ const SOURCE = `def shipping_cost(order, rates):
     return round(rates[order.country] * weight + order.handling_fee, 2)
 `;
 const afterRead: Entry[] = [
-  task("In util.py, round the shipping cost to 3 places instead of 2."),
+  task("In util.py, replace the whole return line with one that rounds to 3 places instead of 2."),
   {
     role: "assistant",
     prelude: "disabled",

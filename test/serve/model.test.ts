@@ -145,10 +145,12 @@ describe("a request's options", () => {
   test("a call written without its tags is asked for again, unless it is quoted or names no tool", async () => {
     const bare = '{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}';
     const kept = [`It looks like ${bare}`, bare.replace("weather", "wealth"), '{"name": "wea'];
-    const { stream } = await serving(bare, OSLO, ...kept);
+    const { stream, requests } = await serving(bare, OSLO, ...kept);
     const next = async () => (await stream({ tools: [WEATHER] })).choices[0].message;
     const { content, tool_calls } = await next();
     expect([content || "", tool_calls]).toMatchObject(["", [{ function: { name: "weather" } }]]);
+    expect(requests[1].prompt).toEqual(requests[0].prompt);
+    expect([bare, OSLO].map(await judge(requests[1].grammar))).toEqual([false, true]);
     for (const prose of kept) expect((await next()).content).toBe(prose);
   });
 

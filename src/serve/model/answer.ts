@@ -30,7 +30,7 @@ export async function answer(model: Model, { step, schemas, stops }: Question, o
   const steps: Tokens[] = [];
   let content = "";
   for (let request = step; ; ) {
-    const { result, tokens, sent, inProse } = await streamStep(model, request, stops, outlets);
+    const { result, bareCall, tokens, sent, inProse } = await streamStep(model, request, stops, outlets);
     steps.push(tokens);
     content += sent;
     const shown: Entry = { role: "assistant", prelude: "disabled", reasoning: "", prose: content, calls: [] };
@@ -41,11 +41,19 @@ export async function answer(model: Model, { step, schemas, stops }: Question, o
       content,
       entries: [...step.transcript.entries, shown],
     };
+    const { action, transcript, maxTokens } = request;
+    const left = maxTokens && maxTokens - tokens.completionTokens;
+    const isSpent = left !== undefined && left < 1;
+    if (bareCall) {
+      if (isSpent) return cutShort;
+      // Taken again with no complaint: a model that has a bare call in its history goes on writing them.
+      request = { ...request, action: { ...action, prose: false }, maxTokens: left };
+      continue;
+    }
     if (!result) return { ...cutShort, finishReason: "stop" };
     const { entry, fault } = result;
     if (fault?.kind === "truncated" || (fault?.kind === "repetition" && inProse)) return cutShort;
 
-    const { action, transcript, maxTokens } = request;
     const entries = [...transcript.entries, entry];
     const complaint = complaintAbout(result, schemas);
     if (!complaint) {
@@ -54,12 +62,11 @@ export async function answer(model: Model, { step, schemas, stops }: Question, o
       if (action.json) outlets.emit({ type: "content", text: prose });
       return { finishReason: "stop", calls, steps, content: action.json ? prose : content, entries };
     }
-    if (steps.length > 1) {
+    if (request.step > 1) {
       const message = `The model's output was invalid twice: ask again, or loosen the schema. ${complaint.problem}`;
       throw new ApiError(502, "invalid_model_output", message);
     }
-    const left = maxTokens && maxTokens - tokens.completionTokens;
-    if (left !== undefined && left < 1) return cutShort;
+    if (isSpent) return cutShort;
     request = {
       ...request,
       step: 2,

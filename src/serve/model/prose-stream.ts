@@ -42,7 +42,6 @@ export class ProseStream {
 
   /** Returns what was held back of `prose`, the step's own account of it. A step that was cut off gives none. */
   finish(prose?: string): string {
-    if (this.endedBy === "bare call") return "";
     if (!prose?.startsWith(this.text)) return this.endedBy ? "" : this.#release(this.#held.length);
     const rest = prose.slice(this.text.length);
     this.text = prose;

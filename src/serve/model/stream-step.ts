@@ -1,3 +1,4 @@
+import type { ToolSpec } from "../../core/calls.js";
 import type { CurbEvent } from "../../core/events.js";
 import { callOpening } from "../../models/chat/chat-output.js";
 import type { Model, ModelInfo, StepRequest, StepResult } from "../../models/model.js";
@@ -14,8 +15,10 @@ export interface Outlets {
 }
 
 export interface StreamedStep {
-  /** Absent when a stop string ended the step. */
+  /** Absent when a stop string or a bare call ended the step. */
   readonly result?: StepResult;
+  /** It began a call as plain JSON, without the tags. */
+  readonly bareCall: boolean;
   readonly tokens: Tokens;
   /** The prose that the client got. */
   readonly sent: string;
@@ -34,7 +37,7 @@ export async function streamStep(
   const isFree = action.prose && !action.json;
   const send = (text: string): void => void (text && emit({ type: "content", text }));
   const openings = callOpenings(model.info, action);
-  const bareOpenings = action.tools.map(({ name }) => `{"name": ${JSON.stringify(name)}, "arguments":`);
+  const bareOpenings = model.info.engine === "chat" ? [] : action.tools.map(bareOpening);
   const counted = { promptTokens: 0, cachedTokens: 0, reasoningTokens: 0, completionTokens: 0 };
   let prose = new ProseStream(openings, stops, bareOpenings);
   let result: StepResult | undefined;
@@ -54,15 +57,17 @@ export async function streamStep(
     } else if (event.type === "action_delta" && isFree) {
       counted.completionTokens = counted.reasoningTokens + event.tokens;
       send(prose.push(event.text));
-      if (prose.endedBy === "stop") break;
+      if (prose.endedBy === "stop" || prose.endedBy === "bare call") break;
     }
   }
   if (result) show({ type: "llm_completion", step: request.step, ...result.usage });
   if (isFree) send(prose.finish(result?.fault ? undefined : result?.entry.prose));
-  if (prose.endedBy === "bare call" && result?.entry.calls.length === 0) {
-    result = { ...result, fault: result.fault ?? { kind: "malformed", detail: "it was written as plain text" } };
-  }
-  return { result, tokens: result?.usage ?? counted, sent: prose.text, inProse: isFree && !prose.endedBy };
+  const bareCall = prose.endedBy === "bare call";
+  return { result, bareCall, tokens: result?.usage ?? counted, sent: prose.text, inProse: isFree && !prose.endedBy };
+}
+
+function bareOpening({ name }: ToolSpec): string {
+  return `{"name": ${JSON.stringify(name)}, "arguments":`;
 }
 
 function callOpenings({ engine, profile, dialect }: ModelInfo, { tools }: Action): string[] {
