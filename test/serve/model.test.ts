@@ -142,8 +142,8 @@ describe("a request's options", () => {
     expect(warnings).toHaveLength(2);
   });
 
-  test("a call written without its tags is asked for again, unless it is quoted or names no tool", async () => {
-    const bare = '{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}';
+  test.each(["", "```json\n"])("a bare call after %j is taken again, unless quoted or to no tool", async (fence) => {
+    const bare = `${fence}{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}`;
     const kept = [`It looks like ${bare}`, bare.replace("weather", "wealth"), '{"name": "wea'];
     const { stream, requests } = await serving(bare, OSLO, ...kept);
     const next = async () => (await stream({ tools: [WEATHER] })).choices[0].message;

@@ -37,7 +37,7 @@ export async function streamStep(
   const isFree = action.prose && !action.json;
   const send = (text: string): void => void (text && emit({ type: "content", text }));
   const openings = callOpenings(model.info, action);
-  const bareOpenings = model.info.engine === "chat" ? [] : action.tools.map(bareOpening);
+  const bareOpenings = model.info.engine === "chat" ? [] : action.tools.flatMap(bareOpeningsOf);
   const counted = { promptTokens: 0, cachedTokens: 0, reasoningTokens: 0, completionTokens: 0 };
   let prose = new ProseStream(openings, stops, bareOpenings);
   let result: StepResult | undefined;
@@ -66,8 +66,8 @@ export async function streamStep(
   return { result, bareCall, tokens: result?.usage ?? counted, sent: prose.text, inProse: isFree && !prose.endedBy };
 }
 
-function bareOpening({ name }: ToolSpec): string {
-  return `{"name": ${JSON.stringify(name)}, "arguments":`;
+function bareOpeningsOf({ name }: ToolSpec): string[] {
+  return ["", "```\n", "```json\n"].map((fence) => `${fence}{"name": ${JSON.stringify(name)}, "arguments":`);
 }
 
 function callOpenings({ engine, profile, dialect }: ModelInfo, { tools }: Action): string[] {
