@@ -11,8 +11,7 @@ import { LoopGuard } from "./loop-guard.js";
 import { type Outcome, runCalls } from "./run-calls.js";
 import { joinQueued } from "./steering.js";
 import type { TurnContext } from "./turn-context.js";
-import { isUncheckedClaim } from "./unchecked-claim.js";
-import { describeFault, FINAL_STEP, FORGOT_CALL, LOOP_WARNING, UNCHECKED_CLAIM } from "./wording.js";
+import { describeFault, FINAL_STEP, FORGOT_CALL, LOOP_WARNING } from "./wording.js";
 
 interface TurnState {
   step: number;
@@ -75,9 +74,7 @@ async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator
     signal,
   });
   const { reply, notes, work, forgotCall } = intentOf(entry, tools);
-  const unchecked = entry.calls.length === 0 && isUncheckedClaim(entry.prose, entries, tools);
-  const doubt = forgotCall ? FORGOT_CALL : unchecked ? UNCHECKED_CLAIM : undefined;
-  const complaint = fault ? describeFault(fault) : final || state.repairing ? undefined : doubt;
+  const complaint = fault ? describeFault(fault) : forgotCall && !final && !state.repairing ? FORGOT_CALL : undefined;
   const replied = reply !== undefined && complaint === undefined;
   journal.append({ type: "entry", entry });
   if (complaint) tell(context, complaint);

@@ -28,7 +28,6 @@ export const NOTE_SHOWN = "Shown.";
 export const REPLY_NEEDS_TEXT = 'Not run: reply needs "text", a string. Call it again with your answer.';
 export const NOT_RUN_BESIDE_INVALID = "Not run, because another call in this step was invalid. Send it again.";
 export const FORGOT_CALL = "You described your next step, but made no call, so nothing happened. Make the call now.";
-export const UNCHECKED_CLAIM = "You say that it passes, but you have not run it since your change. Run it with shell.";
 
 export const LOOP_WARNING =
   "You are repeating calls and getting the same results. Do something different, or reply with what you have.";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { LOOP_WARNING, NOTE_EXPLAINED, UNCHECKED_CLAIM } from "../../src/agent/wording.js";
+import { LOOP_WARNING, NOTE_EXPLAINED } from "../../src/agent/wording.js";
 import { defineTool } from "../../src/index.js";
 import { ENGINE_KINDS, openTestEngine, scriptGrammar } from "../support/engines.js";
 import { judge } from "../support/judge.js";
@@ -102,20 +102,6 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
       expect([of("tool_result").length, of("reply")]).toMatchObject([2, [{ text: "Done." }]]);
     },
   );
-
-  const change = call("edit", { path: "a.txt", old: "alpha", new: "omega" });
-  const check = call("shell", { command: "grep omega a.txt" });
-  test.each([
-    ["The test now passes.", [change], [check, "Checked."], "Checked."],
-    ["It should pass after this.", [check, change], [check, "Checked."], "Checked."],
-    ["The test now passes.", [change, check], [], "The test now passes."],
-    ["It now passes the name on.", [change], [], "It now passes the name on."],
-    ["The tests pass.", [readA], [], "The tests pass."],
-  ])("a claim that a test passes must follow a command: %j, case %#", async (claim, before, after, last) => {
-    const { run, agent } = await start([...before, claim, ...after]);
-    expect((await run()).of("reply")).toMatchObject([{ text: last }]);
-    expect(told(agent).includes(UNCHECKED_CLAIM)).toBe(after.length > 0);
-  });
 
   test("a write that the context cuts short does not run, and the model is told why", async () => {
     const small = await openTestEngine(kind, "qwen3", { contextSize: 4096 });
