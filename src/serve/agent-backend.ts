@@ -6,7 +6,7 @@ import type { Entry, Transcript } from "../core/transcript.js";
 import type { Model, ModelInfo } from "../models/model.js";
 import { Session } from "../sessions/session.js";
 import type { Backend, Ending, Job, Part, Tokens } from "./backend.js";
-import { requireFit } from "./context-check.js";
+import { measurePrompt, requireFit } from "./context-check.js";
 import { Conversations, historyKeys, keyAfter } from "./conversations.js";
 import { ApiError, invalid, unsupported } from "./errors.js";
 import { toHistory } from "./history.js";
@@ -63,9 +63,10 @@ export class AgentBackend implements Backend {
   }
 
   /** The loop can compact everything but what the user said. */
-  #requireFit({ preamble, entries }: Transcript, text: string, signal: AbortSignal): Promise<void> {
+  async #requireFit({ preamble, entries }: Transcript, text: string, signal: AbortSignal): Promise<void> {
     const said: Entry[] = [...entries.filter(({ role }) => role === "user"), { role: "user", text }];
-    return requireFit(this.model, { preamble, entries: said }, this.start.config.expectedOutput, signal);
+    const prompt = await measurePrompt(this.model, { preamble, entries: said }, signal);
+    requireFit(prompt, this.start.config.expectedOutput, this.model.info.contextSize);
   }
 
   /** A session that was removed, or that a terminal has resumed, gives way to a new one. */

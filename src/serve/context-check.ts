@@ -5,21 +5,23 @@ import { ApiError } from "./errors.js";
 /** No real text averages more, and tokenizing megabytes would hold up every client. */
 const MAX_CHARS_PER_TOKEN = 16;
 
-/** Infinity for a prompt that is plainly too long. */
-export async function promptTokens(model: Model, transcript: Transcript, signal: AbortSignal): Promise<number> {
+export interface MeasuredPrompt {
+  readonly transcript: Transcript;
+  /** Infinity for a prompt that is plainly too long. */
+  readonly tokens: number;
+}
+
+export async function measurePrompt(
+  model: Model,
+  transcript: Transcript,
+  signal: AbortSignal,
+): Promise<MeasuredPrompt> {
   const isHuge = charsIn(transcript) > model.info.contextSize * MAX_CHARS_PER_TOKEN;
-  return isHuge ? Infinity : model.measure(transcript, signal);
+  return { transcript, tokens: isHuge ? Infinity : await model.measure(transcript, signal) };
 }
 
 /** Refuses a prompt that leaves fewer than `room` tokens. Clients know the code and the wording, and compact. */
-export async function requireFit(
-  model: Model,
-  transcript: Transcript,
-  room: number,
-  signal: AbortSignal,
-): Promise<void> {
-  const { contextSize } = model.info;
-  const tokens = await promptTokens(model, transcript, signal);
+export function requireFit({ transcript, tokens }: MeasuredPrompt, room: number, contextSize: number): void {
   if (tokens + room <= contextSize) return;
   const size =
     tokens === Infinity ? `${charsIn(transcript)} characters` : `${tokens} tokens, and an answer needs ${room}`;

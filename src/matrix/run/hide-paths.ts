@@ -3,6 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { mapStrings } from "../../core/json.js";
+import { literally } from "../../core/patterns.js";
 
 const PACKAGE = fileURLToPath(new URL("../../..", import.meta.url));
 
@@ -16,7 +17,6 @@ export function hidePaths<Value>(value: Value, own: Readonly<Record<string, stri
   );
   // The longest first, since one folder may hold another. The root would match every path.
   const folders = [...labels.keys()].filter((path) => dirname(path) !== path).sort((a, b) => b.length - a.length);
-  const escaped = folders.map((path) => path.replace(/[^\w/]/g, "\\$&"));
-  const pattern = new RegExp(`(?<![\\w.-])(?:${escaped.join("|")})(?![\\w-])`, "g");
+  const pattern = new RegExp(`(?<![\\w.-])(?:${folders.map(literally).join("|")})(?![\\w-])`, "g");
   return mapStrings(value, (text) => text.replace(pattern, (path) => labels.get(path) as string));
 }

@@ -6,7 +6,7 @@ import type { Model, ModelInfo, StepRequest } from "../../models/model.js";
 import { type Margins, promptLimit } from "../../thinking/plan.js";
 import { type Thinking, thinkingForStep } from "../../thinking/setting.js";
 import type { Backend, Job } from "../backend.js";
-import { promptTokens, requireFit } from "../context-check.js";
+import { type MeasuredPrompt, measurePrompt, requireFit } from "../context-check.js";
 import { Conversations, historyKeys, keyAfter } from "../conversations.js";
 import { toHistory } from "../history.js";
 import type { ChatRequest } from "../request.js";
@@ -57,17 +57,17 @@ export class ModelBackend implements Backend {
       preamble: { system: history.system, tools: schemas.tools, date: this.#date },
       entries: format ? [...entries, format] : entries,
     });
-    const transcript = await this.#withRoom(
+    const prompt = await this.#withRoom(
       transcriptOf([...known, ...history.entries.slice(covered)]),
       transcriptOf(history.entries),
       promptLimit({ ...this.settings, thinking }, this.info.contextSize),
       signal,
     );
-    await requireFit(this.model, transcript, ANSWER_TOKENS, signal);
+    requireFit(prompt, ANSWER_TOKENS, this.info.contextSize);
 
     const step: StepRequest = {
       step: 1,
-      transcript,
+      transcript: prompt.transcript,
       action,
       thinking,
       final: false,
@@ -92,10 +92,16 @@ export class ModelBackend implements Backend {
   }
 
   /** Thoughts that the server put back give way once they crowd the answer: the client has no way to remove them. */
-  async #withRoom(remembered: Transcript, sent: Transcript, limit: number, signal: AbortSignal): Promise<Transcript> {
-    const tokens = await promptTokens(this.model, remembered, signal);
-    if (tokens <= limit) return remembered;
-    return tokens - (await promptTokens(this.model, sent, signal)) >= MIN_FREED_TOKENS ? sent : remembered;
+  async #withRoom(
+    remembered: Transcript,
+    sent: Transcript,
+    limit: number,
+    signal: AbortSignal,
+  ): Promise<MeasuredPrompt> {
+    const withThoughts = await measurePrompt(this.model, remembered, signal);
+    if (withThoughts.tokens <= limit) return withThoughts;
+    const asSent = await measurePrompt(this.model, sent, signal);
+    return withThoughts.tokens - asSent.tokens >= MIN_FREED_TOKENS ? asSent : withThoughts;
   }
 }
 
