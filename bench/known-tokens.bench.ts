@@ -1,23 +1,11 @@
 /** Usage: npx tsx bench/known-tokens.bench.ts [MODEL]. Forced text and drafts, each against the same step without. */
 
-import { getLlama, LlamaLogLevel } from "node-llama-cpp";
 import { Bench } from "tinybench";
 import type { Entry } from "../src/core/transcript.js";
 import type { GenerateRequest } from "../src/engines/engine.js";
 import type { StepRequest } from "../src/models/model.js";
 import { median, report } from "./report.js";
-import {
-  CONTEXT,
-  config,
-  modelPath,
-  modelThrough,
-  ONCE,
-  openEngine,
-  request,
-  TOOLS,
-  task,
-  timeStep,
-} from "./trained-model.js";
+import { modelThrough, ONCE, openBareSequence, openEngine, request, TOOLS, task, timeStep } from "./trained-model.js";
 
 type Features = Pick<GenerateRequest, "sampleAll" | "draftFrom">;
 
@@ -73,11 +61,8 @@ await compare("a thought of 64 tokens and a call", request([task("Find the bug i
 await engine.dispose();
 
 // What bounds the gains: a batch of known tokens on the bare engine, against one token.
-const llama = await getLlama({ build: "never", logLevel: LlamaLogLevel.error });
-const bare = await llama.loadModel({ modelPath });
-const threads = config.threads ?? llama.cpuMathCores;
-const sequence = (await bare.createContext({ contextSize: CONTEXT, threads, flashAttention: false })).getSequence();
-const tokens = bare.tokenize(SOURCE);
+const sequence = await openBareSequence();
+const tokens = sequence.model.tokenize(SOURCE);
 const batches = new Bench({ ...ONCE, iterations: 5 });
 for (const size of [1, 4, 8, 16]) {
   batches.add(`${size}`, () => sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(0, size)), { async: true });
@@ -86,4 +71,4 @@ await batches.run();
 for (const { name } of batches.tasks.slice(1)) {
   report(`a batch of ${name} / one token`, median(batches, name) / median(batches, "1"));
 }
-await bare.dispose();
+await sequence.model.dispose();

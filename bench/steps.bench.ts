@@ -1,6 +1,6 @@
 /** Usage: npx tsx bench/steps.bench.ts [MODEL]. Runs a trained model in-process, so it takes minutes. */
 
-import { getLlama, LlamaLogLevel, type Token } from "node-llama-cpp";
+import type { Token } from "node-llama-cpp";
 import { Bench } from "tinybench";
 import type { ToolSpec } from "../src/core/calls.js";
 import type { GenerateRequest } from "../src/engines/engine.js";
@@ -8,11 +8,9 @@ import type { GrammarModel } from "../src/models/grammar-model.js";
 import type { StepResult } from "../src/models/model.js";
 import { median, report } from "./report.js";
 import {
-  CONTEXT,
-  config,
-  modelPath,
   modelThrough,
   ONCE,
+  openBareSequence,
   openEngine,
   profile,
   request,
@@ -97,10 +95,7 @@ for (const { name } of builds.tasks) {
 }
 
 // A whole step under a budget of 64, with its cut, hand-off and call, against as many tokens with no grammar.
-const llama = await getLlama({ build: "never", logLevel: LlamaLogLevel.error });
-const bareModel = await llama.loadModel({ modelPath });
-const threads = config.threads ?? llama.cpuMathCores;
-const bare = (await bareModel.createContext({ contextSize: CONTEXT, threads })).getSequence();
+const bare = await openBareSequence();
 // Known tokens are left out, so that the grammar's own cost shows.
 const sampling = await modelThrough(engine, (sent) => {
   lastSent = sent;
@@ -133,4 +128,4 @@ for (let round = 0; round < DECODE_ROUNDS; round++) {
 }
 report("decoding speed, curb / bare engine", ratios.sort()[DECODE_ROUNDS >> 1] ?? Number.NaN, "0.95 or more");
 
-await Promise.all([engine.dispose(), bareModel.dispose()]);
+await Promise.all([engine.dispose(), bare.model.dispose()]);

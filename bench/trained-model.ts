@@ -3,6 +3,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { getLlama, type LlamaContextSequence, LlamaLogLevel } from "node-llama-cpp";
 import { delegateSpec } from "../src/agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../src/agent/subagents/types.js";
 import { systemPrompt, workspacePreface } from "../src/agent/wording.js";
@@ -18,11 +19,11 @@ import type { StepThinking } from "../src/thinking/setting.js";
 import { builtinTools } from "../src/tools/builtin.js";
 import { replySpec } from "../src/tools/reply.js";
 
-export const CONTEXT = 4096;
+const CONTEXT = 4096;
 export const ONCE = { time: 0, iterations: 1, warmup: false, throws: true };
 
-export const config = loadConfig({ overrides: { model: process.argv[2], seed: 1 } });
-export const modelPath = await findWeights(config, { emit: () => {} });
+const config = loadConfig({ overrides: { model: process.argv[2], seed: 1 } });
+const modelPath = await findWeights(config, { emit: () => {} });
 export const profile = profileFor(config, await readChatTemplate(modelPath));
 export const TOOLS = [
   ...builtinTools({ escapeFlag: profile.calls.rawStrings }),
@@ -35,6 +36,14 @@ process.on("exit", () => rmSync(stateCacheDir, { recursive: true }));
 
 export function openEngine(): Promise<TokenEngine> {
   return openLocalEngine({ modelPath, contextSize: CONTEXT, stateCacheDir, threads: config.threads, emit: () => {} });
+}
+
+/** node-llama-cpp alone. Flash attention is as curb sets it, or a ratio would measure that too. */
+export async function openBareSequence(): Promise<LlamaContextSequence> {
+  const llama = await getLlama({ build: "never", logLevel: LlamaLogLevel.error });
+  const model = await llama.loadModel({ modelPath, defaultContextFlashAttention: llama.gpu ? "auto" : false });
+  const threads = config.threads ?? llama.cpuMathCores;
+  return (await model.createContext({ contextSize: CONTEXT, threads })).getSequence();
 }
 
 export function request(
