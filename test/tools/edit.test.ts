@@ -23,6 +23,10 @@ test.each([
   ["a final newline that the file lacks", "a\nb", "b\n", "c\n", "a\nc"],
   ["several lines written as one", "def f():\r\n    return 1\r\n", "def f(): return 1", "def f(): return 2 + x", "def f():\r\n    return 2 + x\r\n"],
   ["one line written as several", "f(a, b)\n", "f(a,\n  b)", "g(a,\n  b)", "g(a, b)\n"],
+  ["JSON without the file's spaces", '{ "a": { "n": 3 }, "b": { "n": 3 } }\n', '"b":{"n":3}', '"b":{"n":5}', '{ "a": { "n": 3 }, "b": { "n": 5 } }\n'],
+  ["a whole line with spaces that the file lacks", "x\r\nf(a,b);\r\n", "f( a, b );\n", "g( a, b );\n", "x\r\ng(a,b);\r\n"],
+  ["a word added before a bracket", "f( a)\n", "f(a)", "f(a or b)", "f( a or b)\n"],
+  ["a word in place of a bracket", "(a, b)\n", "(a,b)", "not a,b)", "not a, b)\n"],
   ["letters whose bytes look like blanks", "voilà  à\n", "voilà à", "là", "là\n"],
 ])("%s", async (_name, content, old, replacement, expected) => {
   const box = new Fixture({ a: content });
@@ -45,6 +49,9 @@ test.each([
     "not found",
   ],
   ["rewrapped, with a change across a line break", "a b\nc d\n", "a b c d", "a x y d", "not found"],
+  ["respaced, and there twice", "f( a )\nf( a)\n", "f(a)", "f(b)", "Not edited"],
+  ["respaced, with words run together", "let x = f( a )\n", "letx = f(a)", "letx = f(b)", "not found"],
+  ["respaced, a whole line inside a longer one", "f( a ) + 1\n", "f(a)\n", "f(b)\n", "not found"],
   ["rewrapped, and there twice", "a\nb\na\nb\n", "a b", "a c", "Not edited"],
   ["a backwards edit", "port = 80\n", "port = 90", "port = 80", "which holds:\nport = 80\n"],
   ["no change", "a", "a", "a", "old and new are the same"],

@@ -1,12 +1,15 @@
 import { findExact, type Span, type Splice, trimBlanks } from "./find-spans.js";
 
+/** Brackets and separators count as words, because the blanks around them are a matter of style. */
+const WORD = /[{}[\](),:;]|[^{}[\](),:; \t\r\n]+/g;
+
 /**
- * Small models put several lines of `old` on one. Then only the words that differ are replaced, so the file keeps its
- * own line breaks. A change that spans or adds a line break has no clear layout, and is not planned.
+ * Small models put several lines of `old` on one, or space its punctuation their own way. Then only the words that
+ * differ are replaced, so the file keeps its layout. A change that spans or adds a line break has no clear layout, and is not planned.
  */
 export function planRewrapped(text: string, old: string, replacement: string): Splice | undefined {
   const wordsOf = (source: string): Span[] =>
-    Array.from(source.matchAll(/[^ \t\r\n]+/g), ({ 0: word, index }) => ({ start: index, end: index + word.length }));
+    Array.from(source.matchAll(WORD), ({ 0: word, index }) => ({ start: index, end: index + word.length }));
   const spell = (source: string, spans: Span[]): string[] => spans.map(({ start, end }) => source.slice(start, end));
   const [realSpans, newSpans] = [wordsOf(text), wordsOf(replacement)];
   const [before, after] = [spell(old, wordsOf(old)), spell(replacement, newSpans)];
@@ -14,9 +17,10 @@ export function planRewrapped(text: string, old: string, replacement: string): S
   const [found, another] = findExact(haystack, ` ${before.join(" ")} `);
   if (!found || another) return undefined;
   const first = haystack.slice(0, found.start).split(" ").length - 1;
-  const matched = text.slice(realSpans[first]?.start, realSpans[first + before.length - 1]?.end);
-  // With no line break on either side, this is a match that the loose search refused: a whole line in part of one.
-  if (!(matched + trimBlanks(old).core).includes("\n")) return undefined;
+  const { lead, trail } = trimBlanks(old);
+  // A whole line may not land in part of one.
+  if (lead.includes("\n") && !gapBefore(text, realSpans, first).includes("\n")) return undefined;
+  if (trail.includes("\n") && !gapBefore(text, realSpans, first + before.length).includes("\n")) return undefined;
 
   // At least one word stays between the common head and tail on each side, to say where the change goes.
   const spare = Math.min(before.length, after.length) - 1;
@@ -30,6 +34,18 @@ export function planRewrapped(text: string, old: string, replacement: string): S
   if ((text.slice(start, end) + inserted).includes("\n")) return undefined;
   // Words added just at a line break may end the one line or begin the next.
   const addedBefore = head > 0 && after.length > before.length && before[head] === after.at(-1 - tail);
-  if (addedBefore && text.slice(realSpans[first + head - 1]?.end, start).includes("\n")) return undefined;
-  return { start, end, inserted };
+  if (addedBefore && gapBefore(text, realSpans, first + head).includes("\n")) return undefined;
+
+  // A word that takes the place of a bracket may not run into its neighbour.
+  const padding = (realAt: number, newAt: number): string =>
+    gapBefore(text, realSpans, realAt) === "" && gapBefore(replacement, newSpans, newAt) !== "" ? " " : "";
+  const left = head > 0 ? padding(first + head, head) : "";
+  const right = tail > 0 ? padding(first + before.length - tail, after.length - tail) : "";
+  return { start, end, inserted: left + inserted + right };
+}
+
+/** The blanks in front of a word. The text's two ends count as line breaks. */
+function gapBefore(source: string, words: readonly Span[], index: number): string {
+  const [previous, word] = [words[index - 1], words[index]];
+  return previous && word ? source.slice(previous.end, word.start) : "\n";
 }
