@@ -1,12 +1,13 @@
 import { defineConfig } from "vitest/config";
 
+const ENGINES = "test/**/*.engines.test.ts";
+const shared = { maxWorkers: "100%", testTimeout: 120_000, hookTimeout: 120_000 };
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["test/trained/**"],
-    globalSetup: "test/support/build.ts",
-    maxWorkers: "100%",
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    projects: [
+      { test: { ...shared, name: "fast", include: ["test/**/*.test.ts"], exclude: [ENGINES, "test/trained/**"] } },
+      { test: { ...shared, name: "engines", include: [ENGINES], globalSetup: "test/support/build.ts" } },
+    ],
   },
 });

@@ -2,8 +2,8 @@
 
 import OpenAI from "openai";
 import { Bench } from "tinybench";
+import { openModel } from "../src/assembly/open-model.js";
 import { loadConfig } from "../src/config/load.js";
-import { openModel } from "../src/config/open-model.js";
 import type { StepEvent } from "../src/core/events.js";
 import type { Model, StepResult } from "../src/models/model.js";
 import { listen } from "../src/serve/http/listen.js";

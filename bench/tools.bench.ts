@@ -12,8 +12,8 @@ import { Bench } from "tinybench";
 import type { ToolCall } from "../src/core/calls.js";
 import { builtinTools } from "../src/tools/builtin.js";
 import { defineTool } from "../src/tools/define-tool.js";
-import { languageOf } from "../src/tools/symbols/languages.js";
 import { Toolbox } from "../src/tools/toolbox.js";
+import { languageOf } from "../src/workspace/symbols/languages.js";
 
 const MIN_FILES = 10_000;
 const MAX_FILE_BYTES = 512 * 1024;

@@ -7,8 +7,8 @@ import { getLlama, type LlamaContextSequence, LlamaLogLevel } from "node-llama-c
 import { delegateSpec } from "../src/agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../src/agent/subagents/types.js";
 import { systemPrompt, workspacePreface } from "../src/agent/wording.js";
+import { findWeights, profileFor } from "../src/assembly/open-model.js";
 import { loadConfig } from "../src/config/load.js";
-import { findWeights, profileFor } from "../src/config/open-model.js";
 import type { ToolSpec } from "../src/core/calls.js";
 import type { Entry } from "../src/core/transcript.js";
 import type { GenerateRequest, TokenEngine } from "../src/engines/engine.js";

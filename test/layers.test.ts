@@ -5,7 +5,9 @@ import glob from "fast-glob";
 import { expect, test } from "vitest";
 
 const LAYERS =
-  "core grammar profiles thinking engines models tools sessions agent config matrix serve cli index.ts".split(" ");
+  "core grammar profiles thinking weights engines models workspace tools sessions agent coding config assembly matrix serve acp cli index.ts".split(
+    " ",
+  );
 const source = fileURLToPath(new URL("../src", import.meta.url));
 const rankOf = (path) => LAYERS.indexOf(path.split("/")[0]);
 

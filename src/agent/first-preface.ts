@@ -1,5 +1,5 @@
-import { listWorkspace } from "../tools/listing.js";
-import { namedFiles } from "../tools/named-files.js";
+import { listWorkspace } from "../workspace/listing.js";
+import { namedFiles } from "../workspace/named-files.js";
 import { workspacePreface } from "./wording.js";
 
 /** Without the listing a small model invents paths, and without a file's text it guesses that too. */

@@ -1,6 +1,6 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
 import type { Fault } from "../models/model.js";
-import type { NamedFile } from "../tools/named-files.js";
+import type { NamedFile } from "../workspace/named-files.js";
 
 const SYSTEM_PROMPT = `You are a coding agent. Paths are relative to the current directory.
 Do the task yourself by calling tools. Be brief: do not explain, just make the next call.

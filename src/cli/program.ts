@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { byLikeness } from "../tools/likeness.js";
+import { byLikeness } from "../core/likeness.js";
 import { type BenchFlags, withBenchFlags } from "./bench-flags.js";
 import { doctor } from "./commands/doctor.js";
 import { printGrammar } from "./commands/grammar.js";

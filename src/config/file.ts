@@ -2,8 +2,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf, UsageError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
-import { absolutePath } from "../tools/files/paths.js";
-import { countNewlines } from "../tools/text.js";
+import { countNewlines } from "../core/text.js";
+import { absolutePath } from "../workspace/files/paths.js";
 import { CONFIG_VERSION, type Settings } from "./schema.js";
 import { validateSettings } from "./validate.js";
 

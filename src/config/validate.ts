@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
+import { byLikeness } from "../core/likeness.js";
 import { parseThinking } from "../thinking/setting.js";
-import { byLikeness } from "../tools/likeness.js";
 import { type Settings, settingsSchema } from "./schema.js";
 
 /** Checks settings from one source. `label` names a key as the user wrote it there, such as `--max-steps`. */

@@ -16,3 +16,8 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
+
+/** A failure worded for the model: what went wrong and what to do next. */
+export class ToolError extends Error {
+  override name = "ToolError";
+}

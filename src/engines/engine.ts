@@ -9,6 +9,8 @@ export interface EngineInfo {
   readonly backend: string;
   /** The tokens that one conversation can really hold. */
   readonly contextSize: number;
+  /** The count of the model's weights, where the engine knows it. */
+  readonly parameters?: number;
   readonly chatTemplate: string | undefined;
   /** The spelling of the token that has to come first in a prompt, if the model wants one. */
   readonly bosText: string | undefined;

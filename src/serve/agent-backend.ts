@@ -1,6 +1,6 @@
 import type { Agent } from "../agent/agent.js";
-import { agentFor } from "../config/create-agent.js";
-import type { Start } from "../config/resume.js";
+import { agentFor } from "../assembly/create-agent.js";
+import type { Start } from "../assembly/resume.js";
 import type { CurbEvent } from "../core/events.js";
 import type { Entry, Transcript } from "../core/transcript.js";
 import type { Model, ModelInfo } from "../models/model.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { ToolCall } from "../core/calls.js";
 import { isRecord } from "../core/json.js";
-import { compareText } from "../tools/text.js";
+import { compareText } from "../core/text.js";
 import type { History } from "./history.js";
 import { Lru } from "./lru.js";
 import type { ChatRequest } from "./request.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isRecord, parseJson } from "../core/json.js";
-import { clip } from "../tools/text.js";
+import { clip } from "../core/text.js";
 import { invalid, unsupported } from "./errors.js";
 
 const MAX_TOOLS = 512;

@@ -1,6 +1,6 @@
 import { messageOf } from "../core/errors.js";
+import { clip } from "../core/text.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
-import { clip } from "../tools/text.js";
 import { invalid } from "./errors.js";
 import type { ChatRequest } from "./request.js";
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
+import { openModel } from "../assembly/open-model.js";
+import { prepareStart, type Start } from "../assembly/resume.js";
 import type { ConfigSources } from "../config/load.js";
-import { openModel } from "../config/open-model.js";
-import { prepareStart, type Start } from "../config/resume.js";
 import type { CurbEvent } from "../core/events.js";
 import type { Model } from "../models/model.js";
 import { AgentBackend } from "./agent-backend.js";

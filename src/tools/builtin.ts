@@ -10,6 +10,8 @@ import { writeTool } from "./write.js";
 export interface BuiltinOptions {
   /** For call formats that can't spell their own delimiter in a string: gives `write` and `edit` an `escaped` flag. */
   readonly escapeFlag: boolean;
+  /** For a small model: the fewest words and arguments, and hints in results. */
+  readonly terse?: boolean;
 }
 
 export function builtinTools({ escapeFlag }: BuiltinOptions): Tool[] {

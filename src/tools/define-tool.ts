@@ -2,9 +2,10 @@ import { z } from "zod";
 import type { ZodTypeAny as Zod3Type } from "zod/v3";
 import { zodToJsonSchema } from "zod-to-json-schema";
 import type { JsonSchema, ToolCall } from "../core/calls.js";
+import { ToolError } from "../core/errors.js";
 import { invalidArguments } from "./schema/problems.js";
 import { withoutNoise } from "./schema/without-noise.js";
-import { type Access, type Effects, type Tool, type ToolContext, ToolError } from "./tool.js";
+import type { Access, Effects, Tool, ToolContext } from "./tool.js";
 
 /** Matched by shape, so that a schema from the user's own copy of Zod 4 or Zod 3 is typed too. */
 export type ArgsOf<Schema> = Schema extends { _zod: { output: infer Args } }

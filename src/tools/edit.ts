@@ -1,15 +1,17 @@
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { countNewlines } from "../core/text.js";
+import { writeAtomically } from "../workspace/files/atomic-write.js";
+import { displayPath, resolvePath } from "../workspace/files/paths.js";
+import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
 import type { Span } from "./editing/find-spans.js";
 import { nearestText } from "./editing/nearest-text.js";
 import { planEdit } from "./editing/plan-edit.js";
 import { escapeArgument, markLines, textArgument } from "./editing/text-argument.js";
-import { writeAtomically } from "./files/atomic-write.js";
 import { missingPath } from "./files/missing-path.js";
-import { displayPath, resolvePath } from "./files/paths.js";
-import { decodeText, loadForChange, quotableChars, quoteIfSmall, statIfPresent } from "./files/text-file.js";
-import { countNewlines } from "./text.js";
-import { type Tool, type ToolContext, ToolError } from "./tool.js";
+import { quotableChars, quoteIfSmall } from "./files/quote.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 const BOM_BYTES = "\xef\xbb\xbf";
 

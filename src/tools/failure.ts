@@ -1,6 +1,5 @@
 import { inspect } from "node:util";
-import { codeOf } from "../core/errors.js";
-import { ToolError } from "./tool.js";
+import { codeOf, ToolError } from "../core/errors.js";
 
 const NO_ACCESS = "The system denies access. Do not retry; tell the user.";
 const NO_SPACE = "The disk is full. Do not retry; tell the user.";

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { fitLines, REMARK_CHARS } from "../core/text.js";
+import { findPaths, patternRoots } from "../workspace/files/find-paths.js";
+import { displayPath } from "../workspace/files/paths.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
-import { findPaths, patternRoots } from "./files/find-paths.js";
-import { displayPath } from "./files/paths.js";
-import { fitLines, REMARK_CHARS } from "./text.js";
-import { type Tool, ToolError } from "./tool.js";
+import type { Tool } from "./tool.js";
 
 const MAX_SHOWN = 100;
 const MAX_EXPANSIONS = 1000;

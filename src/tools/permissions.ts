@@ -1,7 +1,8 @@
 import { relative, sep } from "node:path";
 import type { ToolCall } from "../core/calls.js";
-import { absolutePath, isInside, resolvePath } from "./files/paths.js";
-import { type Tool, type ToolContext, ToolError } from "./tool.js";
+import { ToolError } from "../core/errors.js";
+import { absolutePath, isInside, resolvePath } from "../workspace/files/paths.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 export interface ApprovalRequest {
   readonly tool: string;

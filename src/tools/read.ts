@@ -1,16 +1,17 @@
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS } from "../core/text.js";
+import { folderEntries } from "../workspace/files/folder.js";
+import { type Page, readPage } from "../workspace/files/page.js";
+import { testedCodeRemark } from "../workspace/files/tested-code.js";
+import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "../workspace/files/text-file.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
-import { folderEntries } from "./files/folder.js";
 import { missingPath } from "./files/missing-path.js";
-import { type Page, readPage } from "./files/page.js";
 import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
-import { testedCodeRemark } from "./files/tested-code.js";
-import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "./files/text-file.js";
-import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS } from "./text.js";
-import { type Tool, ToolError } from "./tool.js";
+import type { Tool } from "./tool.js";
 
 const MAX_LISTED = 100;
 const STREAM_CHUNK_BYTES = 1024 * 1024;

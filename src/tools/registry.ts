@@ -1,11 +1,11 @@
 import type { ValidateFunction } from "ajv";
 import { REPLY_TOOL, type ToolCall, type ToolSpec } from "../core/calls.js";
 import { messageOf } from "../core/errors.js";
-import { byLikeness } from "./likeness.js";
+import { byLikeness } from "../core/likeness.js";
+import { clip } from "../core/text.js";
 import { describeProblem, invalidArguments } from "./schema/problems.js";
 import { SchemaCompiler } from "./schema/schema-compiler.js";
 import { withoutNoise } from "./schema/without-noise.js";
-import { clip } from "./text.js";
 import type { Tool } from "./tool.js";
 
 /** What every call format can spell without quoting. */

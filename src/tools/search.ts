@@ -1,13 +1,14 @@
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { requireTextFile, statIfPresent } from "../workspace/files/text-file.js";
+import { ripgrep } from "../workspace/process/ripgrep.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { missingPath } from "./files/missing-path.js";
 import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
-import { requireTextFile, statIfPresent } from "./files/text-file.js";
-import { ripgrep } from "./process/ripgrep.js";
 import { matchLines, showLines } from "./searching/match-lines.js";
 import { nearMatches } from "./searching/near-matches.js";
-import { type Tool, ToolError } from "./tool.js";
+import type { Tool } from "./tool.js";
 
 const REGEX_SYNTAX = /[\\^$.*+?()[\]{}|]/;
 

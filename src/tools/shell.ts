@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { formatBytes } from "../core/text.js";
+import { type Ending, MAX_PRINTED_CHARS, runCommand } from "../workspace/process/run-command.js";
 import { defineTool } from "./define-tool.js";
 import { presentOutput } from "./output/present.js";
-import { type Ending, MAX_PRINTED_CHARS, runCommand } from "./process/run-command.js";
-import { formatBytes } from "./text.js";
-import { type Tool, ToolError } from "./tool.js";
+import type { Tool } from "./tool.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const MAX_TIMEOUT_SECONDS = 1800;

@@ -1,14 +1,15 @@
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { clip, compareText, fitLines, oneLine, REMARK_CHARS } from "../core/text.js";
+import { ripgrep } from "../workspace/process/ripgrep.js";
+import { KINDS, type Kind, type Occurrence } from "../workspace/symbols/parse.js";
+import { type SourceFile, SymbolIndex } from "../workspace/symbols/symbol-index.js";
+import { type WantedName, wantedName } from "../workspace/symbols/wanted-name.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
-import { ripgrep } from "./process/ripgrep.js";
 import { MAX_SHOWN, matchLines, showLines } from "./searching/match-lines.js";
 import { nearMatches } from "./searching/near-matches.js";
-import { KINDS, type Kind, type Occurrence } from "./symbols/parse.js";
-import { type SourceFile, SymbolIndex } from "./symbols/symbol-index.js";
-import { type WantedName, wantedName } from "./symbols/wanted-name.js";
-import { clip, compareText, fitLines, oneLine, REMARK_CHARS } from "./text.js";
-import { type Tool, type ToolContext, ToolError } from "./tool.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 const MAX_NAME_CHARS = 300;
 const MAX_COLUMNS = 200;

@@ -1,26 +1,22 @@
 import type { ToolCall, ToolSpec } from "../core/calls.js";
-import type { ChangeLog } from "./files/change-log.js";
+import type { ChangeLog } from "../workspace/files/change-log.js";
+import type { Place } from "../workspace/place.js";
 import type { FileMemory } from "./files/file-memory.js";
 
 /** Reads run together and need no approval. The other two run alone, in the order written, and ask. */
 export type Effects = "read" | "write" | "execute";
 
-export interface ToolContext {
-  /** Absolute, with links resolved. */
-  readonly workspace: string;
-  readonly signal: AbortSignal;
+export interface ToolContext extends Place {
   /** Longer output loses its middle, so a tool that can page should stay within this. */
   readonly maxOutputChars: number;
-  /** The environment for child processes, without secrets. */
-  readonly env: NodeJS.ProcessEnv;
   readonly memory: FileMemory;
   readonly changes?: ChangeLog;
-  /** When the last call that may have changed files ended, by `performance.now()`. */
-  readonly lastChangeAt: number;
   /** Where the whole output of commands is kept. It may not exist yet. */
   readonly outputDir?: string;
   /** Whether the output of commands goes through `sqz`. */
   readonly sqz?: boolean;
+  /** Shows people what the call prints, as it runs. The model gets only the result. */
+  readonly onOutput?: (text: string) => void;
 }
 
 /** What a call is about to touch, for the permission check and for the person who is asked. */
@@ -38,11 +34,8 @@ export interface Tool extends ToolSpec {
    * in place of `effects`, needs no approval of its own, and is never cached.
    */
   delegatedEffects?(args: ToolCall["args"]): Effects;
+  /** Whether a call only waits for something that is under way. Repeating such a call is no loop. */
+  waits?(args: ToolCall["args"], context: ToolContext): boolean | Promise<boolean>;
   access?(args: ToolCall["args"], context: ToolContext): Access | Promise<Access>;
   run(args: ToolCall["args"], context: ToolContext): string | Promise<string>;
-}
-
-/** A failure worded for the model: what went wrong and what to do next. */
-export class ToolError extends Error {
-  override name = "ToolError";
 }

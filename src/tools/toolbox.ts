@@ -2,19 +2,19 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { inspect } from "node:util";
 import type { ToolCall, ToolResult, ToolSpec } from "../core/calls.js";
-import { messageOf, UsageError } from "../core/errors.js";
+import { messageOf, ToolError, UsageError } from "../core/errors.js";
+import { cutMiddle } from "../core/text.js";
+import type { ChangeLog, Undone } from "../workspace/files/change-log.js";
+import { environmentWithout } from "../workspace/process/environment.js";
 import { isRepeatable } from "./cache/repeatable.js";
 import { ResultCache } from "./cache/result-cache.js";
 import { StandingResults } from "./cache/standing-results.js";
 import { describeFailure } from "./failure.js";
-import type { ChangeLog, Undone } from "./files/change-log.js";
 import { FileMemory } from "./files/file-memory.js";
 import { unlessAborted } from "./interruption.js";
 import { authorize, type Permissions } from "./permissions.js";
-import { environmentWithout } from "./process/environment.js";
 import { Registry } from "./registry.js";
-import { cutMiddle } from "./text.js";
-import { type Effects, type Tool, type ToolContext, ToolError } from "./tool.js";
+import type { Effects, Tool, ToolContext } from "./tool.js";
 
 export type { Approval, ApprovalRequest, Permissions } from "./permissions.js";
 

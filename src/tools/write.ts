@@ -1,13 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
+import { ToolError } from "../core/errors.js";
+import { counted, countLines } from "../core/text.js";
+import { writeAtomically } from "../workspace/files/atomic-write.js";
+import { displayPath, resolvePath } from "../workspace/files/paths.js";
+import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
 import { lineDiff } from "./editing/line-diff.js";
 import { escapeArgument, textArgument } from "./editing/text-argument.js";
-import { writeAtomically } from "./files/atomic-write.js";
-import { displayPath, resolvePath } from "./files/paths.js";
-import { decodeText, loadForChange, quoteIfSmall, statIfPresent } from "./files/text-file.js";
-import { counted, countLines } from "./text.js";
-import { type Tool, type ToolContext, ToolError } from "./tool.js";
+import { quoteIfSmall } from "./files/quote.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 export function writeTool(escapeFlag: boolean): Tool {
   return defineTool({

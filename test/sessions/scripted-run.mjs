@@ -1,7 +1,7 @@
 // The real loop, tools and log on a deterministic model: turn after turn of commands, until it is killed.
 import { writeSync } from "node:fs";
-import { agentFor } from "../../dist/config/create-agent.js";
-import { prepareStart } from "../../dist/config/resume.js";
+import { agentFor } from "../../dist/assembly/create-agent.js";
+import { prepareStart } from "../../dist/assembly/resume.js";
 
 const [cwd, id] = process.argv.slice(2);
 

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { agentFor } from "../../src/config/create-agent.js";
-import { profileFor } from "../../src/config/open-model.js";
-import { prepareStart } from "../../src/config/resume.js";
+import { agentFor } from "../../src/assembly/create-agent.js";
+import { profileFor } from "../../src/assembly/open-model.js";
+import { prepareStart } from "../../src/assembly/resume.js";
 import { GrammarModel } from "../../src/models/grammar-model.js";
 import { QWEN_JSON } from "../../src/profiles/qwen-think.js";
 import { scriptGrammar } from "./engines.js";
@@ -38,8 +38,9 @@ export function scripted(engine, scripts, requests = []) {
       if (typeof script === "string") {
         expect((await judge(request.grammar))(script), `the step's grammar accepts ${script}`).toBe(true);
       }
-      const grammar = script?.grammar ?? (script && scriptGrammar(script.ungrammatical ?? script));
-      yield* engine.generate({ ...request, grammar: grammar ?? request.grammar });
+      const text = typeof script === "string" ? script : script?.ungrammatical;
+      const grammar = script?.grammar ?? (text === undefined ? request.grammar : scriptGrammar(text));
+      yield* engine.generate({ ...request, grammar, text });
     },
   };
 }

@@ -1,4 +1,4 @@
-import { float32Tensor, type GgufTensor, valueCount } from "../../src/engines/weights/gguf-writer.js";
+import { float32Tensor, type GgufTensor, valueCount } from "../../src/weights/gguf-writer.js";
 
 /** How a model remembers: `recurrent` and `hybrid` (Qwen3.5) can't rewind; `window` only a little, like Gemma. */
 export type Memory = "attention" | "recurrent" | "hybrid" | "window";

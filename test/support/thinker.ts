@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { float32Tensor, type GgufMetadata, type GgufValue, writeGguf } from "../../src/engines/weights/gguf-writer.js";
+import { float32Tensor, type GgufMetadata, type GgufValue, writeGguf } from "../../src/weights/gguf-writer.js";
 import { FAMILIES, type ThinkerFamily } from "./thinker-families.js";
 import { ARCHITECTURES, layerTensors, type Memory, WIDTH } from "./thinker-layers.js";
 import { buildVocabulary, type Favour } from "./thinker-vocabulary.js";

@@ -2,7 +2,7 @@ import { rmSync, statSync, utimesSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { builtinTools } from "../../src/tools/builtin.js";
 import { UNCHANGED } from "../../src/tools/cache/standing-results.js";
-import { stampOf } from "../../src/tools/files/stamp.js";
+import { stampOf } from "../../src/workspace/files/stamp.js";
 import { call, Fixture, failure, numberedLines } from "./fixture.js";
 
 const TEXT = numberedLines(400);

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { findPaths } from "../../src/tools/files/find-paths.js";
-import { listWorkspace } from "../../src/tools/listing.js";
+import { findPaths } from "../../src/workspace/files/find-paths.js";
+import { listWorkspace } from "../../src/workspace/listing.js";
 import { Fixture, failure, manyFiles } from "./fixture.js";
 
 const TREE = {

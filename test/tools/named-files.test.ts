@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { namedFiles } from "../../src/tools/named-files.js";
+import { namedFiles } from "../../src/workspace/named-files.js";
 import { tempFolder } from "../support/workspace.js";
 
 const namesIn = async (message, cwd) => (await namedFiles(message, cwd)).map(({ name }) => name);

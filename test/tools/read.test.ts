@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readPage } from "../../src/tools/files/page.js";
+import { readPage } from "../../src/workspace/files/page.js";
 import { Fixture, failure, numberedLines } from "./fixture.js";
 
 test("a file of markers is read as it is, with no line numbers", async () => {

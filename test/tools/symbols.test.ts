@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FolderWatch, MAX_WATCHED_FOLDERS } from "../../src/tools/symbols/folder-watch.js";
-import { wantedName } from "../../src/tools/symbols/wanted-name.js";
+import { FolderWatch, MAX_WATCHED_FOLDERS } from "../../src/workspace/symbols/folder-watch.js";
+import { wantedName } from "../../src/workspace/symbols/wanted-name.js";
 import { call, Fixture, failure, manyFiles } from "./fixture.js";
 
 /** Each `path:line` that the index gives. Text matches don't count. */

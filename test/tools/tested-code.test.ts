@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { testedCodeRemark } from "../../src/tools/files/tested-code.js";
+import { testedCodeRemark } from "../../src/workspace/files/tested-code.js";
 import { tempFolder } from "../support/workspace.js";
 
 test.each([

@@ -3,10 +3,11 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
 import { listedSchema } from "../../src/core/calls.js";
+import { ToolError } from "../../src/core/errors.js";
 import { builtinTools } from "../../src/tools/builtin.js";
 import { defineTool } from "../../src/tools/define-tool.js";
 import { replySpec } from "../../src/tools/reply.js";
-import { type Effects, type Tool, ToolError } from "../../src/tools/tool.js";
+import type { Effects, Tool } from "../../src/tools/tool.js";
 import { call, Fixture, failure } from "./fixture.js";
 
 function tool(name: string, effects: Effects, run: Tool["run"] = () => name): Tool {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { builtinTools } from "../../src/tools/builtin.js";
 import { textArgument } from "../../src/tools/editing/text-argument.js";
-import { writeAtomically } from "../../src/tools/files/atomic-write.js";
+import { writeAtomically } from "../../src/workspace/files/atomic-write.js";
 import { call, Fixture, failure, numberedLines } from "./fixture.js";
 
 const LARGE = numberedLines(400);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gguf } from "@huggingface/gguf";
 import { getLlama, type Llama, LlamaLogLevel, type LlamaModel, type Token } from "node-llama-cpp";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { resolveWeights } from "../../src/engines/weights/resolve.js";
+import { resolveWeights } from "../../src/weights/resolve.js";
 
 const TEXTS = [
   "Hello, world! It's 12345.678; they'LL   see.\r\n\r\n\tIndented  \n",

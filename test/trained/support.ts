@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { findWeights } from "../../src/assembly/open-model.js";
 import { loadConfig } from "../../src/config/load.js";
-import { findWeights } from "../../src/config/open-model.js";
 
 export const modelPath = await findWeights(loadConfig({ overrides: { model: "hf:HuggingFaceTB/SmolLM3-3B" } }), {
   emit: () => {},

@@ -1,6 +1,6 @@
 // A process for a test to kill. It freezes at the first progress of the phase that its last argument names.
 import { writeSync } from "node:fs";
-import { resolveWeights } from "../../src/engines/weights/resolve.js";
+import { resolveWeights } from "../../src/weights/resolve.js";
 
 const [model, cacheDir = "", phase] = process.argv.slice(2);
 await resolveWeights({

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { SetupEvent } from "../../src/core/progress.js";
-import { float32Tensor, writeGguf } from "../../src/engines/weights/gguf-writer.js";
-import { type ResolveWeightsOptions, resolveWeights } from "../../src/engines/weights/resolve.js";
+import { float32Tensor, writeGguf } from "../../src/weights/gguf-writer.js";
+import { type ResolveWeightsOptions, resolveWeights } from "../../src/weights/resolve.js";
 
 export type Files = Record<string, Buffer | string>;
 

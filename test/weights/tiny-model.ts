@@ -1,4 +1,4 @@
-import { toHalf } from "../../src/engines/weights/convert/floats.js";
+import { toHalf } from "../../src/weights/convert/floats.js";
 import type { Files } from "./support.js";
 
 export type Tensors = Record<string, { shape: number[]; values: Float32Array }>;

@@ -1,5 +1,5 @@
+import { cutMiddle } from "../../core/text.js";
 import type { Entry } from "../../core/transcript.js";
-import { cutMiddle } from "../../tools/text.js";
 import { REMOVED_ADVICE } from "../wording.js";
 
 /** The entries without thoughts, and with no output, argument or prose longer than `maxChars`. */

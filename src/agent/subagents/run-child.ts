@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/errors.js";
+import { messageOf, ToolError } from "../../core/errors.js";
 import type { CurbEvent } from "../../core/events.js";
 import type { Model } from "../../models/model.js";
 import type { ThoughtControl } from "../../models/thought-control.js";
@@ -7,7 +7,6 @@ import type { Session } from "../../sessions/session.js";
 import { type Sidecar, writeSidecar } from "../../sessions/sidecars.js";
 import { newSessionId } from "../../sessions/store.js";
 import { replySpec } from "../../tools/reply.js";
-import { ToolError } from "../../tools/tool.js";
 import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
 import { EventQueue } from "../event-queue.js";
 import { firstPreface } from "../first-preface.js";

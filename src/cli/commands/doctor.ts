@@ -1,6 +1,6 @@
+import { describeCost, promptScale, weighServers } from "../../assembly/mcp-cost.js";
+import { openEngine, openModel } from "../../assembly/open-model.js";
 import { loadConfig } from "../../config/load.js";
-import { describeCost, promptScale, weighServers } from "../../config/mcp-cost.js";
-import { openEngine, openModel } from "../../config/open-model.js";
 import type { Config } from "../../config/schema.js";
 import type { ToolSpec } from "../../core/calls.js";
 import { CurbError, UsageError } from "../../core/errors.js";

@@ -1,5 +1,5 @@
-import { openModel } from "../../config/open-model.js";
-import { prepareStart } from "../../config/resume.js";
+import { openModel } from "../../assembly/open-model.js";
+import { prepareStart } from "../../assembly/resume.js";
 import { UsageError } from "../../core/errors.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";

@@ -1,8 +1,8 @@
 import { addAbortSignal } from "node:stream";
 import { text } from "node:stream/consumers";
 import { requireWork } from "../../agent/user-message.js";
-import { openAgent } from "../../config/create-agent.js";
-import { prepareStart } from "../../config/resume.js";
+import { openAgent } from "../../assembly/create-agent.js";
+import { prepareStart } from "../../assembly/resume.js";
 import type { CurbEvent } from "../../core/events.js";
 import { askOnTerminal } from "../approval.js";
 import { EXIT, EXIT_BY_REASON } from "../exit-codes.js";

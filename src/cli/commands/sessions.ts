@@ -1,6 +1,6 @@
 import { basename } from "node:path";
+import { describeCorruption } from "../../assembly/resume.js";
 import { statePaths } from "../../config/paths.js";
-import { describeCorruption } from "../../config/resume.js";
 import { forgetConversations } from "../../engines/local/open.js";
 import { loadLog } from "../../sessions/log-reader.js";
 import { rewriteLog } from "../../sessions/rewrite.js";

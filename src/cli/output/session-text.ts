@@ -1,7 +1,7 @@
+import { cutMiddle } from "../../core/text.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Header } from "../../sessions/records.js";
 import type { Sidecar } from "../../sessions/sidecars.js";
-import { cutMiddle } from "../../tools/text.js";
 
 export interface SessionContent {
   readonly header: Header;

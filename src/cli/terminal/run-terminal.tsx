@@ -1,7 +1,7 @@
 import { type Instance, render } from "ink";
+import type { Start } from "../../assembly/resume.js";
 import type { ConfigSources } from "../../config/load.js";
 import { statePaths } from "../../config/paths.js";
-import type { Start } from "../../config/resume.js";
 import type { Model } from "../../models/model.js";
 import { EXIT } from "../exit-codes.js";
 import { App } from "./components/app.js";

@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/errors.js";
+import { byLikeness } from "../../core/likeness.js";
 import type { Thinking } from "../../thinking/setting.js";
-import { byLikeness } from "../../tools/likeness.js";
 import type { Parts } from "./parts.js";
 import { dim } from "./text/rows.js";
 

@@ -2,9 +2,9 @@ import type { LlamaContext } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import { Pool } from "../pool.js";
 import { Lane } from "./lane.js";
-import { PrefixCache, WidePrefixCache } from "./prefix-cache.js";
 import { Rounds } from "./rounds.js";
-import type { StateStore } from "./state-folder.js";
+import { PrefixCache, WidePrefixCache } from "./state/prefix-cache.js";
+import type { StateStore } from "./state/state-folder.js";
 
 const MAX_SEQUENCES = 3;
 /** Fewer forks at once are better than forks with less room than this. */

@@ -1,10 +1,10 @@
 import type { LlamaContext, Token } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import { tokenLimit } from "../request.js";
-import { Decoder } from "./decoder.js";
+import { Decoder } from "./decoding/decoder.js";
+import { bytesOf, endsMidCharacter } from "./decoding/spelling.js";
 import { Prefiller, type Sources } from "./prefill.js";
-import { SequenceState } from "./sequence-state.js";
-import { bytesOf, endsMidCharacter } from "./spelling.js";
+import { SequenceState } from "./state/sequence-state.js";
 import { type Lease, WorkQueue } from "./work-queue.js";
 
 /** Wraps each piece of a generation's native work. */

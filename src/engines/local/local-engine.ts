@@ -1,13 +1,13 @@
 import type { LlamaContext, Token } from "node-llama-cpp";
 import type { EngineInfo, GenerateRequest, GenerationEvent, TokenEngine } from "../engine.js";
 import { Pool } from "../pool.js";
-import { ConversationCache } from "./conversation-cache.js";
-import { ConversationSaver, type Occasion } from "./conversation-saver.js";
 import { type ForkLanes, type Generate, openForkContext } from "./fork-context.js";
 import { Forks } from "./forks.js";
 import { type Around, Lane } from "./lane.js";
-import { PrefixCache } from "./prefix-cache.js";
-import type { StateStore } from "./state-folder.js";
+import { ConversationCache } from "./state/conversation-cache.js";
+import { ConversationSaver, type Occasion } from "./state/conversation-saver.js";
+import { PrefixCache } from "./state/prefix-cache.js";
+import type { StateStore } from "./state/state-folder.js";
 
 /** A model in this process, with one conversation that outlives the process on disk. */
 export class LocalEngine implements TokenEngine {

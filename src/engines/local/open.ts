@@ -4,16 +4,16 @@ import { CurbError, messageOf, UsageError } from "../../core/errors.js";
 import type { NoticeEvent } from "../../core/progress.js";
 import type { EngineInfo, TokenEngine } from "../engine.js";
 import { usesBos } from "../request.js";
-import { type GpuChoice, gpuCandidates } from "./backend.js";
-import { loadWithFallback } from "./fallback.js";
-import { readHeader } from "./header.js";
-import { LoadError, type LoadedModel, type LoadOptions, loadModel } from "./load.js";
+import { type GpuChoice, gpuCandidates } from "./loading/backend.js";
+import { loadWithFallback } from "./loading/fallback.js";
+import { readHeader } from "./loading/header.js";
+import { LoadError, type LoadedModel, type LoadOptions, loadModel } from "./loading/load.js";
 import { LocalEngine } from "./local-engine.js";
 
-export type { GpuChoice } from "./backend.js";
-export { forgetConversations } from "./conversation-cache.js";
-export { readChatTemplate } from "./header.js";
-export { availableMemoryBytes } from "./machine.js";
+export type { GpuChoice } from "./loading/backend.js";
+export { readChatTemplate } from "./loading/header.js";
+export { availableMemoryBytes } from "./loading/machine.js";
+export { forgetConversations } from "./state/conversation-cache.js";
 
 export interface LocalEngineOptions extends LoadOptions {
   readonly gpu?: GpuChoice;
@@ -41,7 +41,16 @@ export async function openLocalEngine(options: LocalEngineOptions): Promise<Toke
   const contextSize = wanted ?? context.contextSize;
   const { shouldPrependBosToken, bosString } = context.model.tokens;
   const bosText = ((shouldPrependBosToken || usesBos(chatTemplate)) && bosString) || undefined;
-  const info: EngineInfo = { kind: "local", model: name, backend: placement, contextSize, chatTemplate, bosText };
+  const parameters = context.model.fileInsights.totalParameters;
+  const info: EngineInfo = {
+    kind: "local",
+    model: name,
+    backend: placement,
+    contextSize,
+    parameters,
+    chatTemplate,
+    bosText,
+  };
   const store = stateCacheDir
     ? { directory: stateCacheDir, identity: await stateIdentity(modelPath, context) }
     : undefined;

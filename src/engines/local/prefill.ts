@@ -1,9 +1,9 @@
 import type { LlamaContextSequence, Token } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import type { Pool } from "../pool.js";
-import type { ConversationCache } from "./conversation-cache.js";
-import type { PrefixCache } from "./prefix-cache.js";
-import type { SequenceState } from "./sequence-state.js";
+import type { ConversationCache } from "./state/conversation-cache.js";
+import type { PrefixCache } from "./state/prefix-cache.js";
+import type { SequenceState } from "./state/sequence-state.js";
 import type { Lease } from "./work-queue.js";
 
 /** Smaller batches cost a CPU a tenth or more of its throughput. */

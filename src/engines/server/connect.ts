@@ -1,18 +1,7 @@
-import type { NoticeEvent } from "../../core/progress.js";
 import type { ServerClient } from "./client.js";
+import type { ServerOptions } from "./options.js";
 import type { ServerFacts } from "./props.js";
 import { normalizeServerUrl } from "./url.js";
-
-export interface ServerOptions {
-  readonly url: string;
-  readonly apiKey?: string;
-  /** Which of a router's models to use. A plain server has only one. */
-  readonly model?: string;
-  readonly contextSize?: number;
-  /** Cancels the opening only. */
-  readonly signal?: AbortSignal;
-  readonly emit: (event: NoticeEvent) => void;
-}
 
 /** Connects to a llama-server, waiting for it if it is still loading. What `open` returns owns the client. */
 export async function connect<Opened>(

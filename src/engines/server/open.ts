@@ -1,18 +1,26 @@
 import type { TokenEngine } from "../engine.js";
 import { usesBos } from "../request.js";
-import { connect, type ServerOptions } from "./connect.js";
+import { connect } from "./connect.js";
+import type { ServerOptions } from "./options.js";
 
 export { normalizeServerUrl } from "./url.js";
 
 export function openServerEngine(options: ServerOptions): Promise<TokenEngine> {
-  return connect(options, async (client, { model, backend, contextSize, slotCount, chatTemplate, bosToken }) => {
-    const [{ ServerEngine }, { Vocabulary }] = await Promise.all([
-      import("./server-engine.js"),
-      import("./vocabulary.js"),
-    ]);
-    const wantsBos =
-      bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
-    const bosText = wantsBos ? bosToken : undefined;
-    return new ServerEngine({ kind: "server", model, backend, contextSize, chatTemplate, bosText }, client, slotCount);
-  });
+  return connect(
+    options,
+    async (client, { model, backend, contextSize, slotCount, parameters, chatTemplate, bosToken }) => {
+      const [{ ServerEngine }, { Vocabulary }] = await Promise.all([
+        import("./server-engine.js"),
+        import("./vocabulary.js"),
+      ]);
+      const wantsBos =
+        bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
+      const bosText = wantsBos ? bosToken : undefined;
+      return new ServerEngine(
+        { kind: "server", model, backend, contextSize, parameters, chatTemplate, bosText },
+        client,
+        slotCount,
+      );
+    },
+  );
 }

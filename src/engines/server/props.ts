@@ -2,7 +2,7 @@ import { basename } from "node:path/win32";
 import { z } from "zod";
 import { CurbError } from "../../core/errors.js";
 import type { ServerClient } from "./client.js";
-import type { ServerOptions } from "./connect.js";
+import type { ServerOptions } from "./options.js";
 
 const Props = z.object({
   role: z.string().optional(),
@@ -22,6 +22,10 @@ const RouterModels = z.object({
 });
 type RouterModel = z.infer<typeof RouterModels>["data"][number];
 
+const ListedModels = z.object({
+  data: z.array(z.object({ id: z.string(), meta: z.object({ n_params: z.number() }).nullish() })),
+});
+
 export interface ServerFacts {
   readonly model: string;
   /** "llama-server b9222 at http://localhost:8080". */
@@ -29,6 +33,8 @@ export interface ServerFacts {
   /** The smaller of what was asked for and what a slot holds. */
   readonly contextSize: number;
   readonly slotCount: number;
+  /** The count of the model's weights, where the server tells it. */
+  readonly parameters: number | undefined;
   readonly chatTemplate: string | undefined;
   /** The vocabulary's BOS, whether or not the model wants it. */
   readonly bosToken: string | undefined;
@@ -59,9 +65,17 @@ export async function inspectServer(
     backend: `${software} at ${client.url}`,
     contextSize: Math.min(contextSize ?? slotContext, slotContext),
     slotCount: props.total_slots,
+    parameters: await countParameters(client, signal),
     chatTemplate: props.chat_template || undefined,
     bosToken: props.bos_token || undefined,
   };
+}
+
+/** A proxy may not pass this route on, and the size is then unknown. */
+async function countParameters(client: ServerClient, signal: AbortSignal | undefined): Promise<number | undefined> {
+  const listed = await client.call({ path: "/v1/models", answer: ListedModels, signal }).catch(() => undefined);
+  signal?.throwIfAborted();
+  return listed?.data.find(({ id }) => id === (client.model ?? id))?.meta?.n_params;
 }
 
 function chooseModel(models: readonly RouterModel[], wanted: string | undefined, url: string): RouterModel {

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
-import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from "../../config/open-model.js";
+import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from "../../assembly/open-model.js";
 import type { Config } from "../../config/schema.js";
 import { UsageError } from "../../core/errors.js";
+import { digestOf } from "../../core/text.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
-import { digestOf } from "../../tools/text.js";
 import type { ArmRecord } from "../results.js";
 import { hidePaths } from "../run/hide-paths.js";
 import type { Arm } from "./arms.js";

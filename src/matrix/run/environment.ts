@@ -1,4 +1,4 @@
-import { environmentWithout } from "../../tools/process/environment.js";
+import { environmentWithout } from "../../workspace/process/environment.js";
 
 /** curb's settings, and what shells and npm record of where the bench was started, which leads to the checks. */
 const WITHHELD = /^(CURB_.*|npm_.*|PWD|OLDPWD|INIT_CWD|_)$/;

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { CurbError } from "../../core/errors.js";
-import { digestOf } from "../../tools/text.js";
+import { digestOf } from "../../core/text.js";
 import type { Arm } from "../plan/arms.js";
 import { type Task, writeOut } from "../plan/tasks.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";

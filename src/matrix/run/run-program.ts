@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { endWithProcess, stopGroup } from "../../tools/process/process-group.js";
+import { endWithProcess, stopGroup } from "../../workspace/process/process-group.js";
 
 const MAX_KEPT_CHARS = 1024 ** 2;
 /** How long output may keep coming after the end, before a process that left the group is assumed to hold the pipe. */

@@ -1,5 +1,5 @@
 import type { CurbEvent } from "../../core/events.js";
-import { cutMiddle } from "../../tools/text.js";
+import { cutMiddle } from "../../core/text.js";
 import type { Passage } from "../results.js";
 
 const MAX_PASSAGE_CHARS = 20_000;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { counted } from "../../tools/text.js";
+import { counted } from "../../core/text.js";
 import type { ArmRecord, Cell, Results } from "../results.js";
 import { differenceEstimate, type Estimate, mean } from "./intervals.js";
 import { completeRows } from "./sample.js";

@@ -1,4 +1,4 @@
-import { counted } from "../../tools/text.js";
+import { counted } from "../../core/text.js";
 import type { Cell, Results } from "../results.js";
 
 /** The cells whose task and seed each of the arms has finished. */

@@ -1,5 +1,5 @@
 import type { Agent } from "../../agent/agent.js";
-import { agentFor } from "../../config/create-agent.js";
+import { agentFor } from "../../assembly/create-agent.js";
 import { messageOf } from "../../core/errors.js";
 import { SessionStore } from "../../sessions/store.js";
 import { tagged, warmUp } from "./fair-cache.js";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { messageOf } from "../../core/errors.js";
-import { killLiveGroups } from "../../tools/process/process-group.js";
+import { killLiveGroups } from "../../workspace/process/process-group.js";
 import { runAgentCell } from "./agent-cell.js";
 import { ModelKeeper } from "./model-keeper.js";
 import { runOutsideCell } from "./outside-cell.js";

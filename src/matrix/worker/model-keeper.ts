@@ -1,4 +1,4 @@
-import { openEngine, openModel, profileFor } from "../../config/open-model.js";
+import { openEngine, openModel, profileFor } from "../../assembly/open-model.js";
 import { statePaths } from "../../config/paths.js";
 import type { Config } from "../../config/schema.js";
 import type { TokenEngine } from "../../engines/engine.js";

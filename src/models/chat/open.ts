@@ -1,4 +1,5 @@
-import { connect, type ServerOptions } from "../../engines/server/connect.js";
+import { connect } from "../../engines/server/connect.js";
+import type { ServerOptions } from "../../engines/server/options.js";
 import type { Model, ModelInfo } from "../model.js";
 import type { ChatSettings } from "./chat-model.js";
 

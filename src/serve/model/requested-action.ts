@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../../core/calls.js";
+import { clip } from "../../core/text.js";
 import type { Action } from "../../profiles/step-grammar.js";
-import { clip } from "../../tools/text.js";
 import { invalid } from "../errors.js";
 import type { ChatRequest } from "../request.js";
 import type { Schemas } from "./schemas.js";

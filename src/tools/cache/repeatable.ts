@@ -1,5 +1,5 @@
 import type { ToolCall } from "../../core/calls.js";
-import { compareText, digestOf } from "../text.js";
+import { compareText, digestOf } from "../../core/text.js";
 import type { Tool, ToolContext } from "../tool.js";
 
 /** A tool whose result depends only on its arguments and on files. */

@@ -1,9 +1,8 @@
 import type { ToolCall } from "../../core/calls.js";
+import { isCurrent } from "../../workspace/freshness.js";
 import type { ToolContext } from "../tool.js";
 import { keyOf, type RepeatableTool, setNewest } from "./repeatable.js";
 
-/** How long anything is believed without a new look, for file systems that report changes late or never. */
-export const MAX_AGE_MS = 30_000;
 const MAX_ENTRIES = 200;
 
 interface Entry {
@@ -31,9 +30,4 @@ export class ResultCache {
   clear(): void {
     this.#entries.clear();
   }
-}
-
-/** Whether what was learned from `time` on may still be used. */
-export function isCurrent(time: number, { lastChangeAt }: ToolContext): boolean {
-  return time > lastChangeAt && performance.now() - time < MAX_AGE_MS;
 }

@@ -1,5 +1,5 @@
 import type { ToolCall, ToolResult } from "../../core/calls.js";
-import { digestOf } from "../text.js";
+import { digestOf } from "../../core/text.js";
 import { keyOf, setNewest } from "./repeatable.js";
 
 /** Holds no step number or time, so that the loop guard sees a repeat as one. */

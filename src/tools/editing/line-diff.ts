@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { splitAtBreaks } from "../text.js";
+import { splitAtBreaks } from "../../core/text.js";
 
 /** Past this many changed lines, finding the common ones would stall the screen. */
 const MAX_EDIT_LENGTH = 500;

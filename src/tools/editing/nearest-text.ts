@@ -1,4 +1,4 @@
-import { clip, countLines, countNewlines } from "../text.js";
+import { clip, countLines, countNewlines } from "../../core/text.js";
 
 const CONTEXT_LINES = 2;
 const WORD = /[\p{L}\p{N}_]+/gu;

@@ -1,4 +1,4 @@
-import { countNewlines } from "../text.js";
+import { countNewlines } from "../../core/text.js";
 import { findExact, findLoose, type Span, type Splice, trimBlanks } from "./find-spans.js";
 import { planRewrapped } from "./plan-rewrapped.js";
 import { type Line, reindent, splitLines } from "./reindent.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ToolError } from "../tool.js";
+import { ToolError } from "../../core/errors.js";
 
 const escaped = z.boolean().optional().describe("decode \\uXXXX and \\\\");
 

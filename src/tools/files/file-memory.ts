@@ -1,4 +1,4 @@
-import { digestOf } from "../text.js";
+import { digestOf } from "../../core/text.js";
 
 /** Lines from 1, both ends included. */
 type LineRange = readonly [first: number, last: number];

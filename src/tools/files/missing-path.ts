@@ -1,10 +1,11 @@
 import { basename, dirname, join, relative } from "node:path";
-import { likeness } from "../likeness.js";
-import { oneLine } from "../text.js";
-import { type ToolContext, ToolError } from "../tool.js";
-import { findPaths } from "./find-paths.js";
-import { folderEntries } from "./folder.js";
-import { displayPath, isInside } from "./paths.js";
+import { ToolError } from "../../core/errors.js";
+import { likeness } from "../../core/likeness.js";
+import { oneLine } from "../../core/text.js";
+import { findPaths } from "../../workspace/files/find-paths.js";
+import { folderEntries } from "../../workspace/files/folder.js";
+import { displayPath, isInside } from "../../workspace/files/paths.js";
+import type { ToolContext } from "../tool.js";
 
 const MAX_SUGGESTIONS = 3;
 const MIN_LIKENESS = 0.55;

@@ -1,8 +1,8 @@
+import { displayPath, resolvePath } from "../../workspace/files/paths.js";
+import { stampOf } from "../../workspace/files/stamp.js";
+import { statIfPresent } from "../../workspace/files/text-file.js";
 import { isKeptOutput, locateKeptOutput } from "../output/kept-output.js";
 import type { Access, ToolContext } from "../tool.js";
-import { displayPath, resolvePath } from "./paths.js";
-import { stampOf } from "./stamp.js";
-import { statIfPresent } from "./text-file.js";
 
 export interface Readable {
   readonly target: string;

@@ -1,9 +1,8 @@
 import type { ToolCall } from "../../core/calls.js";
-import { messageOf } from "../../core/errors.js";
+import { messageOf, ToolError } from "../../core/errors.js";
 import { mapStrings } from "../../core/json.js";
+import { clip } from "../../core/text.js";
 import { plainText } from "../output/plain-text.js";
-import { clip } from "../text.js";
-import { ToolError } from "../tool.js";
 import { describeResult } from "./content.js";
 import { Link, SessionExpired } from "./link.js";
 import { hideSecrets } from "./secrets.js";

@@ -1,5 +1,5 @@
 import { isRecord } from "../../core/json.js";
-import { clip, formatBytes, oneLine } from "../text.js";
+import { clip, formatBytes, oneLine } from "../../core/text.js";
 
 const MAX_LABEL_CHARS = 200;
 

@@ -4,9 +4,8 @@ import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamable
 import { ErrorCode, McpError, PaginatedResultSchema, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import type { ToolCall } from "../../core/calls.js";
-import { messageOf } from "../../core/errors.js";
+import { messageOf, ToolError } from "../../core/errors.js";
 import { unlessAborted } from "../interruption.js";
-import { ToolError } from "../tool.js";
 import { HttpTransport } from "./http-transport.js";
 import { ProcessTransport } from "./process-transport.js";
 import type { ResolvedSettings } from "./settings.js";

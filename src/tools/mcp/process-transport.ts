@@ -5,11 +5,11 @@ import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js
 import { ReadBuffer, STDIO_DEFAULT_MAX_BUFFER_SIZE, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { ToolError } from "../../core/errors.js";
+import { formatBytes } from "../../core/text.js";
+import { endWithProcess, stopGroup } from "../../workspace/process/process-group.js";
+import { MAX_PRINTED_CHARS } from "../../workspace/process/run-command.js";
 import { unlessAborted } from "../interruption.js";
-import { endWithProcess, stopGroup } from "../process/process-group.js";
-import { MAX_PRINTED_CHARS } from "../process/run-command.js";
-import { formatBytes } from "../text.js";
-import { ToolError } from "../tool.js";
 import type { ResolvedSettings } from "./settings.js";
 
 /** Leaves a watcher on descriptor 3, which closes however curb ends, SIGKILL included. It then ends the group. */

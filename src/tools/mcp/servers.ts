@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.js";
-import { clip } from "../text.js";
+import { clip } from "../../core/text.js";
 import type { Tool } from "../tool.js";
 import { type McpServerSettings, resolveSettings } from "./settings.js";
 import { type Listing, usableTools } from "./usable-tools.js";

@@ -1,8 +1,8 @@
 import { isRecord } from "../../core/json.js";
-import { byLikeness } from "../likeness.js";
+import { byLikeness } from "../../core/likeness.js";
+import { clip, cutMiddle } from "../../core/text.js";
 import { keepOutput } from "../output/kept-output.js";
 import { Registry } from "../registry.js";
-import { clip, cutMiddle } from "../text.js";
 import type { Tool, ToolContext } from "../tool.js";
 import type { Connection } from "./connection.js";
 

@@ -1,4 +1,4 @@
-import { clip } from "../text.js";
+import { clip } from "../../core/text.js";
 
 const ERROR_WORDS =
   /(?:error|exception)\b|\b(?:errors|fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|traceback|denied|not ok|not found|err!)(?!\w)|[✗✖✘]/i;

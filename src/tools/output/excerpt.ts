@@ -1,4 +1,4 @@
-import { headOf, tailOf } from "../text.js";
+import { headOf, tailOf } from "../../core/text.js";
 import { errorLines } from "./error-lines.js";
 
 const GAP = "[… left out …]";

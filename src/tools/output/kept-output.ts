@@ -1,7 +1,7 @@
 import { lstat, mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { digestOf } from "../text.js";
-import { ToolError } from "../tool.js";
+import { ToolError } from "../../core/errors.js";
+import { digestOf } from "../../core/text.js";
 
 /** Stands for the output folder, whose real path would cost a slow model seconds to spell. */
 const PREFIX = "@output/";

@@ -1,4 +1,4 @@
-import { REMARK_CHARS } from "../text.js";
+import { REMARK_CHARS } from "../../core/text.js";
 import type { ToolContext } from "../tool.js";
 import { excerpt } from "./excerpt.js";
 import { fold } from "./fold.js";

@@ -1,5 +1,5 @@
 import type { ErrorObject } from "ajv";
-import { clip } from "../text.js";
+import { clip } from "../../core/text.js";
 
 const MAX_PROBLEMS = 4;
 const MAX_PROBLEM_CHARS = 200;

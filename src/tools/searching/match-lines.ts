@@ -1,7 +1,7 @@
-import { displayPath } from "../files/paths.js";
+import { fitLines, REMARK_CHARS } from "../../core/text.js";
+import { displayPath } from "../../workspace/files/paths.js";
+import type { Match } from "../../workspace/process/ripgrep.js";
 import type { Readable } from "../files/readable-path.js";
-import type { Match } from "../process/ripgrep.js";
-import { fitLines, REMARK_CHARS } from "../text.js";
 import type { ToolContext } from "../tool.js";
 
 export const MAX_SHOWN = 50;

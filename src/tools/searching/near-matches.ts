@@ -1,6 +1,6 @@
+import { fitLines } from "../../core/text.js";
+import { ripgrep } from "../../workspace/process/ripgrep.js";
 import type { Readable } from "../files/readable-path.js";
-import { ripgrep } from "../process/ripgrep.js";
-import { fitLines } from "../text.js";
 import type { ToolContext } from "../tool.js";
 import { matchLines } from "./match-lines.js";
 

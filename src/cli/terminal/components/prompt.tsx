@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { Suggestion } from "../input/composer.js";
 import type { Draft } from "../input/draft.js";
-import type { Suggestion } from "../input/suggestions.js";
 import { graphemes, screenLines } from "../text/cells.js";
 import { bold, cyan, dim } from "../text/rows.js";
 import { Lines } from "./rows.js";

@@ -1,7 +1,18 @@
 import { type Draft, draftOf, edit } from "./draft.js";
 import type { History } from "./history.js";
 import type { Key } from "./keyboard.js";
-import type { Suggest, Suggestion } from "./suggestions.js";
+
+export interface Suggestion {
+  /** Replaces the draft from this position up to the cursor. */
+  readonly from: number;
+  readonly text: string;
+  readonly label: string;
+  readonly about?: string;
+  /** Whether Enter sends it too. */
+  readonly sends: boolean;
+}
+
+export type Suggest = (draft: Draft) => Promise<readonly Suggestion[]>;
 
 /** The message being written, with its history and its menu of completions. */
 export class Composer {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { basename } from "node:path";
-import { SKIPPED_FOLDERS } from "../../../tools/files/find-paths.js";
-import { compareText } from "../../../tools/text.js";
+import { compareText } from "../../../core/text.js";
+import { SKIPPED_FOLDERS } from "../../../workspace/files/find-paths.js";
 
 const FRESH_MS = 5000;
 const LIMITS = { timeout: 2000, maxBuffer: 8_000_000 };

@@ -1,20 +1,8 @@
 import { oneLine } from "../../output/terminal-text.js";
 import { SLASH_COMMANDS } from "../slash-commands.js";
 import type { Conversation } from "../state/conversation.js";
-import type { Draft } from "./draft.js";
+import type { Suggest } from "./composer.js";
 import { FileFinder } from "./file-finder.js";
-
-export interface Suggestion {
-  /** Replaces the draft from this position up to the cursor. */
-  readonly from: number;
-  readonly text: string;
-  readonly label: string;
-  readonly about?: string;
-  /** Whether Enter sends it too. */
-  readonly sends: boolean;
-}
-
-export type Suggest = (draft: Draft) => Promise<readonly Suggestion[]>;
 
 const MAX_PATH_CHARS = 300;
 

@@ -1,7 +1,7 @@
 import type { Agent } from "../../../agent/agent.js";
-import { agentFor } from "../../../config/create-agent.js";
+import { agentFor } from "../../../assembly/create-agent.js";
+import { prepareStart, type Start } from "../../../assembly/resume.js";
 import type { ConfigSources } from "../../../config/load.js";
-import { prepareStart, type Start } from "../../../config/resume.js";
 import { UsageError } from "../../../core/errors.js";
 import type { CurbEvent } from "../../../core/events.js";
 import type { Model, ModelInfo } from "../../../models/model.js";

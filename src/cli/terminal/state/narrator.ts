@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../../core/calls.js";
 import type { CurbEvent, ToolResultEvent } from "../../../core/events.js";
-import { counted } from "../../../tools/text.js";
+import { counted } from "../../../core/text.js";
 import { ENDINGS } from "../../output/progress-view.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { callRow, diffBlock, resultBlock } from "../text/calls.js";

@@ -1,7 +1,7 @@
 import type { ToolCall, ToolResult } from "../../../core/calls.js";
+import { splitAtBreaks } from "../../../core/text.js";
 import { lineDiff } from "../../../tools/editing/line-diff.js";
 import type { ApprovalRequest } from "../../../tools/permissions.js";
-import { splitAtBreaks } from "../../../tools/text.js";
 import { oneLine, revealControls } from "../../output/terminal-text.js";
 import { type Block, bold, cyan, dim, foldedLines, green, plain, type Row, red, yellow } from "./rows.js";
 

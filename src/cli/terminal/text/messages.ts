@@ -1,8 +1,8 @@
 import { intentOf } from "../../../agent/intent.js";
 import type { LlmCompletionEvent } from "../../../core/events.js";
+import { clip, counted } from "../../../core/text.js";
 import type { Entry } from "../../../core/transcript.js";
 import type { ModelInfo } from "../../../models/model.js";
-import { clip, counted } from "../../../tools/text.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { markdownRows } from "./markdown.js";
 import { type Block, bold, cyan, dim, foldedLines, indented, italic, magenta, plain, type Row } from "./rows.js";

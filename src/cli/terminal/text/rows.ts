@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { clip, counted } from "../../../tools/text.js";
+import { clip, counted } from "../../../core/text.js";
 import { printable } from "../../output/terminal-text.js";
 
 /** Text that is safe to show. It wraps under itself, to the right of its lead. */

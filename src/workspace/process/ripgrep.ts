@@ -1,0 +1,86 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { compareText } from "../../core/text.js";
+import { SKIPPED_FOLDERS } from "../files/find-paths.js";
+import type { Place } from "../place.js";
+
+const TIME_LIMIT_MS = 20_000;
+/** Far more than is shown, so that which matches are shown seldom depends on thread timing. */
+const MAX_OUTPUT_CHARS = 500_000;
+
+const FLAGS = [
+  "--no-config",
+  "--no-messages",
+  "--no-require-git",
+  "--hidden",
+  ...SKIPPED_FOLDERS.map((name) => `--glob=!${name}`),
+  "--smart-case",
+  "--crlf",
+  "--color=never",
+  "--no-heading",
+  "--with-filename",
+  "--null",
+  "--line-number",
+  "--max-columns=200",
+  "--max-columns-preview",
+];
+
+export interface Match {
+  readonly path: string;
+  readonly line: number;
+  readonly text: string;
+}
+
+export interface Matches {
+  /** By path, then line. */
+  readonly matches: readonly Match[];
+  /** False when ripgrep was stopped at the limit of time or output. */
+  readonly complete: boolean;
+  /** ripgrep could not compile the pattern. */
+  readonly rejected: boolean;
+}
+
+/** `path` is absolute, so it can't be taken for a flag or for stdin. Links below it are not followed. */
+export async function ripgrep(
+  pattern: string,
+  syntax: "regex" | "literal",
+  path: string,
+  { workspace, signal, env }: Place,
+): Promise<Matches> {
+  // The package throws on import where it has no binary, which should cost only this tool.
+  const { rgPath } = await import("@vscode/ripgrep");
+  const args = [...FLAGS, ...(syntax === "literal" ? ["--fixed-strings"] : []), "--regexp", pattern, "--", path];
+  const child = spawn(rgPath, args, {
+    cwd: workspace,
+    env,
+    signal,
+    timeout: TIME_LIMIT_MS,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let output = "";
+  let complained = false;
+  child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
+    output += chunk;
+    if (output.length > MAX_OUTPUT_CHARS) child.kill();
+  });
+  child.stderr.on("data", () => {
+    complained = true;
+  });
+  const [exitCode] = await once(child, "close");
+  // An unreadable file also gives exit code 2, but --no-messages keeps that off stderr.
+  return { matches: parseMatches(output), complete: exitCode !== null, rejected: exitCode === 2 && complained };
+}
+
+/** Records are `path NUL line:text LF`. A path may hold line breaks, so the output is split at the NULs. */
+function parseMatches(output: string): Match[] {
+  const matches: Match[] = [];
+  let [path = "", ...records] = output.split("\0");
+  for (const record of records) {
+    const [head = "", line, text = ""] = /^(\d+):([^\n]*)\n/.exec(record) ?? [];
+    // A notice about binary content follows a file's matches, on a line that starts with that file's path.
+    const rest = record.slice(head.length);
+    if (line) matches.push({ path, line: Number(line), text: text.trimEnd() });
+    path = rest.startsWith(`${path}: `) ? rest.slice(rest.indexOf("\n", path.length) + 1) : rest;
+  }
+  return matches.sort((a, b) => compareText(a.path, b.path) || a.line - b.line);
+}
