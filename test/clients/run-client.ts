@@ -1,0 +1,29 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { networkInterfaces, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+const BIN = fileURLToPath(new URL("../../.cache/clients/node_modules/.bin", import.meta.url));
+
+/** Runs an installed client with an empty home, and with no variable but `env`. */
+export async function runClient(name, args, { cwd, env = {}, signal = undefined }) {
+  if (Object.values(networkInterfaces()).some((addresses) => addresses.some(({ internal }) => !internal))) {
+    throw new Error("Clients run only where loopback is the whole network: start this under scripts/with-clients.sh.");
+  }
+  const home = await mkdtemp(join(tmpdir(), "curb-client-"));
+  try {
+    const child = spawn(join(BIN, name), args, {
+      cwd,
+      env: { HOME: home, PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+      signal,
+    });
+    const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+    return { code, stdout, stderr };
+  } finally {
+    await rm(home, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
