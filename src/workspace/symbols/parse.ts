@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
-import type { Node, Parser, Query, QueryCapture } from "web-tree-sitter";
+import type { Language, Node, Parser, Query, QueryCapture } from "web-tree-sitter";
+import { loadParser } from "../tree-sitter.js";
 import type { SourceLanguage } from "./languages.js";
 
 export const KINDS = ["definition", "callers", "imports"] as const;
@@ -24,15 +24,12 @@ const MAX_FILE_MS = 3000;
 /** Keeps "-", as in the module name "user-store". */
 const IMPORTED_WORD_OR_BREAK = /[\p{L}\p{N}_$-]+|\n/gu;
 
-let runtime: Promise<typeof import("web-tree-sitter")> | undefined;
 const grammars = new Map<SourceLanguage, Promise<Grammar>>();
 
 async function loadGrammar({ grammar, query }: SourceLanguage): Promise<Grammar> {
-  runtime ??= import("web-tree-sitter").then((module) => module.Parser.init().then(() => module));
-  const { Language, Parser, Query } = await runtime;
-  const path = createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`);
-  const language = await Language.load(path);
-  return { parser: new Parser().setLanguage(language), query: new Query(language, query) };
+  const parser = await loadParser(grammar);
+  const { Query } = await import("web-tree-sitter");
+  return { parser, query: new Query(parser.language as Language, query) };
 }
 
 export async function parseSymbols(source: string, language: SourceLanguage): Promise<Occurrence[]> {

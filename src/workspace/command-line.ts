@@ -1,0 +1,86 @@
+import type { Node, Parser } from "web-tree-sitter";
+import { loadParser } from "./tree-sitter.js";
+
+/** A program's name and arguments, without their quotes. A word is undefined where the shell would compute it. */
+export type Words = readonly (string | undefined)[];
+
+export interface CommandLine {
+  /** Every command in the line, in the order written, however deep it lies. */
+  readonly commands: readonly Words[];
+  /**
+   * `plain`: nothing but those commands, joined by `;`, `&`, `&&`, `||`, `|` or line breaks.
+   * `complex`: there is more, such as a redirection, an assignment, a substitution or a loop.
+   * `unparsed`: some commands may be missing.
+   */
+  readonly form: "plain" | "complex" | "unparsed";
+}
+
+const MAX_CHARS = 100_000;
+/** Parsing blocks the event loop, and error recovery can crawl. */
+const MAX_PARSE_MS = 1000;
+const UNPARSED: CommandLine = { commands: [], form: "unparsed" };
+
+/** A bare character, an escaped one, or quoted text with no expansion in it. */
+const PIECE = /([^\s'"\\$`;&|<>()])|\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*)"/gy;
+const FILE_PATTERN = /[*?[{]/;
+const BETWEEN_COMMANDS = /^[ \t]*(?:;|&&?|\|\|?|\n)[ \t\n]*$/;
+
+let bash: Promise<Parser> | undefined;
+
+export async function parseCommandLine(line: string): Promise<CommandLine> {
+  if (line.length > MAX_CHARS) return UNPARSED;
+  bash ??= loadParser("bash");
+  const parser = await bash;
+  const deadline = performance.now() + MAX_PARSE_MS;
+  const tree = parser.parse(line, null, { progressCallback: () => performance.now() > deadline });
+  if (!tree) {
+    // Otherwise the next line would resume this one's parse.
+    parser.reset();
+    return UNPARSED;
+  }
+  try {
+    const nodes = tree.rootNode.descendantsOfType("command");
+    const commands = nodes.map((command) => wordNodes(command).map(({ text }) => valueOfWord(text)));
+    if (tree.rootNode.hasError) return { commands, form: "unparsed" };
+    return { commands, form: isPlain(line, nodes) ? "plain" : "complex" };
+  } finally {
+    tree.delete();
+  }
+}
+
+function wordNodes(command: Node): Node[] {
+  // The grammar hangs the words that follow a redirection on it, as in `git >log push`.
+  const redirects = command.parent?.type === "redirected_statement" ? command.parent : command;
+  const strays = redirects
+    .childrenForFieldName("redirect")
+    .flatMap((redirect) => redirect.childrenForFieldName("destination").slice(1));
+  return [...command.childrenForFieldName("name"), ...command.childrenForFieldName("argument"), ...strays];
+}
+
+/** Undefined for a word that holds an expansion. */
+function piecesOf(word: string): RegExpExecArray[] | undefined {
+  const pieces = [...word.matchAll(PIECE)];
+  const length = pieces.reduce((sum, [text]) => sum + text.length, 0);
+  return length === word.length && length > 0 && !word.startsWith("#") ? pieces : undefined;
+}
+
+function valueOfWord(word: string): string | undefined {
+  const pieces = piecesOf(word);
+  if (!pieces || (word !== "[" && pieces.some(([, bare]) => bare && FILE_PATTERN.test(bare)))) return undefined;
+  return pieces
+    .map(([, bare, escaped, single, double]) => bare ?? escaped ?? single ?? double?.replace(/\\(["\\$`])/g, "$1"))
+    .join("");
+}
+
+/** The grammar and bash differ on odd blanks and escapes, so every character of the line has to be accounted for. */
+function isPlain(line: string, commands: readonly Node[]): boolean {
+  let end = 0;
+  for (const command of commands) {
+    for (const [index, word] of wordNodes(command).entries()) {
+      const gap = index > 0 ? /^[ \t]+$/ : end > 0 ? BETWEEN_COMMANDS : /^[ \t\n]*$/;
+      if (!gap.test(line.slice(end, word.startIndex)) || !piecesOf(word.text)) return false;
+      end = word.endIndex;
+    }
+  }
+  return end > 0 && /^[ \t\n]*(?:[;&][ \t\n]*)?$/.test(line.slice(end));
+}

@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { parseCommandLine } from "../../src/workspace/command-line.js";
+
+test.each([
+  ["npm test", "plain", [["npm", "test"]]],
+  [
+    "cd 'my é😀' && sleep 2 &\n",
+    "plain",
+    [
+      ["cd", "my é😀"],
+      ["sleep", "2"],
+    ],
+  ],
+  ['git commit -m "a \\"b\\"; c" | c\\at', "plain", [["git", "commit", "-m", 'a "b"; c'], ["cat"]]],
+  ["ls *.ts '*'", "plain", [["ls", undefined, "*"]]],
+  [
+    "echo $(rm x)",
+    "complex",
+    [
+      ["echo", undefined],
+      ["rm", "x"],
+    ],
+  ],
+  ["A=1 npm test", "complex", [["npm", "test"]]],
+  ["git >log push", "complex", [["git", "push"]]],
+  ["while true; do sleep 1; done", "complex", [["true"], ["sleep", "1"]]],
+])("%j is %s", async (line, form, commands) => {
+  expect(await parseCommandLine(line)).toEqual({ form, commands });
+});
+
+test.each(["echo 'a", "a && && b", `echo ${"a ".repeat(60_000)}`])("line %# is not parsed", async (line) => {
+  expect((await parseCommandLine(line)).form).toBe("unparsed");
+});
