@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { isRecord } from "../core/json.js";
+import { isRecord, jsonText, parseJson } from "../core/json.js";
 import type { Entry } from "../core/transcript.js";
 import { recordSchema, type SessionRecord } from "./records.js";
 
@@ -8,15 +8,15 @@ const MAX_UNZIPPED_BYTES = 64 * 1024 ** 2;
 
 /** One line of the log, without its line break. */
 export function encodeRecord(record: SessionRecord): string {
-  if (record.type === "entry") return JSON.stringify({ ...record, entry: pack(record.entry) });
-  if (record.type === "compaction") return JSON.stringify({ ...record, entries: record.entries.map(pack) });
+  if (record.type === "entry") return jsonText({ ...record, entry: pack(record.entry) });
+  if (record.type === "compaction") return jsonText({ ...record, entries: record.entries.map(pack) });
   return JSON.stringify(record);
 }
 
 /** Undefined for a line that is not a whole, valid record. */
 export function decodeRecord(line: string): SessionRecord | undefined {
   try {
-    const stored = JSON.parse(line);
+    const stored = parseJson(line) as { entry?: unknown; entries?: unknown[] };
     return recordSchema.parse({ ...stored, entry: unpack(stored.entry), entries: stored.entries?.map(unpack) });
   } catch {
     return undefined;

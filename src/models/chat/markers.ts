@@ -1,3 +1,4 @@
+import { arrayOf, digitsOf, recordOf, type Written } from "../../core/digits.js";
 import { isRecord } from "../../core/json.js";
 import { literally } from "../../core/patterns.js";
 
@@ -34,9 +35,11 @@ export class Markers {
 
 function mapStrings<Value>(value: Value, change: (text: string) => string): Value {
   if (typeof value === "string") return change(value) as Value;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as Value;
+  const inner = (item: unknown, key: string | number): Written => ({
+    value: mapStrings(item, change),
+    text: digitsOf(value as object, key),
+  });
+  if (Array.isArray(value)) return arrayOf(value.map(inner)) as Value;
   if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]),
-  ) as Value;
+  return recordOf(Object.entries(value).map(([key, item]) => [change(key), inner(item, key)])) as Value;
 }

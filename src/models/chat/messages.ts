@@ -1,4 +1,5 @@
 import { REPLY_TOOL, type ToolCall, type ToolResult } from "../../core/calls.js";
+import { jsonText } from "../../core/json.js";
 import { type AssistantEntry, type Transcript, userText } from "../../core/transcript.js";
 import type { Markers } from "./markers.js";
 
@@ -101,6 +102,6 @@ class History {
     const { name, args } = this.rules.markers.defuse(call);
     // Mistral's templates take nine letters or digits and nothing else.
     const id = `call${(this.#callCount++).toString(36).padStart(5, "0")}`;
-    return { id, type: "function", function: { name, arguments: JSON.stringify(args) } };
+    return { id, type: "function", function: { name, arguments: jsonText(args) } };
   }
 }

@@ -1,3 +1,4 @@
+import { arrayOf, digitsOf, recordOf, type Written } from "../../core/digits.js";
 import { isRecord, parseJson } from "../../core/json.js";
 import { control, joinSegments, type Segment, untrusted } from "../../core/segments.js";
 import type { ValueSyntax } from "../../grammar/values.js";
@@ -16,9 +17,13 @@ export const GEMMA_VALUES: ValueSyntax = {
 /** Gemma's notation: sorted bare keys, and strings between quote tokens. */
 export function renderValue(value: unknown): Segment[] {
   if (typeof value === "string") return [control(QUOTE), untrusted(value), control(QUOTE)];
-  if (Array.isArray(value)) return [control("["), ...joinSegments(value.map(renderValue), ","), control("]")];
+  const inner = (member: unknown, key: string | number): Segment[] => {
+    const digits = digitsOf(value as object, key);
+    return digits ? [control(digits)] : renderValue(member);
+  };
+  if (Array.isArray(value)) return [control("["), ...joinSegments(value.map(inner), ","), control("]")];
   if (!isRecord(value)) return [control(JSON.stringify(value))];
-  return renderMembers(sortedEntries(value).map(([key, member]) => [key, renderValue(member)]));
+  return renderMembers(sortedEntries(value).map(([key, member]) => [key, inner(member, key)]));
 }
 
 export function renderMembers(members: readonly (readonly [string, readonly Segment[]])[]): Segment[] {
@@ -33,21 +38,26 @@ export function sortedEntries(record: Record<string, unknown>): [string, unknown
     .sort(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
 }
 
-export function parseValue(scanner: Scanner, depth: number = 0): unknown {
-  if (depth > MAX_DEPTH) throw new MalformedCall(`expected at most ${MAX_DEPTH} levels of nesting`);
-  if (scanner.take(QUOTE)) return scanner.until(QUOTE);
-  if (scanner.take("[")) return parseList(scanner, "]", () => parseValue(scanner, depth + 1));
-  if (scanner.take("{")) return Object.fromEntries(parseList(scanner, "}", () => parseMember(scanner, depth + 1)));
-  const scalar = parseJson(scanner.match(/[\w.+-]+/y, "a value"));
-  if (scalar === undefined) throw new MalformedCall("expected a value");
-  return scalar;
+export function parseValue(scanner: Scanner): unknown {
+  return parseWritten(scanner, 0).value;
 }
 
-function parseMember(scanner: Scanner, depth: number): [string, unknown] {
+function parseWritten(scanner: Scanner, depth: number): Written {
+  if (depth > MAX_DEPTH) throw new MalformedCall(`expected at most ${MAX_DEPTH} levels of nesting`);
+  if (scanner.take(QUOTE)) return { value: scanner.until(QUOTE) };
+  if (scanner.take("[")) return { value: arrayOf(parseList(scanner, "]", () => parseWritten(scanner, depth + 1))) };
+  if (scanner.take("{")) return { value: recordOf(parseList(scanner, "}", () => parseMember(scanner, depth + 1))) };
+  const text = scanner.match(/[\w.+-]+/y, "a value");
+  const value = parseJson(text);
+  if (value === undefined) throw new MalformedCall("expected a value");
+  return { value, text };
+}
+
+function parseMember(scanner: Scanner, depth: number): [string, Written] {
   const key = scanner.take(QUOTE) ? scanner.until(QUOTE) : scanner.match(/[\w$.-]+/y, "a key");
   scanner.expect(":");
   scanner.skipSpace();
-  return [key, parseValue(scanner, depth)];
+  return [key, parseWritten(scanner, depth)];
 }
 
 function parseList<Item>(scanner: Scanner, close: string, parseItem: () => Item): Item[] {

@@ -1,4 +1,5 @@
 import type { JsonSchema } from "../../core/calls.js";
+import { digitsOf, recordOf, type Written } from "../../core/digits.js";
 import { isRecord, parseJson, spacedJson } from "../../core/json.js";
 import { untrusted } from "../../core/segments.js";
 import { anyOrder } from "../../grammar/any-order.js";
@@ -45,20 +46,20 @@ export const XML_CALLS: CallSyntax = {
     scanner.expect("\n<function=");
     const name = scanner.until(">\n");
     const schema = tools.find((tool) => tool.name === name)?.schema ?? {};
-    const args: [string, unknown][] = [];
+    const args: [string, Written][] = [];
     while (scanner.take("<parameter=")) {
       const key = scanner.until(">");
       const text = scanner.until(PARAMETER_END).slice(1);
-      args.push([key, parameterValue(text, parameterShapes(schema, key))]);
+      args.push([key, { value: parameterValue(text, parameterShapes(schema, key)), text }]);
       scanner.expect("\n");
     }
     scanner.expect("</function>\n");
-    return { name, args: Object.fromEntries(args) };
+    return { name, args: recordOf(args) };
   },
 
   render({ name, args }) {
     const parameters = Object.entries(args).map(
-      ([key, value]) => `<parameter=${key}>\n${spell(value)}${PARAMETER_END}\n`,
+      ([key, value]) => `<parameter=${key}>\n${digitsOf(args, key) ?? spell(value)}${PARAMETER_END}\n`,
     );
     return [untrusted(`\n<function=${name}>\n${parameters.join("")}</function>\n`)];
   },

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ToolCall } from "../../core/calls.js";
+import { jsonText } from "../../core/json.js";
 import type { Ending, Part, Tokens } from "../backend.js";
 import type { ChatRequest } from "../request.js";
 
@@ -69,7 +70,7 @@ export function dataEvent(data: object): string {
 
 function wireCall({ name, args }: ToolCall): object {
   const id = `call_${randomUUID().replaceAll("-", "")}`;
-  return { id, type: "function", function: { name, arguments: JSON.stringify(args) } };
+  return { id, type: "function", function: { name, arguments: jsonText(args) } };
 }
 
 /** The first step's prompt, and every step's output. Clients take the total for the context in use. */

@@ -2,10 +2,11 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ReadBuffer, STDIO_DEFAULT_MAX_BUFFER_SIZE, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { ReadBuffer, STDIO_DEFAULT_MAX_BUFFER_SIZE } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { ToolError } from "../../core/errors.js";
+import { jsonText } from "../../core/json.js";
 import { formatBytes } from "../../core/text.js";
 import { endWithProcess, stopGroup } from "../../workspace/process/process-group.js";
 import { MAX_PRINTED_CHARS } from "../../workspace/process/run-command.js";
@@ -68,7 +69,7 @@ export class ProcessTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.#child?.stdin.write(serializeMessage(message));
+    this.#child?.stdin.write(`${jsonText(message)}\n`);
   }
 
   close(): Promise<void> {
