@@ -5,6 +5,9 @@ export const AXES = ["server", "model", "engine", "thinking"] as const;
 
 export interface BenchFlags extends Partial<Record<(typeof AXES)[number] | "tasks" | "arms", string[]>> {
   readonly matrix?: string;
+  readonly ids?: string;
+  readonly draw?: string;
+  readonly drawSeed?: string;
   readonly seeds?: string;
   readonly timeout?: string;
   readonly out: string;
@@ -26,9 +29,12 @@ export function withBenchFlags(command: Command): Command {
     .option("--matrix <file>", "a JSON file of arms, tasks and settings; flags beat it")
     .option(
       "--tasks <glob>",
-      "shipped tasks by name, or task folders; takes a comma list (default: all shipped)",
+      "shipped tasks by name, task folders, or the folder of HumanEvalFix or the polyglot set; takes a comma list (default: all shipped)",
       collect,
     )
+    .option("--ids <ranges>", "only these tasks of HumanEvalFix, as in 0-79,85")
+    .option("--draw <n>", "draw this many tasks at random; of a set, from those whose visible test fails")
+    .option("--draw-seed <n>", "the seed of that draw (default: 1)")
     .option(
       "--arms <names>",
       "run only these arms, or with --report-only report only these; takes a comma list",

@@ -1,8 +1,16 @@
 import { existsSync } from "node:fs";
-import type { z } from "zod";
+import { z } from "zod";
 import { settingsFromFlags } from "../config/text-settings.js";
 import { UsageError } from "../core/errors.js";
-import { type Matrix, readMatrixFile, seedsSchema, timeoutSchema } from "../matrix/plan/matrix-file.js";
+import {
+  drawSchema,
+  drawSeedSchema,
+  idsSchema,
+  type Matrix,
+  readMatrixFile,
+  seedsSchema,
+  timeoutSchema,
+} from "../matrix/plan/matrix-file.js";
 import { AXES, type BenchFlags } from "./bench-flags.js";
 
 /** The matrix file, if there is one, with the flags laid over it. */
@@ -17,6 +25,9 @@ export function matrixFrom(flags: BenchFlags): Matrix {
   return {
     ...file,
     ...(flags.tasks && { tasks: flags.tasks, tasksFolder: undefined }),
+    ids: valueFrom("--ids", flags.ids, idsSchema, "numbers and ranges, as in 0-79,85") ?? file.ids,
+    draw: numberFrom("--draw", flags.draw, drawSchema, "a whole number from 1") ?? file.draw,
+    drawSeed: numberFrom("--draw-seed", flags.drawSeed, drawSeedSchema, "a whole number") ?? file.drawSeed,
     seeds: numberFrom("--seeds", flags.seeds, seedsSchema, "a whole number from 1 to 1000") ?? file.seeds,
     timeout: numberFrom("--timeout", flags.timeout, timeoutSchema, "seconds, up to 86400") ?? file.timeout,
     axes: Object.fromEntries(axes),
@@ -40,8 +51,17 @@ function numberFrom(
   schema: z.ZodType<number>,
   wanted: string,
 ): number | undefined {
+  return valueFrom(flag, text, z.preprocess(Number, schema), wanted);
+}
+
+function valueFrom<Value>(
+  flag: string,
+  text: string | undefined,
+  schema: z.ZodType<Value>,
+  wanted: string,
+): Value | undefined {
   if (text === undefined) return undefined;
-  const parsed = schema.safeParse(Number(text));
+  const parsed = schema.safeParse(text);
   if (parsed.success) return parsed.data;
   throw new UsageError(`${flag} has a bad value ${JSON.stringify(text)}: give ${wanted}.`);
 }

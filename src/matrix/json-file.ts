@@ -1,23 +1,41 @@
 import { readFileSync } from "node:fs";
-import type { z } from "zod";
+import { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
 
-/** Reads a JSON object whose `version` is at most `newest`. `fix` ends the message of a failure. */
-export function readVersioned<Content>(path: string, schema: z.ZodType<Content>, newest: number, fix: string): Content {
+/** With no byte order mark, and with plain line ends. */
+export function readText(path: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(path)).replaceAll("\r\n", "\n");
+  } catch (error) {
+    throw new UsageError(`Cannot read ${path} (${messageOf(error)}).`);
+  }
+}
+
+/** `where` names the text's place, and `fix` ends the message of a failure. */
+export function parseJson<Content>(text: string, where: string, schema: z.ZodType<Content>, fix: string): Content {
   let content: unknown;
   try {
-    // The decoder drops a byte order mark.
-    content = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    content = JSON.parse(text);
   } catch (error) {
     // The parser's message may quote the file, and with it a key.
-    throw new UsageError(`Cannot read ${path} as JSON (${messageOf(error).replace(/, (\.\.\.)?".*/s, "")}): ${fix}.`);
-  }
-  if (isRecord(content) && typeof content.version === "number" && content.version > newest) {
-    throw new UsageError(`${path} has version ${content.version}, but this curb reads up to ${newest}: upgrade curb.`);
+    throw new UsageError(`Cannot read ${where} as JSON (${messageOf(error).replace(/, (\.\.\.)?".*/s, "")}): ${fix}.`);
   }
   const parsed = schema.safeParse(content);
   if (parsed.success) return parsed.data;
   const { path: keys, message } = parsed.error.issues[0] as z.core.$ZodIssue;
-  throw new UsageError(`${keys.length > 0 ? `"${keys.join(".")}" in ` : ""}${path} is wrong (${message}): ${fix}.`);
+  throw new UsageError(`${keys.length > 0 ? `"${keys.join(".")}" in ` : ""}${where} is wrong (${message}): ${fix}.`);
+}
+
+/** Reads a JSON object whose `version` is at most `newest`. */
+export function readVersioned<Content>(path: string, schema: z.ZodType<Content>, newest: number, fix: string): Content {
+  const known = z.preprocess((content) => {
+    if (isRecord(content) && typeof content.version === "number" && content.version > newest) {
+      throw new UsageError(
+        `${path} has version ${content.version}, but this curb reads up to ${newest}: upgrade curb.`,
+      );
+    }
+    return content;
+  }, schema);
+  return parseJson(readText(path), path, known, fix);
 }

@@ -33,6 +33,10 @@ const cellSchema = z.object({
   seed: z.number(),
   solved: z.boolean(),
   stoppedByItself: z.boolean(),
+  /** The run ended with exit status 0, or would have. Older results lack it. */
+  claimedSuccess: z.boolean().optional(),
+  /** Of the test that the prompt quotes, run again by the bench. */
+  testPassed: z.boolean().optional(),
   ending: z.enum(["reply", "max_steps", "loop_guard", "failed", "timeout", "crash"]),
   /** What the check printed, or why there was nothing to check. */
   reason: z.string(),
@@ -85,6 +89,11 @@ export function within(setup: Setup, cells: readonly Cell[]): Results {
     ({ arm, task, seed }) => has(setup.arms, arm) && has(setup.tasks, task) && setup.seeds.includes(seed),
   );
   return { version: RESULTS_VERSION, setup, cells: own };
+}
+
+/** Exit status 0 with the task unsolved. Before checks, every reply had that status. */
+export function isFalseClaim({ claimedSuccess, stoppedByItself, solved }: Cell): boolean {
+  return (claimedSuccess ?? stoppedByItself) && !solved;
 }
 
 export function plannedCells({ arms, tasks, seeds }: Setup): number {

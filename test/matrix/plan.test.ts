@@ -4,7 +4,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { matrixFrom } from "../../src/cli/bench-matrix.js";
 import { expandArms } from "../../src/matrix/plan/arms.js";
 import { describeSetup, differenceFrom } from "../../src/matrix/plan/setup.js";
-import { findTasks } from "../../src/matrix/plan/tasks.js";
+import { findTasks } from "../../src/matrix/tasks/find.js";
 import { tempFolder } from "../support/workspace.js";
 import { benchFolder } from "./support.js";
 

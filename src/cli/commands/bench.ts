@@ -2,18 +2,19 @@ import { UsageError } from "../../core/errors.js";
 import { type Arm, expandArms } from "../../matrix/plan/arms.js";
 import { type InspectedArm, inspectArms } from "../../matrix/plan/inspect-arms.js";
 import { describeSetup } from "../../matrix/plan/setup.js";
-import { findTasks } from "../../matrix/plan/tasks.js";
 import { type Results, within } from "../../matrix/results.js";
 import { runMatrix } from "../../matrix/run/run-matrix.js";
 import { type Phase, schedule } from "../../matrix/run/schedule.js";
 import { claimFolder, readResults, resumeResults, saveReport, saveResults } from "../../matrix/store.js";
+import { chooseTasks, shortlist } from "../../matrix/tasks/choose.js";
+import { findTasks } from "../../matrix/tasks/find.js";
 import { requireConsent } from "../bench-consent.js";
 import type { BenchFlags } from "../bench-flags.js";
 import { chosenArms, matrixFrom } from "../bench-matrix.js";
 import { sourcesFrom } from "../flags.js";
 import { BenchView, summaryText } from "../output/bench-view.js";
 import { ProgressView } from "../output/progress-view.js";
-import { warn } from "../output/terminal-text.js";
+import { oneLine, warn } from "../output/terminal-text.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
@@ -22,7 +23,7 @@ export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<voi
   if (flags.reportOnly) return reportAgain(out, flags.arms);
   const matrix = matrixFrom(flags);
   if (flags.cwd !== undefined) warn("--cwd has no effect here: each cell gets a fresh workspace.");
-  const tasks = findTasks(matrix.tasks ?? ["*"], matrix.tasksFolder ?? process.cwd());
+  const listed = shortlist(findTasks(matrix.tasks ?? ["*"], matrix.tasksFolder ?? process.cwd()), matrix);
   const { configFile } = sourcesFrom({ config: flags.config });
   const planned = chosenArms(expandArms(matrix, { configFile, warn }), flags.arms);
   const firstSeed = planned[0]?.configs[0].seed ?? 1;
@@ -31,6 +32,8 @@ export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<voi
 
   const unlock = await claimFolder(out);
   try {
+    if (listed.some(({ trial }) => trial)) process.stderr.write("Proving the set's tasks.\n");
+    const tasks = await chooseTasks(listed, matrix, { signal, warn: (message) => warn(oneLine(message, 300)) });
     const arms = await inspect(planned, signal);
     const records = arms.map(({ record }) => record);
     const setup = describeSetup(records, tasks, seeds, matrix.timeout ?? DEFAULT_TIMEOUT_SECONDS);

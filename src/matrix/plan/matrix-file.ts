@@ -5,6 +5,7 @@ import type { Settings } from "../../config/schema.js";
 import { validateSettings } from "../../config/validate.js";
 import { UsageError } from "../../core/errors.js";
 import { readVersioned } from "../json-file.js";
+import { parseIds, type Selection } from "../tasks/choose.js";
 import { type OutsideHarness, requireSafePrompt } from "./outside-harness.js";
 
 const MATRIX_VERSION = 1;
@@ -12,11 +13,17 @@ const MATRIX_VERSION = 1;
 /** A day, far below the longest delay that a timer takes. */
 export const timeoutSchema = z.number().positive().max(86_400);
 export const seedsSchema = z.int().min(1).max(1000);
+export const drawSchema = z.int().min(1);
+export const drawSeedSchema = z.int().min(0);
+export const idsSchema = z.string().refine(parseIds, 'use numbers and ranges, as in "0-79,85"').transform(parseIds);
 
 const text = z.string().min(1);
 const fileSchema = z
   .strictObject({
     tasks: z.array(text).min(1),
+    ids: idsSchema,
+    draw: drawSchema,
+    drawSeed: drawSeedSchema,
     seeds: seedsSchema,
     timeout: timeoutSchema,
     servers: z.array(text).min(1),
@@ -45,7 +52,7 @@ export interface Variant {
 export type Axis = "server" | "model" | "engine" | "thinking";
 
 /** What a file or the flags ask for. */
-export interface Matrix {
+export interface Matrix extends Selection {
   readonly tasks?: readonly string[];
   /** What paths among the tasks are relative to. */
   readonly tasksFolder?: string;
@@ -91,6 +98,9 @@ export function readMatrixFile(path: string): Matrix {
   return {
     tasks: file.tasks,
     tasksFolder: folder,
+    ids: file.ids,
+    draw: file.draw,
+    drawSeed: file.drawSeed,
     seeds: file.seeds,
     timeout: file.timeout,
     axes: {

@@ -4,7 +4,7 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import type { ArmRecord, Results, Setup } from "../results.js";
-import type { Task } from "./tasks.js";
+import type { Task } from "../tasks/task.js";
 
 export function describeSetup(
   arms: readonly ArmRecord[],

@@ -1,11 +1,11 @@
 import { stringify } from "csv-stringify/sync";
-import { METRIC_NAMES, type Results } from "../results.js";
+import { isFalseClaim, METRIC_NAMES, type Results } from "../results.js";
 
 const COLUMNS = [
   ...["arm", "model", "engine", "thinking", "task", "seed", "solved", "stoppedByItself", "ending", "wallMs"],
   ...METRIC_NAMES,
   ...["reason", "reply", "server", "backend", "curb", "node", "nodeLlamaCpp"],
-  ...["cpu", "cores", "memoryGb", "platform", "finishedAt"],
+  ...["cpu", "cores", "memoryGb", "platform", "finishedAt", "falseClaim", "testPassed"],
 ];
 const MAX_TEXT_CHARS = 500;
 
@@ -16,6 +16,7 @@ export function toCsv({ setup, cells }: Results): string {
     ...setup.hardware,
     ...setup.arms.find(({ name }) => name === cell.arm),
     ...cell,
+    falseClaim: isFalseClaim(cell),
   }));
   const string = (text: string): string =>
     text

@@ -32,7 +32,7 @@ ${advice(results)}
 <p class="note">${sampleOf(results).note}<br>Up and to the left is better. Lines are 95% intervals over tasks. Unsolved cells count in the time.</p>
 ${successChart(arms)}
 <div class="scroll">${figures(arms)}</div>
-<p class="note">From "time" on, means of a cell. "tokens" is all that the model generated, thought included.</p>
+<p class="note">A false claim is exit status 0 with the task unsolved. From "time" on, means of a cell. "tokens" is all that the model generated, thought included.</p>
 <h2>Where the time went</h2>
 ${timeChart(arms)}
 <h2 id="tasks">Task by task</h2>

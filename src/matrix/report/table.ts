@@ -1,4 +1,4 @@
-import type { Cell, Metrics } from "../results.js";
+import { type Cell, isFalseClaim, type Metrics } from "../results.js";
 import { type ArmSummary, meanOf } from "../stats/summary.js";
 
 const UNKNOWN = "-";
@@ -25,6 +25,8 @@ export function summaryRows(arms: readonly ArmSummary[]): string[][] {
     "solved",
     "success (95%)",
     "self-stopped",
+    "false claims",
+    "with test failing",
     "time",
     "steps",
     "tokens",
@@ -38,15 +40,17 @@ export function summaryRows(arms: readonly ArmSummary[]): string[][] {
 
 function rowOf(arm: ArmSummary): string[] {
   const { name, cells, success, seconds } = arm;
-  const count = (key: "solved" | "stoppedByItself"): string =>
-    `${cells.filter((cell) => cell[key]).length}/${cells.length}`;
+  const count = (holds: (cell: Cell) => boolean): string => `${cells.filter(holds).length}/${cells.length}`;
+  const hasTests = cells.some(({ testPassed }) => testPassed !== undefined);
   const figure = (metric: keyof Metrics, digits: number): string => meanOf(arm, metric)?.toFixed(digits) ?? UNKNOWN;
   const [cached, prompt] = [meanOf(arm, "cachedTokens"), meanOf(arm, "promptTokens")];
   return [
     name,
-    count("solved"),
+    count(({ solved }) => solved),
     `${percent(success.value)} (${Math.round(success.low * 100)}-${Math.round(success.high * 100)})`,
-    count("stoppedByItself"),
+    count(({ stoppedByItself }) => stoppedByItself),
+    count(isFalseClaim),
+    hasTests ? count(({ claimedSuccess, testPassed }) => claimedSuccess === true && testPassed === false) : UNKNOWN,
     duration(seconds.value * 1000),
     figure("steps", 1),
     figure("completionTokens", 0),

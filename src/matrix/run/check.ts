@@ -2,20 +2,23 @@ import { existsSync } from "node:fs";
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Task, writeOut } from "../plan/tasks.js";
+import { type Task, type Verdict, writeOut } from "../tasks/task.js";
 import { cellEnvironment } from "./environment.js";
 import { runProgram } from "./run-program.js";
+import { runJudge, runLimited } from "./trial.js";
 
 const CHECK_SECONDS = 60;
 
-export interface Verdict {
-  readonly solved: boolean;
-  readonly reason: string;
-}
-
-/** Runs the check from a copy of the task that is on disk only now, after the cell's processes have ended. */
+/** What judges a task is on disk only now, after the cell's processes have ended. */
 export async function runCheck(task: Task, workspace: string, reply: string, signal: AbortSignal): Promise<Verdict> {
   if (!existsSync(workspace)) return { solved: false, reason: "The workspace was deleted." };
+  const { items, trial } = task;
+  if (!trial) return runCheckScript(task, workspace, reply, signal);
+  const verdict = await runJudge({ items, trial }, workspace, signal);
+  return { ...verdict, testPassed: trial.test && (await runLimited(trial.test, trial, workspace, signal)).code === 0 };
+}
+
+async function runCheckScript(task: Task, workspace: string, reply: string, signal: AbortSignal): Promise<Verdict> {
   const copy = await realpath(await mkdtemp(join(tmpdir(), "curb-check-")));
   try {
     await writeOut(task, "", copy);

@@ -4,12 +4,13 @@ import type { Config } from "../../config/schema.js";
 import { CurbError } from "../../core/errors.js";
 import { digestOf } from "../../core/text.js";
 import type { Arm } from "../plan/arms.js";
-import { type Task, writeOut } from "../plan/tasks.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
+import { type Task, type Verdict, writeOut } from "../tasks/task.js";
 import { runCheck } from "./check.js";
 import { hidePaths } from "./hide-paths.js";
 import { Meter } from "./meter.js";
 import { shorten, TranscriptRecorder } from "./transcript.js";
+import { pathWithLimits } from "./trial.js";
 import type { Worker } from "./worker-handle.js";
 
 const UNKNOWN = Object.fromEntries(METRIC_NAMES.map((name) => [name, null])) as Metrics;
@@ -43,6 +44,7 @@ export async function runCell(
       prompt: task.prompt,
       tag: tagOf(arm.name, task.name, seed),
       home,
+      path: await pathWithLimits(task.trial, join(folder, "bin")),
       timeoutMs: timeoutSeconds * 1000,
     };
     const outcome = await worker.run(order, signal, (event, atMs) => {
@@ -54,7 +56,7 @@ export async function runCell(
     const { ending, wallMs, reply = "", error = "", log = "", backend = null } = outcome;
     const replied = ending === "reply" || ending === "max_steps" || ending === "loop_guard";
     const reason = ending === "timeout" ? `Timed out after ${timeoutSeconds} s.` : error;
-    const verdict = replied ? await runCheck(task, workspace, reply, signal) : { solved: false, reason };
+    const verdict: Verdict = replied ? await runCheck(task, workspace, reply, signal) : { solved: false, reason };
     signal.throwIfAborted();
     const cell: Cell = {
       arm: arm.name,
@@ -62,6 +64,8 @@ export async function runCell(
       seed,
       solved: verdict.solved,
       stoppedByItself: ending === "reply",
+      claimedSuccess: ending === "reply",
+      testPassed: verdict.testPassed,
       ending,
       reason: shorten(verdict.reason),
       wallMs: Math.round(wallMs),

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/schema.js";
 import type { Arm } from "../plan/arms.js";
-import type { Task } from "../plan/tasks.js";
 import type { Cell } from "../results.js";
+import type { Task } from "../tasks/task.js";
 
 /** One task and seed in every arm of a phase. It stays on one server, so a slow server slows all arms alike. */
 export interface Block {

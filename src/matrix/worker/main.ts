@@ -14,6 +14,7 @@ function report(message: Report): void {
 }
 
 process.on("message", async (order: Order) => {
+  process.env.PATH = order.path;
   const work = order.outside ? runOutsideCell(order, order.outside, report) : runAgentCell(order, models, report);
   const outcome = await work.catch((error: unknown): Outcome => ({ type: "not_started", error: messageOf(error) }));
   killLiveGroups();

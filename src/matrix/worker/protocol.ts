@@ -11,6 +11,8 @@ export interface Order {
   readonly tag: string;
   /** For the cell's session, or an outside harness's state. */
   readonly home: string;
+  /** PATH for the cell's commands. */
+  readonly path: string;
   readonly timeoutMs: number;
 }
 

@@ -1,0 +1,57 @@
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import fastGlob from "fast-glob";
+import { UsageError } from "../../core/errors.js";
+import { loadHumanEvalFix } from "./humanevalfix.js";
+import { EXERCISE_FOLDERS, isExerciseFolder, loadExercise } from "./polyglot.js";
+import type { Candidate } from "./task.js";
+import { isTaskFolder, loadTaskFolder } from "./task-folder.js";
+
+const SHIPPED_TASKS = fileURLToPath(new URL("../../../bench/tasks", import.meta.url));
+const COMMA_OUTSIDE_BRACES = /,(?![^{]*\})/;
+
+/** Each pattern matches shipped tasks by name, or else paths: tasks, folders of tasks, or public sets. Runs nothing. */
+export function findTasks(patterns: readonly string[], cwd: string): Candidate[] {
+  const paths = patterns
+    .flatMap((list) => list.split(COMMA_OUTSIDE_BRACES))
+    .flatMap((pattern) => matchPaths(pattern.trim(), cwd));
+  const tasks = [...new Set(paths)].flatMap(load);
+  const names = new Set<string>();
+  for (const { name, folder } of tasks) {
+    if (names.has(name)) throw new UsageError(`Two tasks are named "${name}": rename ${folder}.`);
+    names.add(name);
+  }
+  return tasks;
+}
+
+function load(path: string): Candidate | Candidate[] {
+  if (isTaskFolder(path)) return loadTaskFolder(path);
+  return isExerciseFolder(path) ? loadExercise(path) : loadHumanEvalFix(path);
+}
+
+function glob(pattern: string | string[], cwd: string): string[] {
+  return fastGlob.sync(pattern, { cwd, onlyFiles: false, absolute: true, suppressErrors: true }).sort();
+}
+
+function matchPaths(pattern: string, cwd: string): string[] {
+  if (pattern === "")
+    throw new UsageError('A task pattern is empty: give a name, a folder, or "*" for all shipped tasks.');
+  const shipped = /^\.|\//.test(pattern) ? [] : glob(pattern, SHIPPED_TASKS).filter(isTaskFolder);
+  if (shipped.length > 0) return shipped;
+
+  const literal = resolve(cwd, pattern);
+  const matches = existsSync(literal) ? [literal] : glob(pattern, cwd);
+  // A folder of curb's own tasks may hold data that looks like a set.
+  const own = matches.flatMap((path) => (isTaskFolder(path) ? path : glob("*", path).filter(isTaskFolder)));
+  const found = own.length > 0 ? own : matches.flatMap(setsAt);
+  if (found.length > 0) return found;
+  throw new UsageError(
+    `No task matches "${pattern}": name one in ${SHIPPED_TASKS}, a folder with a prompt.md and a check.mjs, HumanEvalFix's .jsonl files, or the polyglot set's Python exercises.`,
+  );
+}
+
+function setsAt(path: string): string[] {
+  if (statSync(path).isFile()) return path.endsWith(".jsonl") ? [path] : [];
+  return [...[path, ...glob(EXERCISE_FOLDERS, path)].filter(isExerciseFolder), ...glob("*.jsonl", path)];
+}
