@@ -26,7 +26,7 @@ const config = loadConfig({ overrides: { model: process.argv[2], seed: 1 } });
 const modelPath = await findWeights(config, { emit: () => {} });
 export const profile = profileFor(config, await readChatTemplate(modelPath));
 export const TOOLS = [
-  ...builtinTools({ escapeFlag: profile.calls.rawStrings }),
+  ...builtinTools({ escapeFlag: profile.calls.rawStrings, terse: true }),
   delegateSpec(BUILTIN_AGENT_TYPES),
   replySpec,
 ];

@@ -11,8 +11,10 @@ import { FORMAT_VERSION } from "../sessions/records.js";
 import { Session } from "../sessions/session.js";
 import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
+import { outputCharsFor } from "../tools/output/limits.js";
 import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
+import { Jobs } from "../workspace/process/jobs.js";
 import { openMcpTools } from "./mcp-tools.js";
 import { openModel } from "./open-model.js";
 import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
@@ -32,9 +34,6 @@ export interface AgentOptions extends Settings, ResumeOptions, AgentHooks {
   /** Read in place of the workspace's `harness.config.json`. */
   readonly configFile?: string;
 }
-
-/** About 2,000 tokens, and at most a quarter of a small context. */
-const MAX_OUTPUT_CHARS = 8000;
 
 /** Loads or connects to the model. Options act as flags do: they beat `CURB_*` variables and config files. */
 export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
@@ -70,7 +69,8 @@ export async function agentFor(
   const { name, profile, contextSize, rawStrings } = model.info;
   const warn = warningsTo(onSetupEvent);
   const id = newSessionId();
-  const builtins = builtinTools({ escapeFlag: rawStrings });
+  const jobs = new Jobs();
+  const builtins = builtinTools({ escapeFlag: rawStrings, terse: true, jobs });
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
@@ -95,7 +95,7 @@ export async function agentFor(
       tools: [...builtins, ...tools, ...mcp.tools],
       workspace,
       permissions: { yes: config.yes ?? false, allow: config.permissions?.allow ?? [], ask: ask && oneAtATime(ask) },
-      maxOutputChars: Math.min(MAX_OUTPUT_CHARS, contextSize),
+      maxOutputChars: outputCharsFor(contextSize),
       secrets: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       sqz: config.sqz,
       warn,
@@ -103,7 +103,7 @@ export async function agentFor(
     settings: { thinking, maxSteps, actionRule, safetyMargin, expectedOutput },
     subagentThinking: config.subagentThinking,
     agentTypes: { ...BUILTIN_AGENT_TYPES, ...config.agents },
-    onClose: mcp.close,
+    onClose: async () => void (await Promise.all([jobs.close(), mcp.close()])),
   }).catch(async (error: unknown) => {
     await mcp.close();
     throw error;

@@ -1,3 +1,4 @@
+import { Jobs } from "../workspace/process/jobs.js";
 import { editTool } from "./edit.js";
 import { globTool } from "./glob.js";
 import { readTool } from "./read.js";
@@ -12,8 +13,18 @@ export interface BuiltinOptions {
   readonly escapeFlag: boolean;
   /** For a small model: the fewest words and arguments, and hints in results. */
   readonly terse?: boolean;
+  /** Where `shell` keeps what it leaves running, for a caller that lists or stops it. */
+  readonly jobs?: Jobs;
 }
 
-export function builtinTools({ escapeFlag }: BuiltinOptions): Tool[] {
-  return [readTool, searchTool, symbolsTool(), editTool(escapeFlag), writeTool(escapeFlag), shellTool, globTool];
+export function builtinTools({ escapeFlag, terse = false, jobs = new Jobs() }: BuiltinOptions): Tool[] {
+  return [
+    readTool(terse),
+    searchTool(terse),
+    symbolsTool(terse),
+    editTool(terse, escapeFlag),
+    writeTool(terse, escapeFlag),
+    shellTool(terse, jobs),
+    globTool(terse),
+  ];
 }

@@ -5,34 +5,54 @@ import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
-import type { Span } from "./editing/find-spans.js";
+import { findExact, type Span, type Splice } from "./editing/find-spans.js";
 import { nearestText } from "./editing/nearest-text.js";
-import { planEdit } from "./editing/plan-edit.js";
-import { escapeArgument, markLines, textArgument } from "./editing/text-argument.js";
+import { planEdit, planEvery } from "./editing/plan-edit.js";
+import { ESCAPED, markLines, textArgument } from "./editing/text-argument.js";
 import { missingPath } from "./files/missing-path.js";
 import { quotableChars, quoteIfSmall } from "./files/quote.js";
+import { offeredIf } from "./offered.js";
 import type { Tool, ToolContext } from "./tool.js";
 
 const BOM_BYTES = "\xef\xbb\xbf";
 
-export function editTool(escapeFlag: boolean): Tool {
+const MAX_REPLACED = 5000;
+const MAX_LINES_NAMED = 10;
+
+const TERSE_DESCRIPTION = "Replace text in a file. old is the wrong line, copied exactly. new is the corrected line.";
+const DESCRIPTION =
+  "Replace text in a file. old is one or more lines, or part of one, copied exactly and without line numbers. " +
+  "It must match once, unless all is true, which replaces every match.";
+
+interface Edit {
+  readonly path: string;
+  readonly old: string;
+  readonly replacement: string;
+  readonly all?: boolean;
+}
+
+export function editTool(terse: boolean, escapeFlag: boolean): Tool {
   return defineTool({
     name: "edit",
-    description: "Replace text in a file. old is the wrong line, copied exactly. new is the corrected line.",
-    schema: z.object({ path: z.string(), old: z.string(), new: z.string(), ...escapeArgument(escapeFlag) }),
+    description: terse ? TERSE_DESCRIPTION : DESCRIPTION,
+    schema: z.object({
+      path: z.string(),
+      old: z.string(),
+      new: z.string(),
+      ...offeredIf(!terse, { all: z.boolean().optional() }),
+      ...offeredIf(escapeFlag, ESCAPED),
+    }),
     effects: "write",
     access(args) {
-      const [old, replacement] = textsOf(args);
-      return {
-        paths: [args.path],
-        change: `${markLines("-", old).replace(/\n$/, "")}\n${markLines("+", replacement)}`,
-      };
+      const { old, replacement } = textsOf(args);
+      const change = `${markLines("-", old).replace(/\n$/, "")}\n${markLines("+", replacement)}`;
+      return { paths: [args.path], change: args.all ? ` (at every match)\n${change}` : change };
     },
-    run: (args, context) => edit(args.path, ...textsOf(args), context),
+    run: (args, context) => edit({ path: args.path, all: args.all, ...textsOf(args) }, terse, context),
   });
 }
 
-function textsOf(args: { old: string; new: string; escaped?: boolean }): [old: string, replacement: string] {
+function textsOf(args: { old: string; new: string; escaped?: boolean }): Pick<Edit, "old" | "replacement"> {
   const [old, replacement] = [textArgument(args.old, args.escaped), textArgument(args.new, args.escaped)];
   if (old === "") {
     throw new ToolError(
@@ -42,10 +62,10 @@ function textsOf(args: { old: string; new: string; escaped?: boolean }): [old: s
   if (old === replacement) {
     throw new ToolError("old and new are the same. Put the file's present text in old, and the changed text in new.");
   }
-  return [old, replacement];
+  return { old, replacement };
 }
 
-async function edit(path: string, old: string, replacement: string, context: ToolContext): Promise<string> {
+async function edit({ path, old, replacement, all }: Edit, terse: boolean, context: ToolContext): Promise<string> {
   const { workspace, memory } = context;
   const target = await resolvePath(workspace, path);
   const name = displayPath(workspace, target);
@@ -60,20 +80,29 @@ async function edit(path: string, old: string, replacement: string, context: Too
   const text = bytes.slice(bom.length);
   const asBytes = (argument: string): string => Buffer.from(argument).toString("latin1");
   const { matches, splice } = planEdit(text, asBytes(old), asBytes(replacement));
+  const every = all ? findExact(text, asBytes(old), MAX_REPLACED + 1) : [];
 
   const earlier = memory.insertedBy([target, old, replacement]);
-  if (earlier !== undefined && stillStands(text, earlier, matches)) return `This edit is already applied to ${name}.`;
-  if (matches.length > 1) {
-    const lines = [...new Set(matches.map(({ start }) => lineAt(text, start)))].join(", ");
+  if (earlier !== undefined && stillStands(text, earlier, [...matches, ...every]))
+    return `This edit is already applied to ${name}.`;
+  if (every.length > MAX_REPLACED) {
+    throw new ToolError(`Not edited: old matches over ${MAX_REPLACED} times in ${name}. Use shell with sed.`);
+  }
+  if (matches.length > 1 && every.length === 0) {
+    const advice = all
+      ? "With all, old must match exactly, with the file's own spacing."
+      : `Add nearby text to old so that it matches once${terse ? "" : ", or set all"}.`;
     throw new ToolError(
-      `Not edited: old matches more than once in ${name}, at lines ${lines}. Add nearby text to old so that it matches once.`,
+      `Not edited: old matches more than once in ${name}, at lines ${linesOf(text, matches)}. ${advice}`,
     );
   }
-  if (!splice) {
+  const splices = every.length > 1 ? planEvery(text, every, asBytes(replacement)) : splice ? [splice] : [];
+  const [first] = splices;
+  if (!first) {
     const problem = matches.length > 0 ? `old is indented differently in ${name}` : `old was not found in ${name}`;
     throw new ToolError(`Not edited: ${problem}. ${realText(target, before, old, context)}`);
   }
-  const after = Buffer.from(bom + text.slice(0, splice.start) + splice.inserted + text.slice(splice.end), "latin1");
+  const after = Buffer.from(bom + spliced(text, splices), "latin1");
   if (after.equals(before)) {
     throw new ToolError(`Not edited: that would change nothing in ${name}. ${realText(target, before, old, context)}`);
   }
@@ -81,8 +110,14 @@ async function edit(path: string, old: string, replacement: string, context: Too
   await writeAtomically(target, after, stats);
   context.changes?.noteChange(target, before, after);
   memory.noteEdited(target, before, after);
-  memory.noteInserted([target, old, replacement], splice.inserted);
-  return `Edited ${name} at line ${lineAt(text, splice.start)}.`;
+  memory.noteInserted([target, old, replacement], first.inserted);
+  if (splices.length === 1) return `Edited ${name} at line ${linesOf(text, splices)}.`;
+  return `Edited ${name} in ${splices.length} places, at lines ${linesOf(text, splices)}.`;
+}
+
+function spliced(text: string, splices: readonly Splice[]): string {
+  const parts = splices.map(({ start, inserted }, at) => text.slice(splices[at - 1]?.end ?? 0, start) + inserted);
+  return parts.join("") + text.slice(splices.at(-1)?.end);
 }
 
 /** An earlier run's text is there, and `old` matches nowhere but inside it, as after adding a line to another. */
@@ -94,8 +129,9 @@ function stillStands(text: string, inserted: string, matches: readonly Span[]): 
   return text.includes(inserted) && matches.every(liesInside);
 }
 
-function lineAt(text: string, position: number): number {
-  return countNewlines(text, 0, position) + 1;
+function linesOf(text: string, spans: readonly Span[]): string {
+  const lines = spans.slice(0, MAX_LINES_NAMED).map(({ start }) => countNewlines(text, 0, start) + 1);
+  return [...new Set(lines), ...(spans.length > MAX_LINES_NAMED ? ["…"] : [])].join(", ");
 }
 
 /** A model that is shown the real text usually mends its edit in the next step. */

@@ -6,7 +6,8 @@ import { findPaths, patternRoots } from "../workspace/files/find-paths.js";
 import { displayPath } from "../workspace/files/paths.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
-import type { Tool } from "./tool.js";
+import { scaledLines } from "./output/limits.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 const MAX_SHOWN = 100;
 const MAX_EXPANSIONS = 1000;
@@ -14,36 +15,41 @@ const TIME_LIMIT_MS = 10_000;
 /** Without it, a small model answers as if it had read the files. */
 const NAMES_ONLY = "[Names only. To see inside, call read or search.]";
 
-const glob = defineTool({
-  name: "glob",
-  description: "List more file names. Shows no content.",
-  schema: z.object({ pattern: z.string() }),
-  effects: "read",
-  access({ pattern }) {
-    if (pattern === "") throw new ToolError("The pattern is empty. Use **/* for all files.");
-    if (mostExpansions(pattern) > MAX_EXPANSIONS) throw new ToolError("Too many {} choices. Use * instead.");
-    // fast-glob takes "~" as a plain name, so the permission check must as well.
-    return { paths: patternRoots(pattern).map((root) => root.replace(/^~/, "./~")) };
-  },
-  async run({ pattern }, { workspace, signal, maxOutputChars }) {
-    let found = await findPaths(pattern, workspace, signal, TIME_LIMIT_MS);
-    // Models write *.py for "every Python file".
-    if (found.paths.length === 0 && !pattern.includes("/")) {
-      found = await findPaths(`**/${pattern}`, workspace, signal, TIME_LIMIT_MS);
-    }
-    const { paths, complete } = found;
-    if (paths.length === 0 && complete) return "No files match. Try a wider pattern, such as **/*";
-    const names = paths.map(
-      (path) => displayPath(workspace, resolve(workspace, path)) + (path.endsWith("/") ? "/" : ""),
-    );
-    const shown = fitLines(names, MAX_SHOWN, maxOutputChars - REMARK_CHARS);
-    if (complete && shown.length === paths.length) return [...shown, NAMES_ONLY].join("\n");
-    const extent = complete ? `${shown.length} of ${paths.length} shown` : "Stopped early: there may be more";
-    return [...shown, `[${extent}. Use a narrower pattern, such as one folder.]`].join("\n");
-  },
-});
+const DESCRIPTION = "List the paths that match a pattern, such as src/**/*.ts, shallow ones first.";
 
-export const globTool: Tool = repeatable(glob);
+export function globTool(terse: boolean): Tool {
+  return repeatable(
+    defineTool({
+      name: "glob",
+      description: terse ? "List more file names. Shows no content." : DESCRIPTION,
+      schema: z.object({ pattern: z.string() }),
+      effects: "read",
+      access({ pattern }) {
+        if (pattern === "") throw new ToolError("The pattern is empty. Use **/* for all files.");
+        if (mostExpansions(pattern) > MAX_EXPANSIONS) throw new ToolError("Too many {} choices. Use * instead.");
+        // fast-glob takes "~" as a plain name, so the permission check must as well.
+        return { paths: patternRoots(pattern).map((root) => root.replace(/^~/, "./~")) };
+      },
+      run: ({ pattern }, context) => glob(pattern, terse, context),
+    }),
+  );
+}
+
+async function glob(pattern: string, terse: boolean, context: ToolContext): Promise<string> {
+  const { workspace, signal, maxOutputChars } = context;
+  let found = await findPaths(pattern, workspace, signal, TIME_LIMIT_MS);
+  // Models write *.py for "every Python file".
+  if (found.paths.length === 0 && !pattern.includes("/")) {
+    found = await findPaths(`**/${pattern}`, workspace, signal, TIME_LIMIT_MS);
+  }
+  const { paths, complete } = found;
+  if (paths.length === 0 && complete) return "No files match. Try a wider pattern, such as **/*";
+  const names = paths.map((path) => displayPath(workspace, resolve(workspace, path)) + (path.endsWith("/") ? "/" : ""));
+  const shown = fitLines(names, scaledLines(MAX_SHOWN, context), maxOutputChars - REMARK_CHARS);
+  if (complete && shown.length === paths.length) return [...shown, ...(terse ? [NAMES_ONLY] : [])].join("\n");
+  const extent = complete ? `${shown.length} of ${paths.length} shown` : "Stopped early: there may be more";
+  return [...shown, `[${extent}. Use a narrower pattern, such as one folder.]`].join("\n");
+}
 
 /** An upper bound, since braces are expanded in memory before the walk begins. */
 function mostExpansions(pattern: string): number {

@@ -38,7 +38,8 @@ export async function authorize(
   context: ToolContext,
 ): Promise<void> {
   const { workspace } = context;
-  const { paths = [], command, change } = (await tool.access?.(args, context)) ?? {};
+  const { paths = [], command, change, harmless } = (await tool.access?.(args, context)) ?? {};
+  if (harmless) return;
   const resolveAll = (): Promise<string[]> => Promise.all(paths.map((path) => resolvePath(workspace, path)));
   const targets = await resolveAll();
   const changes = tool.effects !== "read";

@@ -1,8 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { ToolError } from "../core/errors.js";
-import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS } from "../core/text.js";
+import { counted, countLines, fitLines, formatBytes, oneLine, REMARK_CHARS, splitAtBreaks } from "../core/text.js";
 import { folderEntries } from "../workspace/files/folder.js";
 import { type Page, readPage } from "../workspace/files/page.js";
 import { testedCodeRemark } from "../workspace/files/tested-code.js";
@@ -11,53 +12,89 @@ import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { missingPath } from "./files/missing-path.js";
 import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
-import type { Tool } from "./tool.js";
+import { offeredIf } from "./offered.js";
+import { scaledLines } from "./output/limits.js";
+import type { Tool, ToolContext } from "./tool.js";
 
 const MAX_LISTED = 100;
 const STREAM_CHUNK_BYTES = 1024 * 1024;
 
-const read = defineTool({
-  name: "read",
-  description: "Show the text of a file.",
-  unlisted: ["offset", "limit"],
-  schema: z.object({ path: z.string(), offset: z.int().optional(), limit: z.int().optional() }),
-  effects: "read",
-  access: ({ path }) => readAccess(path),
-  async run({ path, offset = 1, limit }, context) {
-    const { signal, memory } = context;
-    const { target, name } = await resolveReadable(path, context);
-    const room = context.maxOutputChars - REMARK_CHARS;
-    const stats = await statIfPresent(target);
-    if (!stats) throw await missingPath(target, context, "Use glob to find files.");
-    if (stats.isDirectory()) return listFolder(target, name, room);
-    await requireTextFile(target, name, stats);
-    if (offset < 0) throw new ToolError("offset is a line number, from 1. For a file's end, use shell with tail.");
+const NOT_UTF8 = "This file's encoding is not UTF-8, so some characters show as \ufffd.";
 
-    // Models write 0 for "from the start" and 0 or -1 for "no limit".
-    const firstLine = Math.max(offset, 1);
-    const maxLines = limit !== undefined && limit > 0 ? limit : Infinity;
-    const content = stats.size <= MAX_LOADED_BYTES ? await readFile(target) : undefined;
-    const chunks = content ? [content] : createReadStream(target, { signal, highWaterMark: STREAM_CHUNK_BYTES });
-    const page = await readPage(chunks, firstLine, maxLines, room);
-    const lineCount = content && countLines(decodeText(content));
-    if (lineCount === 0) return `${name} is empty.`;
-    const size = `${lineCount ? `${counted(lineCount, "line")}, ` : ""}${formatBytes(stats.size)}`;
-    if (page.lines === 0) throw new ToolError(`${name} (${size}) ends before line ${firstLine}. Use a lower offset.`);
+const DESCRIPTION =
+  "Show a text file, or list a folder. A long file comes in pages: offset is the first line, from 1, and limit the " +
+  "number of lines. numbered puts each line's number and a tab before it, which are not part of the file.";
 
-    // An interrupted read is never shown, so it must not count as seen.
-    signal.throwIfAborted();
-    if (content && lineCount && !page.lineCut) {
-      memory.noteShown(target, content, [firstLine, firstLine + page.lines - 1], lineCount);
-    }
-    const whole = firstLine === 1 && !page.more;
-    const remark = whole
-      ? await testedCodeRemark(target, page.text, context.workspace)
-      : trailer(page, firstLine, size);
-    return remark ? `${page.text}${page.text.endsWith("\n") ? "" : "\n"}[${remark}]` : page.text;
-  },
-});
+interface ReadArgs {
+  readonly path: string;
+  readonly offset?: number;
+  readonly limit?: number;
+  readonly numbered?: boolean;
+}
 
-export const readTool: Tool = repeatable(read, ({ path }, context) => fileFingerprint(path as string, context));
+export function readTool(terse: boolean): Tool {
+  const tool = defineTool({
+    name: "read",
+    description: terse ? "Show the text of a file." : DESCRIPTION,
+    unlisted: terse ? ["offset", "limit"] : undefined,
+    schema: z.object({
+      path: z.string(),
+      offset: z.int().optional(),
+      limit: z.int().optional(),
+      ...offeredIf(!terse, { numbered: z.boolean().optional() }),
+    }),
+    effects: "read",
+    access: ({ path }) => readAccess(path),
+    run: (args, context) => read(args, terse, context),
+  });
+  return repeatable(tool, ({ path }, context) => fileFingerprint(path as string, context));
+}
+
+async function read(
+  { path, offset = 1, limit, numbered }: ReadArgs,
+  terse: boolean,
+  context: ToolContext,
+): Promise<string> {
+  const { signal, memory } = context;
+  const { target, name } = await resolveReadable(path, context);
+  const room = context.maxOutputChars - REMARK_CHARS;
+  const stats = await statIfPresent(target);
+  if (!stats) throw await missingPath(target, context, "Use glob to find files.");
+  if (stats.isDirectory()) return listFolder(target, name, scaledLines(MAX_LISTED, context), room);
+  await requireTextFile(target, name, stats);
+  if (offset < 0) throw new ToolError("offset is a line number, from 1. For a file's end, use shell with tail.");
+
+  // Models write 0 for "from the start" and 0 or -1 for "no limit".
+  const firstLine = Math.max(offset, 1);
+  const maxLines = limit !== undefined && limit > 0 ? limit : Infinity;
+  const content = stats.size <= MAX_LOADED_BYTES ? await readFile(target) : undefined;
+  const lineCount = content && countLines(decodeText(content));
+  if (lineCount === 0) return `${name} is empty.`;
+  const chunks = content ? [content] : createReadStream(target, { signal, highWaterMark: STREAM_CHUNK_BYTES });
+  const numberChars = numbered ? `${lineCount ?? firstLine + room}\t`.length : 0;
+  const page = await readPage(chunks, firstLine, maxLines, room, numberChars);
+  const size = `${lineCount ? `${counted(lineCount, "line")}, ` : ""}${formatBytes(stats.size)}`;
+  if (page.lines === 0) throw new ToolError(`${name} (${size}) ends before line ${firstLine}. Use a lower offset.`);
+
+  // An interrupted read is never shown, so it must not count as seen.
+  signal.throwIfAborted();
+  if (content && lineCount && !page.lineCut) {
+    memory.noteShown(target, content, [firstLine, firstLine + page.lines - 1], lineCount);
+  }
+  const whole = firstLine === 1 && !page.more;
+  const remarks = [
+    content && !isUtf8(content) && NOT_UTF8,
+    whole ? terse && (await testedCodeRemark(target, page.text, context.workspace)) : trailer(page, firstLine, size),
+  ].filter(Boolean);
+  const text = numbered ? withNumbers(page.text, firstLine) : page.text;
+  return remarks.length > 0 ? `${text}${text.endsWith("\n") ? "" : "\n"}[${remarks.join(" ")}]` : text;
+}
+
+function withNumbers(text: string, firstLine: number): string {
+  return splitAtBreaks(text)
+    .map((line, at) => `${firstLine + at}\t${line}`)
+    .join("\n");
+}
 
 function trailer({ text, lines, lineCut, more }: Page, firstLine: number, size: string): string {
   const next = firstLine + lines;
@@ -70,10 +107,10 @@ function trailer({ text, lines, lineCut, more }: Page, firstLine: number, size: 
   return `Lines ${firstLine}-${next - 1} (file: ${size}). ${more ? `For more, read with offset ${next}.` : "End of file."}`;
 }
 
-async function listFolder(path: string, name: string, room: number): Promise<string> {
+async function listFolder(path: string, name: string, maxLines: number, room: number): Promise<string> {
   const entries = await folderEntries(path);
   if (entries.length === 0) return `${name} is an empty folder.`;
-  const shown = fitLines(entries.map(oneLine), MAX_LISTED, room);
+  const shown = fitLines(entries.map(oneLine), maxLines, room);
   const rest = shown.length < entries.length ? ["[There are more. Use glob to find some by name.]"] : [];
   return [`${name} is a folder with:`, ...shown, ...rest].join("\n");
 }

@@ -7,7 +7,8 @@ import { type SourceFile, SymbolIndex } from "../workspace/symbols/symbol-index.
 import { type WantedName, wantedName } from "../workspace/symbols/wanted-name.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
-import { MAX_SHOWN, matchLines, showLines } from "./searching/match-lines.js";
+import { scaledLines } from "./output/limits.js";
+import { matchLines, maxShown, showLines } from "./searching/match-lines.js";
 import { nearMatches } from "./searching/near-matches.js";
 import type { Tool, ToolContext } from "./tool.js";
 
@@ -17,14 +18,17 @@ const MAX_TEXT_MATCHES = 15;
 /** `kind` is left out of the prompt, so a result has to name it. */
 const USES = '[If you need its uses, add kind "callers" or "imports".]';
 
+const DESCRIPTION =
+  "Find where a function, class or Class.method is defined, by parsing the code. kind asks for its callers or imports instead.";
+
 /** Toolboxes that share the returned tool share its index. */
-export function symbolsTool(): Tool {
+export function symbolsTool(terse: boolean): Tool {
   const indexes = new Map<string, SymbolIndex>();
   return repeatable(
     defineTool({
       name: "symbols",
-      description: "Find where a function or class is defined.",
-      unlisted: ["kind"],
+      description: terse ? "Find where a function or class is defined." : DESCRIPTION,
+      unlisted: terse ? ["kind"] : undefined,
       schema: z.object({ name: z.string(), kind: z.enum(KINDS).optional() }),
       effects: "read",
       run({ name, kind = "definition" }, context) {
@@ -32,20 +36,26 @@ export function symbolsTool(): Tool {
         if (!wanted) throw new ToolError("Give the name of one function or class.");
         const index = indexes.get(context.workspace) ?? new SymbolIndex();
         indexes.set(context.workspace, index);
-        return findSymbol(index, wanted, kind, context);
+        return findSymbol(index, wanted, kind, terse, context);
       },
     }),
   );
 }
 
-async function findSymbol(index: SymbolIndex, wanted: WantedName, kind: Kind, context: ToolContext): Promise<string> {
+async function findSymbol(
+  index: SymbolIndex,
+  wanted: WantedName,
+  kind: Kind,
+  terse: boolean,
+  context: ToolContext,
+): Promise<string> {
   const found = await index.find(wanted.name, context);
-  if (!found) return textMatches("The project is too large to index.", wanted.name, context);
+  if (!found) return textMatches("The project is too large to index.", wanted.name, terse, context);
   const named = found.files
     .toSorted((a, b) => compareText(a.path, b.path))
     .flatMap((file) => file.occurrences.filter(({ name }) => name === wanted.name).map((at) => ({ file, at })));
   const ofKind = named.filter(({ at }) => at.kind === kind);
-  if (ofKind.length === 0) return textMatches(`Found no ${kind} of ${wanted.name}.`, wanted.name, context);
+  if (ofKind.length === 0) return textMatches(`Found no ${kind} of ${wanted.name}.`, wanted.name, terse, context);
 
   // Go and C++ name the owner on the method's own line. What type a caller's object has is unknown, so all stay.
   const { owner } = wanted;
@@ -57,10 +67,10 @@ async function findSymbol(index: SymbolIndex, wanted: WantedName, kind: Kind, co
     ({ file, at }, position, all) => file !== all[position - 1]?.file || at.line !== all[position - 1]?.at.line,
   );
   const lines = hits
-    .slice(0, MAX_SHOWN)
+    .slice(0, maxShown(context))
     .map(({ file, at }) => `${oneLine(file.path)}:${at.line}:${lineText(file, at)}`);
   const shown = showLines(lines, found.complete ? hits.length : undefined, "Use search with a path.", context);
-  return kind === "definition" && ofKind.length < named.length ? `${shown}\n${USES}` : shown;
+  return terse && kind === "definition" && ofKind.length < named.length ? `${shown}\n${USES}` : shown;
 }
 
 function lineText({ source }: SourceFile, { offset }: Occurrence): string {
@@ -70,12 +80,13 @@ function lineText({ source }: SourceFile, { offset }: Occurrence): string {
 }
 
 /** The name may be a setting, or stand in a language that has no grammar here. */
-async function textMatches(why: string, name: string, context: ToolContext): Promise<string> {
+async function textMatches(why: string, name: string, terse: boolean, context: ToolContext): Promise<string> {
   const { matches } = await ripgrep(name, "literal", context.workspace, context);
+  const root = { target: context.workspace, name: "." };
   if (matches.length === 0)
-    return `${why} ${await nearMatches(name, { target: context.workspace, name: "." }, context)}`;
-  const lines = matchLines(matches.slice(0, MAX_TEXT_MATCHES), { target: context.workspace, name: "." }, context);
-  const shown = fitLines(lines, MAX_TEXT_MATCHES, context.maxOutputChars - REMARK_CHARS);
+    return `${why} ${terse ? await nearMatches(name, root, context) : "No file has that text."}`;
+  const lines = matchLines(matches, root, context);
+  const shown = fitLines(lines, scaledLines(MAX_TEXT_MATCHES, context), context.maxOutputChars - REMARK_CHARS);
   const rest = shown.length < matches.length ? ["[There are more. Use search to see them.]"] : [];
   return [`${why} Lines with that text:`, ...shown, ...rest].join("\n");
 }

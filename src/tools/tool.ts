@@ -25,6 +25,8 @@ export interface Access {
   readonly paths?: readonly string[];
   readonly command?: string;
   readonly change?: string;
+  /** It only watches or stops what an earlier call was allowed to start, so it needs no approval. */
+  readonly harmless?: boolean;
 }
 
 export interface Tool extends ToolSpec {

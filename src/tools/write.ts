@@ -7,15 +7,19 @@ import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
 import { lineDiff } from "./editing/line-diff.js";
-import { escapeArgument, textArgument } from "./editing/text-argument.js";
+import { ESCAPED, textArgument } from "./editing/text-argument.js";
 import { quoteIfSmall } from "./files/quote.js";
+import { offeredIf } from "./offered.js";
 import type { Tool, ToolContext } from "./tool.js";
 
-export function writeTool(escapeFlag: boolean): Tool {
+const DESCRIPTION =
+  "Create a file, with its folders, or replace one that you have read in full. For a small change, use edit.";
+
+export function writeTool(terse: boolean, escapeFlag: boolean): Tool {
   return defineTool({
     name: "write",
-    description: "Create a new file.",
-    schema: z.object({ path: z.string(), content: z.string(), ...escapeArgument(escapeFlag) }),
+    description: terse ? "Create a new file." : DESCRIPTION,
+    schema: z.object({ path: z.string(), content: z.string(), ...offeredIf(escapeFlag, ESCAPED) }),
     effects: "write",
     async access({ path, content, escaped }, context) {
       const text = textArgument(content, escaped);

@@ -28,7 +28,7 @@ test.each([
   const [profile, tokenizer] = [selectProfile(name), await realVocabulary(vocabulary)];
   const encoder = await PromptEncoder.create(tokenizer, profile.markers, bos);
   const tools = [
-    ...builtinTools({ escapeFlag: profile.calls.rawStrings }),
+    ...builtinTools({ escapeFlag: profile.calls.rawStrings, terse: true }),
     delegateSpec(BUILTIN_AGENT_TYPES),
     replySpec,
   ];

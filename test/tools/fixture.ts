@@ -1,10 +1,13 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import type { ToolCall, ToolResult } from "../../src/core/calls.js";
 import { builtinTools } from "../../src/tools/builtin.js";
+import { outputCharsFor } from "../../src/tools/output/limits.js";
 import { Toolbox, type ToolboxOptions } from "../../src/tools/toolbox.js";
+import { Jobs } from "../../src/workspace/process/jobs.js";
 
 export type Files = Readonly<Record<string, string | Buffer>>;
 
@@ -25,7 +28,7 @@ export class Fixture {
     mkdirSync(this.root);
     for (const [name, content] of Object.entries(files)) this.put(name, content);
     this.toolbox = new Toolbox({
-      tools: builtinTools({ escapeFlag: true }),
+      tools: builtinTools({ escapeFlag: true, terse: true }),
       workspace: this.root,
       permissions: { yes: true, allow: [] },
       outputDir: this.outputDir,
@@ -59,6 +62,18 @@ export class Fixture {
   async run(name: string, args: ToolCall["args"] = {}, signal?: AbortSignal): Promise<ToolResult> {
     return (await this.step([call(name, args)], signal))[0] as ToolResult;
   }
+}
+
+/** With the tools that a capable model gets, at a context of 64K. */
+export function lightFixture(files: Files = {}, options: Partial<ToolboxOptions> = {}, jobs = new Jobs()): Fixture {
+  onTestFinished(() => jobs.close());
+  const tools = builtinTools({ escapeFlag: false, jobs });
+  return new Fixture(files, { tools, maxOutputChars: outputCharsFor(65_536), ...options });
+}
+
+/** A zombie is dead too: in a container nothing may reap it. */
+export function isRunning(pid: string): boolean {
+  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
 }
 
 export function failure(pattern: string | RegExp): object {

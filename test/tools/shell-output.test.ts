@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { excerpt } from "../../src/tools/output/excerpt.js";
-import { fold } from "../../src/tools/output/fold.js";
+import { asDrawn, fold } from "../../src/tools/output/fold.js";
 import { keepOutput } from "../../src/tools/output/kept-output.js";
 import { Fixture, failure, numberedLines } from "./fixture.js";
 
@@ -14,6 +14,7 @@ const keptName = (output: string): string => /@output\/\S+\.log/.exec(output)?.[
 test.each([
   ["a few repeats", lines(50, () => "0,0,0")],
   ["a longer file with blank lines", lines(100, (at) => (at % 10 > 0 && at < 99 ? "" : `line ${at}`))],
+  ["many repeats that fit", lines(300, () => "+  0,0,0,")],
   ["numbers", lines(500, String)],
   ["a table of percentages", lines(100, (at) => `${2000 + at},${[40, 50, 10][at % 3]}%`)],
   ["rows of coverage", lines(100, (at) => `${"abc"[at % 3]}.py 100%`)],
@@ -37,7 +38,7 @@ test.each([
     "[39 progress lines]\nt39 ok 39%\nt40 FAILED 40%\n[39 progress lines]\nt80 ok 80%",
   ],
 ])("folded: %s", (_name, text, folded) => {
-  expect(fold(text)).toBe(folded);
+  expect(fold(asDrawn(text))).toBe(folded);
 });
 
 test("long output keeps its head, errors and tail, and the whole can be paged and searched unasked", async () => {

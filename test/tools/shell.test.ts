@@ -1,12 +1,7 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Fixture, failure } from "./fixture.js";
-
-/** A zombie is dead too: in a container nothing may reap it. */
-function isRunning(pid: string): boolean {
-  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
-}
+import { Fixture, failure, isRunning } from "./fixture.js";
 
 test("stdout and stderr come together, in order, from the workspace", async () => {
   const box = new Fixture();
@@ -45,7 +40,7 @@ test("server & returns promptly, and the server can go on printing", async () =>
   const server = "(until [ -e go ]; do sleep 0.05; done; echo log; sleep 0.1; echo log && touch served) &";
   expect(await box.run("shell", { command: `${server} echo started`, timeout: 5 })).toMatchObject({
     ok: true,
-    output: "started\n[exit code 0; still running in the background]",
+    output: expect.stringMatching(/^started\n\[exit code 0; still running in the background as job 1/),
   });
   box.put("go", "");
   await expect.poll(() => existsSync(box.path("served")), { timeout: 5000 }).toBe(true);
@@ -54,9 +49,9 @@ test("server & returns promptly, and the server can go on printing", async () =>
 test("a background process neither keeps curb alive nor outlives it", async () => {
   const box = new Fixture();
   const script = `
-    import { shellTool } from ${JSON.stringify(new URL("../../src/tools/shell.ts", import.meta.url).href)};
-    const context = { workspace: process.argv[1], env: process.env, maxOutputChars: 500, signal: new AbortController().signal };
-    await shellTool.run({ command: "sleep 60 & echo $! > pid" }, context);`;
+    import { runCommand } from ${JSON.stringify(new URL("../../src/workspace/process/run-command.ts", import.meta.url).href)};
+    const context = { workspace: process.argv[1], env: process.env, signal: new AbortController().signal };
+    await runCommand("sleep 60 & echo $! > pid", 5000, context);`;
   execFileSync(process.execPath, ["--import=tsx", "--input-type=module", "-e", script, box.root], { timeout: 30_000 });
   await expect.poll(() => isRunning(box.text("pid"))).toBe(false);
 });

@@ -191,7 +191,10 @@ test("a broken schema or a bad name disables that tool alone, among 250", () => 
 });
 
 test("the built-in specs stay terse", () => {
-  const specs = [...new Fixture({}, { tools: builtinTools({ escapeFlag: false }) }).toolbox.specs, replySpec];
+  const specs = [
+    ...new Fixture({}, { tools: builtinTools({ escapeFlag: false, terse: true }) }).toolbox.specs,
+    replySpec,
+  ];
   expect(specs.map(({ name }) => name).join()).toBe("read,search,symbols,edit,write,shell,glob,reply");
   const listed = specs.map((spec) => [spec.name, spec.description, listedSchema(spec)]);
   expect(JSON.stringify(listed).length / specs.length).toBeLessThan(170);

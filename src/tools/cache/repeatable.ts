@@ -24,10 +24,3 @@ export function isRepeatable(tool: Tool | undefined): tool is RepeatableTool {
 export function keyOf({ name, args }: ToolCall): string {
   return digestOf(JSON.stringify([name, Object.entries(args).sort(([a], [b]) => compareText(a, b))]));
 }
-
-/** Sets a key as the newest, and drops the oldest once there are more than `limit`. */
-export function setNewest<Value>(map: Map<string, Value>, key: string, value: Value, limit: number): void {
-  map.delete(key);
-  map.set(key, value);
-  if (map.size > limit) map.delete(map.keys().next().value as string);
-}

@@ -1,7 +1,8 @@
+import { LRUCache } from "lru-cache";
 import type { ToolCall } from "../../core/calls.js";
 import { isCurrent } from "../../workspace/freshness.js";
 import type { ToolContext } from "../tool.js";
-import { keyOf, type RepeatableTool, setNewest } from "./repeatable.js";
+import { keyOf, type RepeatableTool } from "./repeatable.js";
 
 const MAX_ENTRIES = 200;
 
@@ -12,7 +13,7 @@ interface Entry {
 }
 
 export class ResultCache {
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new LRUCache<string, Entry>({ max: MAX_ENTRIES });
 
   async run(tool: RepeatableTool, call: ToolCall, context: ToolContext): Promise<string> {
     const startedAt = performance.now();
@@ -23,7 +24,7 @@ export class ResultCache {
     const entry = this.#entries.get(key);
     if (entry?.fingerprint === fingerprint && isCurrent(entry.startedAt, context)) return entry.output;
     const output = await tool.run(call.args, context);
-    if (!context.signal.aborted) setNewest(this.#entries, key, { fingerprint, startedAt, output }, MAX_ENTRIES);
+    if (!context.signal.aborted) this.#entries.set(key, { fingerprint, startedAt, output });
     return output;
   }
 

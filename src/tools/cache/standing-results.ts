@@ -1,6 +1,7 @@
+import { LRUCache } from "lru-cache";
 import type { ToolCall, ToolResult } from "../../core/calls.js";
 import { digestOf } from "../../core/text.js";
-import { keyOf, setNewest } from "./repeatable.js";
+import { keyOf } from "./repeatable.js";
 
 /** Holds no step number or time, so that the loop guard sees a repeat as one. */
 export const UNCHANGED = "Unchanged since you last made this call. Use its result above.";
@@ -8,13 +9,13 @@ const MAX_CALLS = 1000;
 
 /** The latest result of each call that stands in the prompt. */
 export class StandingResults {
-  readonly #digests = new Map<string, string>();
+  readonly #digests = new LRUCache<string, string>({ max: MAX_CALLS });
 
   /** Records a result as shown. One that already is becomes a line, which spares a slow model reading it again. */
   show(call: ToolCall, result: ToolResult): ToolResult {
     const [key, digest] = [keyOf(call), digestOf(result.output)];
     const stands = this.#digests.get(key) === digest;
-    setNewest(this.#digests, key, digest, MAX_CALLS);
+    this.#digests.set(key, digest);
     return stands && result.ok && result.output.length > UNCHANGED.length ? { ...result, output: UNCHANGED } : result;
   }
 

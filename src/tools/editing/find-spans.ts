@@ -32,13 +32,14 @@ export function trimBlanks(text: string): Trimmed {
 }
 
 /** Where `old` stands in `text`, with CRLF and LF taken as equal. */
-export function findExact(text: string, old: string): Span[] {
+export function findExact(text: string, old: string, maxSpans = MAX_SPANS): Span[] {
   return findFolded(
     text,
     old,
     /\r\n/g,
     () => "\n",
     () => true,
+    maxSpans,
   );
 }
 
@@ -69,12 +70,13 @@ function findFolded(
   runs: RegExp,
   fold: (run: string) => string,
   accept: (folded: string, span: Span) => boolean,
+  maxSpans = MAX_SPANS,
 ): Span[] {
   const folded = text.replace(runs, fold);
   const needle = old.replace(runs, fold);
   const found: Span[] = [];
   let compared = 0;
-  for (let at = folded.indexOf(needle); at !== -1 && found.length < MAX_SPANS; at = folded.indexOf(needle, at + 1)) {
+  for (let at = folded.indexOf(needle); at !== -1 && found.length < maxSpans; at = folded.indexOf(needle, at + 1)) {
     const span = { start: at, end: at + needle.length };
     if (accept(folded, span)) found.push(span);
     else compared += needle.length;

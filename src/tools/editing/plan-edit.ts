@@ -33,6 +33,16 @@ export function planEdit(text: string, old: string, replacement: string): EditPl
   return { matches, splice: matches.length === 1 ? looseSplice(text, match, old, replacement) : undefined };
 }
 
+/** A splice for each exact match, from the left, passing over those that overlap an earlier one. */
+export function planEvery(text: string, matches: readonly Span[], replacement: string): Splice[] {
+  const splices: Splice[] = [];
+  for (const match of matches) {
+    if (match.start < (splices.at(-1)?.end ?? 0)) continue;
+    splices.push({ ...match, inserted: withEndingsAt(text, match.start, replacement) });
+  }
+  return splices;
+}
+
 /** The blanks between a line's start and `position`, unless other text stands there. */
 function indentBefore(text: string, position: number): string | undefined {
   const before = text.slice(position === 0 ? 0 : text.lastIndexOf("\n", position - 1) + 1, position);
@@ -41,9 +51,10 @@ function indentBefore(text: string, position: number): string | undefined {
 
 /** New lines end as the line at `position` does. */
 function withEndingsAt(text: string, position: number, lines: string): string {
+  if (!lines.includes("\n")) return lines;
   const following = text.indexOf("\n", position);
   const newline = following === -1 ? text.lastIndexOf("\n") : following;
-  return text.charAt(newline - 1) === "\r" ? lines.replace(/\r?\n/g, "\r\n") : lines;
+  return newline === -1 ? lines : lines.replace(/\r?\n/g, text.charAt(newline - 1) === "\r" ? "\r\n" : "\n");
 }
 
 function looseSplice(text: string, match: Span, old: string, replacement: string): Splice | undefined {

@@ -1,12 +1,7 @@
 import { z } from "zod";
 import { ToolError } from "../../core/errors.js";
 
-const escaped = z.boolean().optional().describe("decode \\uXXXX and \\\\");
-
-/** The `escaped` argument, to spread into a schema. It is optional, so one type serves with and without it. */
-export function escapeArgument(offered: boolean): { escaped: typeof escaped } {
-  return (offered ? { escaped } : {}) as { escaped: typeof escaped };
-}
+export const ESCAPED = { escaped: z.boolean().optional().describe("decode \\uXXXX and \\\\") };
 
 /** The text that an argument stands for. What can't be written exactly is refused, never altered. */
 export function textArgument(argument: string, isEscaped: boolean | undefined): string {

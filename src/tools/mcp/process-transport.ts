@@ -9,7 +9,7 @@ import { ToolError } from "../../core/errors.js";
 import { jsonText } from "../../core/json.js";
 import { formatBytes } from "../../core/text.js";
 import { endWithProcess, stopGroup } from "../../workspace/process/process-group.js";
-import { MAX_PRINTED_CHARS } from "../../workspace/process/run-command.js";
+import { MAX_PRINTED_CHARS } from "../../workspace/process/running-command.js";
 import { unlessAborted } from "../interruption.js";
 import type { ResolvedSettings } from "./settings.js";
 

@@ -1,8 +1,5 @@
 import { looksLikeError } from "./error-lines.js";
 
-/** Output within both limits is likely a file or a listing, which the model may need to copy exactly. */
-const SHORT_CHARS = 2000;
-const SHORT_LINES = 60;
 /** A smaller run would save less than the remarks about it cost. */
 const MIN_RUN_LINES = 4;
 const MIN_RUN_CHARS = 120;
@@ -15,11 +12,13 @@ interface Progress {
   readonly percent: number;
 }
 
-/** Keeps a redrawn line's last state, and of a run of repeats or progress lines, its last line. */
-export function fold(text: string): string {
-  const drawn = text.includes("\r") ? Array.from(linesOf(text), lastDrawing).join("\n") : text;
-  if (drawn.length <= SHORT_CHARS && drawn.split("\n").length <= SHORT_LINES) return drawn;
+/** Keeps a redrawn line's last state, as a terminal shows it. */
+export function asDrawn(text: string): string {
+  return text.includes("\r") ? Array.from(linesOf(text), lastDrawing).join("\n") : text;
+}
 
+/** Keeps of a run of repeats or progress lines only its last line. */
+export function fold(text: string): string {
   const folded: string[] = [];
   let run: string[] = [];
   let [length, chars, last, varies] = [0, 0, "", false];
@@ -30,7 +29,7 @@ export function fold(text: string): string {
     else folded.push(last, `[repeated ${length - 1} more times]`);
     [run, length, chars, varies] = [[], 0, 0, false];
   };
-  for (const line of linesOf(drawn)) {
+  for (const line of linesOf(text)) {
     if (line !== last) {
       const next = progressOf(line);
       // A table of percentages has one shape too, but seldom only rises.

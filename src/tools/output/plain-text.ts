@@ -11,11 +11,13 @@ const TERMINAL_CODES = new RegExp(
 );
 const TO_LINE_START = new RegExp(`${ESC}\\[[01]?G`, "g");
 
+export function withoutEscapes(raw: string): string {
+  return raw.replace(TO_LINE_START, "\r").replace(TERMINAL_CODES, "");
+}
+
 /** Without terminal escapes. A carriage return is left only where it redraws a line. */
 export function plainText(raw: string): string {
-  return raw
-    .replace(TO_LINE_START, "\r")
-    .replace(TERMINAL_CODES, "")
+  return withoutEscapes(raw)
     .replace(/\r{2,}/g, "\r")
     .replace(/\r\n|\n\r/g, "\n")
     .replace(/^\r/, "")

@@ -15,18 +15,22 @@ export interface Page {
   readonly more: boolean;
 }
 
-/** Whole lines from `firstLine` on. Reads no further than the page needs, and holds little more than the page. */
+/**
+ * Whole lines from `firstLine` on, leaving room for `extraPerLine` characters more on each. Reads no further than the
+ * page needs, and holds little more than the page.
+ */
 export async function readPage(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   firstLine: number,
   maxLines: number,
   maxChars: number,
+  extraPerLine = 0,
 ): Promise<Page> {
   const ahead = decodeText(await bytesFromLine(chunks, firstLine, (maxChars + 4) * MAX_BYTES_PER_CHAR));
   let end = 0;
   for (let lines = 0; lines < maxLines && end < ahead.length; lines++) {
     const next = ahead.indexOf("\n", end) + 1 || ahead.length;
-    if (next > maxChars) break;
+    if (next + lines * extraPerLine > maxChars) break;
     end = next;
   }
   const lineCut = end === 0 && ahead !== "";

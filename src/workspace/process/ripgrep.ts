@@ -14,6 +14,7 @@ const FLAGS = [
   "--no-require-git",
   "--hidden",
   ...SKIPPED_FOLDERS.map((name) => `--glob=!${name}`),
+  "--no-context-separator",
   "--smart-case",
   "--crlf",
   "--color=never",
@@ -25,10 +26,22 @@ const FLAGS = [
   "--max-columns-preview",
 ];
 
-export interface Match {
-  readonly path: string;
+export interface FoundLine {
   readonly line: number;
   readonly text: string;
+}
+
+export interface Match extends FoundLine {
+  readonly path: string;
+  /** Lines of context. One that is near two matches goes with only one of them. */
+  readonly before: readonly FoundLine[];
+  readonly after: readonly FoundLine[];
+}
+
+export interface Scope {
+  readonly glob?: string;
+  /** How many lines of context each match gets on either side. */
+  readonly around?: number;
 }
 
 export interface Matches {
@@ -36,7 +49,7 @@ export interface Matches {
   readonly matches: readonly Match[];
   /** False when ripgrep was stopped at the limit of time or output. */
   readonly complete: boolean;
-  /** ripgrep could not compile the pattern. */
+  /** ripgrep could not compile the pattern or the glob. */
   readonly rejected: boolean;
 }
 
@@ -46,10 +59,18 @@ export async function ripgrep(
   syntax: "regex" | "literal",
   path: string,
   { workspace, signal, env }: Place,
+  { glob, around = 0 }: Scope = {},
 ): Promise<Matches> {
   // The package throws on import where it has no binary, which should cost only this tool.
   const { rgPath } = await import("@vscode/ripgrep");
-  const args = [...FLAGS, ...(syntax === "literal" ? ["--fixed-strings"] : []), "--regexp", pattern, "--", path];
+  const args = [
+    // Of two globs the later wins, so this one can't bring back what FLAGS leave out.
+    ...(glob ? [`--glob=${glob}`] : []),
+    ...FLAGS,
+    `--context=${around}`,
+    ...(syntax === "literal" ? ["--fixed-strings"] : []),
+    ...["--regexp", pattern, "--", path],
+  ];
   const child = spawn(rgPath, args, {
     cwd: workspace,
     env,
@@ -68,18 +89,27 @@ export async function ripgrep(
   });
   const [exitCode] = await once(child, "close");
   // An unreadable file also gives exit code 2, but --no-messages keeps that off stderr.
-  return { matches: parseMatches(output), complete: exitCode !== null, rejected: exitCode === 2 && complained };
+  return { matches: parseMatches(output, around), complete: exitCode !== null, rejected: exitCode === 2 && complained };
 }
 
-/** Records are `path NUL line:text LF`. A path may hold line breaks, so the output is split at the NULs. */
-function parseMatches(output: string): Match[] {
-  const matches: Match[] = [];
+/**
+ * Records are `path NUL line:text LF`, with "-" for ":" in a line of context. A path may hold line breaks, so the
+ * output is split at the NULs.
+ */
+function parseMatches(output: string, around: number): Match[] {
+  const matches: (Match & { after: FoundLine[] })[] = [];
+  let before: FoundLine[] = [];
   let [path = "", ...records] = output.split("\0");
   for (const record of records) {
-    const [head = "", line, text = ""] = /^(\d+):([^\n]*)\n/.exec(record) ?? [];
+    const [head = "", number, mark, text = ""] = /^(\d+)([:-])([^\n]*)\n/.exec(record) ?? [];
+    const found = { line: Number(number), text: text.trimEnd() };
+    const latest = matches.at(-1);
+    if (mark === ":") {
+      matches.push({ path, ...found, before, after: [] });
+      before = [];
+    } else if (mark) (latest?.path === path && found.line - latest.line <= around ? latest.after : before).push(found);
     // A notice about binary content follows a file's matches, on a line that starts with that file's path.
     const rest = record.slice(head.length);
-    if (line) matches.push({ path, line: Number(line), text: text.trimEnd() });
     path = rest.startsWith(`${path}: `) ? rest.slice(rest.indexOf("\n", path.length) + 1) : rest;
   }
   return matches.sort((a, b) => compareText(a.path, b.path) || a.line - b.line);

@@ -1,79 +1,92 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import type { Socket } from "node:net";
 import type { Place } from "../place.js";
-import { endWithProcess, stopGroup } from "./process-group.js";
+import { type Ending, RunningCommand } from "./running-command.js";
 
-/** A command that prints more than this is taken to be printing without end. */
-export const MAX_PRINTED_CHARS = 32 * 1024 * 1024;
-/** How long output may keep coming after the command ends, before a background process is assumed to hold the pipe. */
+/** How long output may keep coming after the command returns, before the rest counts as running in the background. */
 const DRAIN_MS = 300;
 
 /** Models write bash. */
 const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 /**
- * Node gives a child sockets, on which `> /dev/stderr` fails, so `cat` puts a real pipe between. The exit code comes
- * on descriptor 3, since a background process keeps `cat`, and with it this wrapper, alive.
+ * Node gives a child sockets, on which `> /dev/stderr` fails, so `cat` puts a real pipe between. Reports come on
+ * descriptor 9, which scripts seldom use. Background processes inherit it, so it closes when the last of them ends.
  */
-const WRAPPER = '{ "$0" -c -- "$1" 2>&1 3>&-; echo $? >&3; } | command -p cat -u';
+const WRAPPER = 'exec 9>&3 3>&-; { "$0" -c -- "$1" 2>&1; echo "exited $?" >&9; } | command -p cat -u';
+/** The shell stays for its background processes, since only their parent can learn how they end. */
+const ON_EXIT = [
+  '{ echo "returned $?"; set +euvx',
+  '[ "$PWD" = "$curb_start" ] || echo moved',
+  'for curb_job in $(jobs -pr); do wait "$curb_job"; echo "waited $?"; done; } 2>/dev/null >&9',
+].join("; ");
 
-export type Ending =
-  | { readonly type: "exited"; readonly code: number; readonly leftRunning: boolean }
-  | { readonly type: "timeout" | "flood" | "interrupted" | "killed" };
+/** Nobody is there to close an editor or a pager, or to type a password. */
+const UNATTENDED = {
+  EDITOR: "true",
+  VISUAL: "true",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS: "false",
+  SSH_ASKPASS_REQUIRE: "never",
+  SUDO_ASKPASS: "false",
+  GPG_TTY: undefined,
+  DEBIAN_FRONTEND: "noninteractive",
+};
+
+export interface CommandOptions {
+  /** Hears the raw output until the call returns. */
+  readonly onOutput?: (text: string) => void;
+  /** Returns without waiting for the command. */
+  readonly background?: boolean;
+}
+
+export interface CommandResult {
+  readonly output: string;
+  readonly ending: Ending;
+  /** The command left its shell in another folder. */
+  readonly moved: boolean;
+  /** What goes on in the background. It ends with this process at the latest. */
+  readonly leftRunning?: RunningCommand;
+}
 
 /** Runs a command in a process group of its own, with no terminal and no input. */
 export async function runCommand(
   command: string,
   timeoutMs: number,
-  { workspace, env, signal }: Place,
-): Promise<{ output: string; ending: Ending }> {
-  const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, command], {
+  place: Place,
+  { onOutput, background }: CommandOptions = {},
+): Promise<CommandResult> {
+  const running = await start(command, place);
+  const { signal } = place;
+  const returned = background || (await running.waitFor("return", timeoutMs, signal, onOutput));
+  if (returned) await running.waitFor("end", DRAIN_MS, signal, onOutput);
+  if (signal.aborted || !returned) await running.stop(signal.aborted ? "interrupted" : "timeout");
+
+  const { ending, moved, returnCode } = running;
+  const output = running.takeOutput();
+  if (ending) return { output, ending, moved };
+  return { output, ending: { type: "exited", code: returnCode ?? 0 }, moved, leftRunning: running };
+}
+
+async function start(command: string, { workspace, env }: Place): Promise<RunningCommand> {
+  const script = `curb_start=$PWD; trap ${quoted(ON_EXIT)} EXIT; eval ${quoted(` ${command}`)}`;
+  const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, script], {
     cwd: workspace,
-    env,
+    env: { ...env, ...UNATTENDED },
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
   });
   await once(child, "spawn");
-  const group = child.pid as number;
-  const [printed, status] = [child.stdio[1] as Socket, child.stdio[3] as Socket];
-  endWithProcess(group);
+  return new RunningCommand(child);
+}
 
-  let chunks: string[] | undefined = [];
-  let timer: NodeJS.Timeout | undefined;
-  let interrupt = (): void => {};
-  const ending = await new Promise<Ending>((end) => {
-    let code: number | undefined;
-    let printedChars = 0;
-    timer = setTimeout(() => end({ type: "timeout" }), timeoutMs);
-    interrupt = () => end({ type: "interrupted" });
-    if (signal.aborted) interrupt();
-    signal.addEventListener("abort", interrupt);
-    printed.setEncoding("utf8").on("data", (chunk: string) => {
-      chunks?.push(chunk);
-      printedChars += chunk.length;
-      if (printedChars <= MAX_PRINTED_CHARS) return;
-      // Closing the pipe also stops a background process that floods it later.
-      printed.destroy();
-      end({ type: "flood" });
-    });
-    status.once("data", (line: Buffer) => {
-      code = Number(line.toString());
-      const exited = { type: "exited", code, leftRunning: true } as const;
-      clearTimeout(timer);
-      timer = setTimeout(() => end(exited), DRAIN_MS);
-    });
-    child.once("close", () =>
-      end(code === undefined ? { type: "killed" } : { type: "exited", code, leftRunning: false }),
-    );
-  });
-  clearTimeout(timer);
-  signal.removeEventListener("abort", interrupt);
-
-  if (ending.type !== "exited") await stopGroup(group);
-  // The pipe stays drained, so a server in the background can go on logging, but it doesn't keep curb alive.
-  for (const handle of [child, printed, status]) handle.unref();
-  const output = chunks.join("");
-  chunks = undefined;
-  return { output, ending };
+function quoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }
