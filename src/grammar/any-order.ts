@@ -10,6 +10,12 @@ export interface Member {
 const MAX_TRACKED_REQUIRED = 6;
 const MAX_TRACKED = 4;
 
+/** At most how many rules `anyOrder` adds for these. */
+export function stateCount(members: readonly { required: boolean }[]): number {
+  const required = Math.min(members.filter((member) => member.required).length, MAX_TRACKED_REQUIRED);
+  return 2 ** Math.max(required, Math.min(members.length, MAX_TRACKED));
+}
+
 /** Members in any order. Those that are not tracked may repeat or be missing, which the validator then finds. */
 export function anyOrder(rules: Rules, hint: string, members: readonly Member[], separator: Term): Expression {
   const required = members.filter((member) => member.occurs === "once").slice(0, MAX_TRACKED_REQUIRED);

@@ -30,7 +30,7 @@ export class Registry {
         this.#checkName(tool.name);
         const { name, description, unlisted } = tool;
         const spec = { name, description, schema: withoutNoise(tool.schema), ...(unlisted && { unlisted }) };
-        this.#entries.set(tool.name, { tool, spec, accepts: compiler.compile(spec.schema) });
+        this.#entries.set(tool.name, { tool, spec, accepts: compiler.compileArguments(spec.schema) });
       } catch (error) {
         warn(`The tool ${JSON.stringify(tool.name)} is disabled: ${messageOf(error).split("\n")[0]}`);
       }
@@ -49,12 +49,7 @@ export class Registry {
       const offered = byLikeness(shownName, [...this.#entries.keys(), REPLY_TOOL]).slice(0, MAX_NAMES_OFFERED);
       return `There is no tool ${JSON.stringify(shownName)}. Use one of: ${offered.join(", ")}.`;
     }
-    try {
-      return accepts(args) ? undefined : invalidArguments(name, (accepts.errors ?? []).map(describeProblem));
-    } catch (error) {
-      // A $ref that leads straight back to itself compiles, and overflows the stack only here.
-      return `The arguments can't be checked (${messageOf(error)}). Use another tool.`;
-    }
+    return accepts(args) ? undefined : invalidArguments(name, (accepts.errors ?? []).map(describeProblem));
   }
 
   #checkName(name: unknown): void {

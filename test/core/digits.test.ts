@@ -5,7 +5,7 @@ import { GEMMA_CHANNEL } from "../../src/profiles/gemma-channel.js";
 import { parseAction } from "../../src/profiles/parse-action.js";
 import { QWEN_JSON, QWEN_XML } from "../../src/profiles/qwen-think.js";
 import { decodeRecord, encodeRecord } from "../../src/sessions/codec.js";
-import { callText } from "../support/scripted.js";
+import { callText } from "../support/call-text.js";
 
 const WRITTEN = '{"id":7312045598120034817,"list":[3.10,{"a":-0,"b":1E5}],"text":"1.0 \\"2.0\\\\","v":2.50}';
 const properties = {

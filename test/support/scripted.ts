@@ -5,16 +5,11 @@ import { agentFor } from "../../src/assembly/create-agent.js";
 import { profileFor } from "../../src/assembly/open-model.js";
 import { prepareStart } from "../../src/assembly/resume.js";
 import { GrammarModel } from "../../src/models/grammar-model.js";
-import { QWEN_JSON } from "../../src/profiles/qwen-think.js";
 import { scriptGrammar } from "./engines.js";
 import { judge } from "./judge.js";
 import { tempFolder } from "./workspace.js";
 
-/** One call as the profile's model writes it. */
-export function callText(name, args, { calls } = QWEN_JSON) {
-  const body = calls.render({ name, args }).map(({ text }) => text);
-  return calls.open + body.join("") + calls.close;
-}
+export { callText } from "./call-text.js";
 
 /**
  * A real engine whose generations follow `scripts`, each of which the step's own grammar must accept.

@@ -1,7 +1,6 @@
 import { isRecord } from "../../core/json.js";
 import { untrusted } from "../../core/segments.js";
 import { choice, sequence } from "../../grammar/expressions.js";
-import { argumentShapes } from "../../grammar/shapes.js";
 import { ValueRules } from "../../grammar/values.js";
 import type { CallSyntax } from "../profile.js";
 import { GEMMA_VALUES, parseValue, renderValue } from "./gemma-values.js";
@@ -16,10 +15,9 @@ export const GEMMA_CALLS: CallSyntax = {
   rawStrings: true,
 
   grammar(rules, tools) {
-    const named = tools.map(({ name, schema }) => {
-      const values = new ValueRules(rules, GEMMA_VALUES, schema);
-      return rules.add(name, sequence(name, choice(argumentShapes(schema).map((shape) => values.shape(shape, name)))));
-    });
+    const named = tools.map(({ name, schema }) =>
+      rules.add(name, sequence(name, new ValueRules(rules, GEMMA_VALUES, schema).arguments(name))),
+    );
     return sequence("call:", choice(named));
   },
 

@@ -1,16 +1,24 @@
 import { arrayOf, digitsOf, recordOf, type Written } from "../../core/digits.js";
 import { isRecord, parseJson } from "../../core/json.js";
 import { control, joinSegments, type Segment, untrusted } from "../../core/segments.js";
+import { choice, type Expression, ref } from "../../grammar/expressions.js";
+import { characterClass, unlistedKey } from "../../grammar/keys.js";
 import type { ValueSyntax } from "../../grammar/values.js";
 import { MalformedCall, type Scanner } from "./scanner.js";
 
 export const QUOTE = '<|"|>';
 
 const MAX_DEPTH = 256;
+const BARE_KEY_CHARACTERS = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$.-"];
 
 export const GEMMA_VALUES: ValueSyntax = {
   name: "gemma",
   key: (key) => spelling(renderKey(key)),
+  unlistedKey(rules, hint, listed) {
+    const character = (excluded: string): Expression =>
+      characterClass(BARE_KEY_CHARACTERS.filter((each) => !excluded.includes(each)).join(""), false);
+    return choice([unlistedKey(rules, hint, ["", ...listed], character), ref("gemma-string")]);
+  },
   constant: (value) => spelling(renderValue(value)),
 };
 

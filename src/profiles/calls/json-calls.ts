@@ -1,14 +1,21 @@
 import { isRecord, parseJson, spacedJson } from "../../core/json.js";
 import { untrusted } from "../../core/segments.js";
-import { choice, ref, repeat, sequence } from "../../grammar/expressions.js";
-import { argumentShapes } from "../../grammar/shapes.js";
+import { choice, type Expression, ref, repeat, sequence } from "../../grammar/expressions.js";
+import { characterClass, unlistedKey } from "../../grammar/keys.js";
 import { ValueRules, type ValueSyntax } from "../../grammar/values.js";
 import type { CallSyntax } from "../profile.js";
 import { MalformedCall, type Scanner } from "./scanner.js";
 
+const NEED_ESCAPES = `"\\${String.fromCharCode(...Array(32).keys())}`;
+
 export const JSON_VALUES: ValueSyntax = {
   name: "json",
   key: (key) => JSON.stringify(key),
+  unlistedKey(rules, hint, listed) {
+    const character = (excluded: string): Expression =>
+      choice([characterClass(NEED_ESCAPES + excluded, true), ref("json-escape")]);
+    return sequence('"', unlistedKey(rules, hint, listed, character), '"');
+  },
   constant: spacedJson,
   countedString: (min, max) => sequence('"', repeat(ref("json-char"), min, max), '"'),
 };
@@ -24,8 +31,7 @@ export const JSON_CALLS: CallSyntax = {
   grammar(rules, tools) {
     // One spelling for the frame, the template's, so that an engine need not sample it.
     const named = tools.map(({ name, schema }) => {
-      const values = new ValueRules(rules, JSON_VALUES, schema);
-      const args = choice(argumentShapes(schema).map((shape) => values.shape(shape, name)));
+      const args = new ValueRules(rules, JSON_VALUES, schema).arguments(name);
       return rules.add(name, sequence(`${JSON.stringify(name)}, "arguments": `, args));
     });
     return sequence('\n{"name": ', choice(named), "}\n");
