@@ -15,7 +15,7 @@ import type { GenerateRequest, TokenEngine } from "../src/engines/engine.js";
 import { openLocalEngine, readChatTemplate } from "../src/engines/local/open.js";
 import { GrammarModel } from "../src/models/grammar-model.js";
 import type { StepRequest, StepResult } from "../src/models/model.js";
-import type { StepThinking } from "../src/thinking/setting.js";
+import type { Budget } from "../src/thinking/setting.js";
 import { builtinTools } from "../src/tools/builtin.js";
 import { replySpec } from "../src/tools/reply.js";
 
@@ -46,18 +46,13 @@ export async function openBareSequence(): Promise<LlamaContextSequence> {
   return (await model.createContext({ contextSize: CONTEXT, threads })).getSequence();
 }
 
-export function request(
-  entries: readonly Entry[],
-  thinking: StepThinking,
-  tools: readonly ToolSpec[] = TOOLS,
-): StepRequest {
+export function request(entries: readonly Entry[], thinking: Budget, tools: readonly ToolSpec[] = TOOLS): StepRequest {
   const transcript = { preamble: { system: systemPrompt(""), tools, date: "2026-01-01" }, entries };
   return {
     step: 1,
     transcript,
     action: { tools, prose: false },
     thinking,
-    final: false,
     signal: new AbortController().signal,
   };
 }

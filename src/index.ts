@@ -1,6 +1,8 @@
 export type { ActionRule } from "./agent/action-rule.js";
-export type { Agent, RunOptions } from "./agent/agent.js";
+export type { Agent, CompactOptions, RunOptions } from "./agent/agent.js";
+export type { HookedCall, Hooks, Reply } from "./agent/hooks.js";
 export { type AgentOptions, createAgent } from "./assembly/create-agent.js";
+export type { Message } from "./assembly/messages.js";
 export type { Settings } from "./config/schema.js";
 export type { JsonSchema, ToolCall, ToolResult, ToolSpec } from "./core/calls.js";
 export { CurbError, ToolError, UsageError } from "./core/errors.js";

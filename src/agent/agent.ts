@@ -13,13 +13,15 @@ import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
 import { ChangeLog, type Undone } from "../workspace/files/change-log.js";
 import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
-import { firstPreface } from "./first-preface.js";
+import type { Hooks } from "./hooks.js";
+import type { OutputFormat } from "./output.js";
 import { offerTools, planningPreface } from "./planning.js";
 import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
 import { runChild } from "./subagents/run-child.js";
 import type { AgentType } from "./subagents/types.js";
-import { runTurn } from "./turn.js";
+import type { Supervise } from "./supervisor.js";
+import { Turn } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
 import { requireRoom, requireWork } from "./user-message.js";
 import { undoNotice } from "./wording.js";
@@ -33,7 +35,15 @@ export interface AgentParts {
   readonly toolbox: ToolboxOptions;
   readonly settings: TurnSettings;
   readonly subagentThinking: Thinking;
-  readonly agentTypes: Readonly<Record<string, AgentType>>;
+  /** Without these there is no `delegate`. */
+  readonly agentTypes?: Readonly<Record<string, AgentType>>;
+  /** The name of the choices that the parts were made by. */
+  readonly scaffold: string;
+  readonly hooks: readonly Hooks[];
+  readonly output?: OutputFormat;
+  /** What a conversation's first message gets besides its own words. */
+  readonly firstPreface?: (message: string) => Promise<string>;
+  readonly supervise?: Supervise;
   /** Stops what was started for this agent alone. */
   readonly onClose?: () => Promise<void>;
 }
@@ -43,8 +53,13 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
 }
 
-/** One conversation with a model about one workspace, kept in a session. */
-export class Agent {
+export interface CompactOptions extends RunOptions {
+  /** What the summary must keep. */
+  readonly keep?: string;
+}
+
+/** One conversation with a model, kept in a session. `Output` is the type of its typed replies. */
+export class Agent<Output = unknown> {
   /** Narrows the grammar to tools that only read, from the next step, a subagent's too. */
   plan = false;
   readonly #parts: AgentParts;
@@ -64,16 +79,21 @@ export class Agent {
 
   private constructor(parts: AgentParts) {
     const { tools } = parts.toolbox;
-    const delegate = delegateTool(parts.agentTypes, tools, (assignment, signal) => this.#delegate(assignment, signal));
+    const { agentTypes: types } = parts;
+    const delegate = types
+      ? [delegateTool(types, tools, (assignment, signal) => this.#delegate(assignment, signal))]
+      : [];
     this.#parts = parts;
     this.#settings = { ...parts.settings };
     this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output"), changes: this.#changes };
-    this.#toolbox = new Toolbox({ ...this.#toolboxOptions, tools: [...tools, delegate] });
+    this.#toolbox = new Toolbox({ ...this.#toolboxOptions, tools: [...tools, ...delegate] });
   }
 
   static async open(parts: AgentParts): Promise<Agent> {
     const agent = new Agent(parts);
-    const available = [...agent.#toolbox.specs, replySpec];
+    // With no other tool, or a typed reply, prose is the way to answer.
+    const repliesByCall = agent.#toolbox.specs.length > 0 && !parts.output;
+    const available = [...agent.#toolbox.specs, ...(repliesByCall ? [replySpec] : [])];
     agent.#session = await parts.openSession(available);
     // A resumed prompt is frozen: a tool that has gone since leaves the grammar, and a new one is not offered.
     const listed = new Set(agent.#session.header.preamble.tools.map(({ name }) => name));
@@ -84,6 +104,11 @@ export class Agent {
 
   get sessionId(): string {
     return this.#session.header.id;
+  }
+
+  /** `light` or `guided`. */
+  get scaffold(): string {
+    return this.#parts.scaffold;
   }
 
   get transcript(): Transcript {
@@ -106,10 +131,10 @@ export class Agent {
   }
 
   /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
-  async *run(message?: string, { signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
+  async *run(message?: string, { signal }: RunOptions = {}): AsyncGenerator<CurbEvent<Output>> {
     this.#requireIdle();
     requireWork(message, this.#session);
-    const { model } = this.#parts;
+    const { model, scaffold, hooks, output, supervise } = this.#parts;
     const { journal, header } = this.#session;
     // Also stops what is still running when the consumer leaves the stream early.
     const turn = new AbortController();
@@ -121,20 +146,23 @@ export class Agent {
       if (!this.#announced) {
         this.#announced = true;
         const { profile, engine, name, contextSize } = model.info;
-        yield { type: "session_started", sessionId: header.id, profile, engine, model: name, contextSize };
+        yield { type: "session_started", sessionId: header.id, profile, engine, model: name, contextSize, scaffold };
       }
       yield* joined;
-      yield* runTurn({
+      const context = {
         model,
         preamble: header.preamble,
         journal,
         toolbox: this.#toolbox,
         tools: this.#tools,
+        hooks,
+        output,
         control: this.#control,
         sideEvents: this.#sideEvents,
         settings: this.#settings,
         signal: turnSignal,
-      });
+      };
+      yield* new Turn(context, supervise).run() as AsyncGenerator<CurbEvent<Output>>;
     } finally {
       turn.abort();
       await Promise.allSettled(this.#children);
@@ -164,13 +192,13 @@ export class Agent {
   }
 
   /** Shortens the history now, between turns. */
-  async *compact({ signal }: RunOptions = {}): AsyncGenerator<CurbEvent> {
+  async *compact({ signal, keep }: CompactOptions = {}): AsyncGenerator<CurbEvent> {
     this.#requireIdle();
     const { journal, header } = this.#session;
     const reader = { model: this.#parts.model, preamble: header.preamble, signal: this.#untilClosed(signal) };
     this.#running = true;
     try {
-      const compacted = yield* retryLostConnection(() => compactNow(reader, journal.entries), reader.signal);
+      const compacted = yield* retryLostConnection(() => compactNow(reader, journal.entries, keep), reader.signal);
       if (!compacted) return yield { type: "notice", level: "info", message: "There is nothing to compact." };
       adoptCompaction({ journal, toolbox: this.#toolbox }, compacted);
       await journal.written();
@@ -185,7 +213,7 @@ export class Agent {
     const { journal } = this.#session;
     const undone = await this.#toolbox.undo();
     if (undone.restored.length === 0) return undone;
-    journal.append({ type: "entry", entry: { role: "notice", text: undoNotice(undone.restored) } });
+    journal.append({ type: "entry", entry: { role: "notice", text: undoNotice(undone.restored), passive: true } });
     await journal.written();
     return undone;
   }
@@ -221,21 +249,29 @@ export class Agent {
 
   async #addMessage(text: string, signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
-    const first = journal.entries.length === 0;
-    const listing = first && (await firstPreface(text, this.#toolboxOptions.workspace));
+    const first = !journal.entries.some((entry) => entry.role === "user" && entry.preface);
+    const listing = first && (await this.#parts.firstPreface?.(text));
     const mode = planningPreface(this.plan, journal.entries);
-    const entry = { role: "user", text, preface: [listing, mode].filter(Boolean).join("\n\n") || undefined } as const;
-    await requireRoom(this.#parts.model, this.transcript, entry, this.#settings.expectedOutput, signal);
+    const preface = [listing, mode].filter(Boolean).join("\n\n") || undefined;
+    const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
+    await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
     this.#changes.beginTurn();
+    if (journal.memo !== null) journal.append({ type: "memo", memo: null });
     journal.append({ type: "entry", entry });
     await journal.synced();
   }
 
   #delegate(assignment: Assignment, signal: AbortSignal): Promise<string> {
-    const { model, subagentThinking: thinking } = this.#parts;
+    const { model, hooks, firstPreface, subagentThinking: thinking } = this.#parts;
     const emit = (event: CurbEvent): void => this.#sideEvents.push(event);
     const settings = { ...this.#settings, thinking };
-    const shared = { session: this.#session, toolbox: this.#toolboxOptions, control: this.#control };
+    const shared = {
+      session: this.#session,
+      toolbox: this.#toolboxOptions,
+      control: this.#control,
+      hooks,
+      firstPreface,
+    };
     const child = runChild(assignment, { ...shared, model, settings, emit, isPlanning: () => this.plan }, signal);
     this.#children.add(child);
     return child.finally(() => this.#children.delete(child));

@@ -1,13 +1,16 @@
 import { createHash } from "node:crypto";
-import type { ToolCall, ToolResult } from "../core/calls.js";
-import { UNCHANGED } from "../tools/cache/standing-results.js";
+import type { ToolCall } from "../core/calls.js";
+import type { Finished } from "../tools/toolbox.js";
 
 const WARN_AFTER = 2;
 
 /** Timings, and with them the name of the kept output, differ between runs of a command that did just the same. */
 const INCIDENTAL = /duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b|@output\/\w+\.log/g;
 
-/** Counts the steps in a row that brought nothing new: every call, with its result, was seen before in this turn. */
+/**
+ * Counts the steps in a row that brought nothing new: every call, with its result, was seen before in this turn.
+ * Waiting is no loop.
+ */
 export class LoopGuard {
   readonly #seen = new Set<string>();
   readonly #forgiven = new Set<string>();
@@ -21,11 +24,12 @@ export class LoopGuard {
     }
   }
 
-  observe(calls: readonly ToolCall[], results: readonly ToolResult[]): "fine" | "warn" | "stop" {
+  observe(calls: readonly ToolCall[], outcomes: readonly Finished[]): "fine" | "warn" | "stop" {
     const before = this.#seen.size;
     for (const [index, { name, args }] of calls.entries()) {
-      const output = results[index]?.output.replace(INCIDENTAL, "");
-      if (output === UNCHANGED) continue;
+      const { result, unchanged } = outcomes[index] as Finished;
+      if (unchanged) continue;
+      const output = result.output.replace(INCIDENTAL, "");
       const sortedArgs = Object.entries(args).sort(([a], [b]) => a.localeCompare(b));
       this.#seen.add(
         createHash("sha256")
@@ -33,7 +37,8 @@ export class LoopGuard {
           .digest("base64"),
       );
     }
-    this.#staleSteps = this.#seen.size > before ? 0 : this.#staleSteps + 1;
+    const movedOn = this.#seen.size > before || outcomes.some(({ waited }) => waited);
+    this.#staleSteps = movedOn ? 0 : this.#staleSteps + 1;
     if (this.#staleSteps < WARN_AFTER) return "fine";
     return this.#staleSteps === WARN_AFTER ? "warn" : "stop";
   }

@@ -14,9 +14,9 @@ export function offerTools(
   return () => (isPlanning() ? reading : specs);
 }
 
-/** What a new message tells the model about planning, at the end of its preface. */
+/** What a new message tells the model about planning. */
 export function planningPreface(planning: boolean, entries: readonly Entry[]): string | undefined {
   if (planning) return PLANNING_BEGINS;
   const previous = entries.findLast((entry) => entry.role === "user" && entry.preface);
-  return previous?.role === "user" && previous.preface?.endsWith(PLANNING_BEGINS) ? PLANNING_ENDS : undefined;
+  return previous?.role === "user" && previous.planning ? PLANNING_ENDS : undefined;
 }

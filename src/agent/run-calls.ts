@@ -1,70 +1,82 @@
-import { REPLY_TOOL, type ToolCall, type ToolResult } from "../core/calls.js";
+import { REPLY_TOOL, type ToolResult } from "../core/calls.js";
 import type { CurbEvent } from "../core/events.js";
+import type { Attendant, Finished } from "../tools/toolbox.js";
+import type { HookChain, HookedCall } from "./hooks.js";
 import type { TurnContext } from "./turn-context.js";
-import { NOT_RUN_BESIDE_INVALID, NOTE_EXPLAINED, NOTE_SHOWN, REPLY_NEEDS_TEXT } from "./wording.js";
+import { NOTE_EXPLAINED, NOTE_SHOWN } from "./wording.js";
 
 export interface Batch {
   readonly step: number;
   /** As the model wrote them, progress notes among them. */
-  readonly calls: readonly ToolCall[];
+  readonly calls: readonly HookedCall[];
   readonly explainNotes: boolean;
+  readonly hooks: HookChain;
 }
 
-export interface Outcome {
-  /** Of the calls other than `reply`. */
-  readonly results: readonly ToolResult[];
-  /** Set when a call was invalid, and so none ran. */
-  readonly problem?: string;
+export function isWork({ name }: { readonly name: string }): boolean {
+  return name !== REPLY_TOOL;
 }
 
 /** Runs a step's calls and records a result for each. A result is in the log before anyone hears of it. */
-export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenerator<CurbEvent, Outcome> {
+export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenerator<CurbEvent, Finished[]> {
   const { step, calls } = batch;
-  const { journal, toolbox, sideEvents, signal } = context;
-  const work = calls.filter(({ name }) => name !== REPLY_TOOL);
-  const positionOf = (index: number): number => calls.indexOf(work[index] as ToolCall);
-  const results: ToolResult[] = [];
-  const finish = async (result: ToolResult): Promise<CurbEvent> => {
-    journal.append({ type: "result", call: positionOf(results.length), result });
-    results.push(result);
-    await journal.written();
-    return { type: "tool_result", step, ...result };
-  };
+  const { journal, toolbox, sideEvents } = context;
+  for (const [call, result] of noteResults(batch)) journal.append({ type: "result", call, result });
 
-  for (const [call, result] of replyResults(batch, work.length > 0)) journal.append({ type: "result", call, result });
-  if (work.length === 0) return { results, problem: REPLY_NEEDS_TEXT };
+  const work = calls.filter(isWork);
+  const outcomes: Finished[] = [];
+  // A hook that throws stops the calls that are left, and each still gets its result.
+  const hookFailure = new AbortController();
+  const attendants = work.map((call, index): Attendant => {
+    const failWith =
+      <Value>(value: Value) =>
+      (error: unknown): Value => {
+        hookFailure.abort(error);
+        return value;
+      };
+    return {
+      before: () => batch.hooks.refusalOfCall(call).catch(failWith("not run: a hook failed")),
+      after: (result) => batch.hooks.resultOf(call, result).catch(failWith(withheld(result))),
+      onOutput(text) {
+        if (index >= outcomes.length)
+          sideEvents.push({ type: "tool_output", step, id: call.id, tool: call.name, text });
+      },
+    };
+  });
 
-  const problems = work.map((call) => toolbox.validate(call));
-  const problem = problems.find((each) => each !== undefined);
-  if (problem !== undefined) {
-    for (const [index, { name }] of work.entries()) {
-      yield await finish({ tool: name, ok: false, output: problems[index] ?? NOT_RUN_BESIDE_INVALID });
-    }
-    return { results, problem };
-  }
-
-  const running = toolbox.run(work, signal);
+  const running = toolbox.run(work, AbortSignal.any([context.signal, hookFailure.signal]), attendants);
   for (;;) {
     const { done, value: event } = yield* sideEvents.during(running.next());
-    if (done) return { results };
+    if (done) break;
+    const call = work[event.index] as HookedCall;
+    const position = calls.indexOf(call);
     if (event.type === "finished") {
-      yield await finish(event.result);
+      journal.append({ type: "result", call: position, result: event.result });
+      outcomes.push(event);
+      await journal.written();
+      yield { type: "tool_result", step, id: call.id, ...event.result };
       continue;
     }
-    const call = work[event.index] as ToolCall;
     if (toolbox.effectsOf(call) !== "read") {
-      journal.append({ type: "started", call: positionOf(event.index) });
+      journal.append({ type: "started", call: position });
       await journal.synced();
     }
-    yield { type: "tool_call", step, tool: call.name, args: call.args };
+    yield { type: "tool_call", step, id: call.id, tool: call.name, args: call.args };
   }
+  hookFailure.signal.throwIfAborted();
+  return outcomes;
+}
+
+/** The hook may have been there to take something out of the output. */
+function withheld(result: ToolResult): ToolResult {
+  return { ...result, output: "It ran, but a hook failed, so its output is not shown." };
 }
 
 /** A reply that did not end the turn gets a result too, since a model pairs calls and results by position. */
-function replyResults({ calls, explainNotes }: Batch, areNotes: boolean): [number, ToolResult][] {
-  const positions = calls.flatMap(({ name }, position) => (name === REPLY_TOOL ? [position] : []));
-  return positions.map((position, count) => {
-    const note = explainNotes && count === 0 ? NOTE_EXPLAINED : NOTE_SHOWN;
-    return [position, { tool: REPLY_TOOL, ok: areNotes, output: areNotes ? note : REPLY_NEEDS_TEXT }];
-  });
+function noteResults({ calls, explainNotes }: Batch): [number, ToolResult][] {
+  const positions = calls.flatMap((call, position) => (isWork(call) ? [] : [position]));
+  return positions.map((position, count) => [
+    position,
+    { tool: REPLY_TOOL, ok: true, output: explainNotes && count === 0 ? NOTE_EXPLAINED : NOTE_SHOWN },
+  ]);
 }

@@ -1,4 +1,4 @@
-import type { CurbEvent } from "../core/events.js";
+import type { UserMessageEvent } from "../core/events.js";
 import type { Journal } from "../sessions/journal.js";
 
 /** Logged at once, since the step that it waits for may take minutes. */
@@ -9,7 +9,7 @@ export function queueMessage(journal: Journal, text: string): void {
 }
 
 /** Makes the queued messages part of the conversation. */
-export function joinQueued(journal: Journal): CurbEvent[] {
+export function joinQueued(journal: Journal): UserMessageEvent[] {
   const texts = journal.queued;
   if (texts.length === 0) return [];
   for (const text of texts) journal.append({ type: "entry", entry: { role: "user", text } });

@@ -8,12 +8,16 @@ import type { Thinking } from "../thinking/setting.js";
 import type { Toolbox } from "../tools/toolbox.js";
 import type { ActionRule } from "./action-rule.js";
 import type { EventQueue } from "./event-queue.js";
+import type { Hooks } from "./hooks.js";
+import type { OutputFormat } from "./output.js";
 
 export interface TurnSettings extends Margins {
   /** Undefined where the user chose none. */
   readonly thinking: Thinking | undefined;
   readonly maxSteps: number;
   readonly actionRule: ActionRule;
+  /** Whether prose that is nothing but a call in plain JSON runs as that call. */
+  readonly takesBareCalls: boolean;
 }
 
 export interface TurnContext {
@@ -23,6 +27,8 @@ export interface TurnContext {
   readonly toolbox: Toolbox;
   /** What the next step's grammar offers, which may be less than the preamble lists. */
   readonly tools: () => readonly ToolSpec[];
+  readonly hooks: readonly Hooks[];
+  readonly output?: OutputFormat;
   readonly control?: ThoughtControl;
   readonly sideEvents: EventQueue;
   /** Read again at each step. */

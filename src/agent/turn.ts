@@ -1,119 +1,210 @@
+import type { ToolCall, ToolResult } from "../core/calls.js";
 import { CurbError } from "../core/errors.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
+import type { AssistantEntry } from "../core/transcript.js";
+import { newCallId } from "../models/action-events.js";
+import type { StepResult } from "../models/model.js";
 import { retryLostConnection } from "../models/retry.js";
+import { judgeStep, type Verdict } from "../models/verdict.js";
 import { promptLimit } from "../thinking/plan.js";
-import { thinkingForStep } from "../thinking/setting.js";
-import { replySpec } from "../tools/reply.js";
-import { allowsProse, lastStepSucceeded } from "./action-rule.js";
+import { unlessAborted } from "../tools/interruption.js";
 import { adoptCompaction, compactIfNeeded } from "./compaction/compact.js";
-import { intentOf } from "./intent.js";
+import { HookChain, type Reply } from "./hooks.js";
 import { LoopGuard } from "./loop-guard.js";
-import { type Outcome, runCalls } from "./run-calls.js";
+import { budgetNow, modelStep } from "./model-step.js";
+import { isWork, runCalls } from "./run-calls.js";
 import { joinQueued } from "./steering.js";
+import type { Direction, Supervise, SupervisedTurn, Supervisor } from "./supervisor.js";
 import type { TurnContext } from "./turn-context.js";
-import { describeFault, FINAL_STEP, FORGOT_CALL, LOOP_WARNING } from "./wording.js";
+import { FINAL_STEP, LOOP_WARNING } from "./wording.js";
 
-interface TurnState {
-  step: number;
-  repairing: boolean;
-  notesExplained: boolean;
-  forced?: "max_steps" | "loop_guard";
-  readonly guard: LoopGuard;
-}
+type Written = Pick<StepResult, "entry" | "fault" | "callIds"> & Partial<Pick<StepResult, "usage">>;
 
-export const REPLY_ONLY = [replySpec];
+/** Takes steps until the model replies. */
+export class Turn implements SupervisedTurn {
+  readonly #supervisor: Supervisor | undefined;
+  readonly #hooks: HookChain;
+  #guard = new LoopGuard();
+  #steps = 0;
+  #looping = false;
+  #repairing = false;
+  #notesExplained = false;
 
-/** Takes steps until the model replies. The last event is always `turn_finished`. */
-export async function* runTurn(context: TurnContext): AsyncGenerator<CurbEvent> {
-  const state: TurnState = { step: 0, repairing: false, notesExplained: false, guard: new LoopGuard() };
-  let end: Pick<TurnFinishedEvent, "reason" | "error">;
-  try {
-    do yield* prepareStep(context, state);
-    while (!(yield* takeStep(context, state)) || (context.journal.queued.length > 0 && !state.forced));
-    end = { reason: state.forced ?? "reply" };
-  } catch (error) {
-    if (context.signal.aborted) end = { reason: "interrupted" };
-    else if (error instanceof CurbError) end = { reason: "failed", error: error.message };
-    else throw error;
+  constructor(
+    readonly context: TurnContext,
+    supervise?: Supervise,
+  ) {
+    this.#supervisor = supervise?.(this);
+    this.#hooks = new HookChain([...context.hooks, this.#supervisor?.hooks ?? {}]);
   }
-  yield { type: "turn_finished", ...end, steps: state.step };
-}
 
-async function* prepareStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent> {
-  const { model, journal, settings, signal } = context;
-  signal.throwIfAborted();
-  yield* joinQueued(journal);
-  const limit = promptLimit(
-    { ...settings, thinking: thinkingForStep(settings.thinking, journal.entries) },
-    model.info.contextSize,
-  );
-  const compacted = yield* retryLostConnection(() => compactIfNeeded(context, journal.entries, limit), signal);
-  if (compacted) {
-    adoptCompaction(context, compacted);
-    state.guard.forgiveOnce();
+  get nextStep(): number {
+    return this.#steps + 1;
   }
-  if (++state.step >= settings.maxSteps) state.forced ??= "max_steps";
-  if (state.forced) tell(context, FINAL_STEP);
-}
 
-/** Returns whether the step ended the turn. */
-async function* takeStep(context: TurnContext, state: TurnState): AsyncGenerator<CurbEvent, boolean> {
-  const { model, preamble, journal, settings, control, signal } = context;
-  const { step } = state;
-  const tools = context.tools();
-  const { entries } = journal;
-  const final = state.forced !== undefined;
-  const prose = allowsProse(settings.actionRule, lastStepSucceeded(entries));
-  const { entry, usage, fault } = yield* model.step({
-    step,
-    transcript: { preamble, entries },
-    action: { tools: final ? REPLY_ONLY : tools, prose },
-    thinking: thinkingForStep(settings.thinking, entries),
-    final,
-    control,
-    signal,
-  });
-  const { reply, notes, work, forgotCall } = intentOf(entry, tools);
-  const complaint = fault ? describeFault(fault) : forgotCall && !final && !state.repairing ? FORGOT_CALL : undefined;
-  const replied = reply !== undefined && complaint === undefined;
-  journal.append({ type: "entry", entry });
-  if (complaint) tell(context, complaint);
-  await journal.written();
+  get forced(): SupervisedTurn["forced"] {
+    if (this.#looping) return "loop_guard";
+    return this.nextStep >= this.context.settings.maxSteps ? "max_steps" : undefined;
+  }
 
-  yield { type: "llm_completion", step, ...usage };
-  for (const text of notes) yield { type: "progress_note", step, text };
-  let outcome: Outcome = { results: [], problem: complaint };
-  if (replied) yield { type: "reply", step, text: reply };
-  else if (complaint) yield { type: "notice", level: "warning", message: `Told the model: ${complaint}` };
-  else if (final) outcome = { results: [], problem: "It made a call where only a reply is allowed." };
-  else outcome = yield* runCalls({ step, calls: entry.calls, explainNotes: !state.notesExplained }, context);
-  state.notesExplained ||= work.length > 0 && work.length < entry.calls.length;
-  yield {
-    type: "step_finished",
-    step,
-    summary: replied ? "replied" : summarize(outcome),
-    progressNote: notes.join("\n") || null,
-  };
-  if (replied) {
-    state.repairing = false;
+  /** The last event is always `turn_finished`. */
+  async *run(): AsyncGenerator<CurbEvent> {
+    let end: Pick<TurnFinishedEvent, "reason" | "error">;
+    try {
+      end = { reason: yield* this.#takeSteps() };
+    } catch (error) {
+      if (this.context.signal.aborted) end = { reason: "interrupted" };
+      else if (error instanceof CurbError) end = { reason: "failed", error: error.message };
+      else throw error;
+    }
+    yield { type: "turn_finished", ...end, steps: this.#steps, ...this.#supervisor?.outcome() };
+  }
+
+  async *perform(calls: readonly ToolCall[]): AsyncGenerator<CurbEvent, readonly ToolResult[]> {
+    this.#steps++;
+    const step = { entry: stepOf("", calls), callIds: calls.map(newCallId) };
+    yield* this.#record(step);
+    return yield* this.#run(step, []);
+  }
+
+  startAfresh(): void {
+    this.#guard = new LoopGuard();
+    this.#looping = false;
+    this.#repairing = false;
+  }
+
+  async *#takeSteps(): AsyncGenerator<CurbEvent, TurnFinishedEvent["reason"]> {
+    const { journal, signal } = this.context;
+    for (;;) {
+      signal.throwIfAborted();
+      yield* joinQueued(journal);
+      const direction = this.#supervisor ? yield* this.#supervisor.beforeStep() : {};
+      const { forced } = this;
+      const replied = yield* this.#takeStep(direction, forced !== undefined);
+      if (replied && (forced || journal.queued.length === 0)) return forced ?? "reply";
+    }
+  }
+
+  /** Returns whether the step gave the reply. */
+  async *#takeStep(direction: Direction, final: boolean): AsyncGenerator<CurbEvent, boolean> {
+    const step = yield* this.#write(direction, final);
+    const output = step.entry.calls.length === 0 ? await this.context.output?.read(step.entry.prose) : undefined;
+    const verdict = judgeStep(step, {
+      problemWithCall: (call) =>
+        final ? "Not run: only a reply is allowed now." : this.context.toolbox.validate(call),
+      problemWithReply: () => output?.problem,
+      hasReplyTool: true,
+      mayRepair: !this.#repairing && !final,
+    });
+    this.#repairing = verdict.kind === "repair";
+    yield* this.#record(step);
+    if (verdict.kind === "reply")
+      return yield* this.#reply({ text: verdict.text, output: output?.value }, verdict.notes, final);
+    if (verdict.kind === "run") yield* this.#run(step, verdict.notes);
+    else yield* this.#sendBack(step, verdict, final);
+    return false;
+  }
+
+  async *#write(direction: Direction, final: boolean): AsyncGenerator<CurbEvent, Written> {
+    const { context } = this;
+    if (direction.reply !== undefined) {
+      this.#steps++;
+      return { entry: stepOf(direction.reply, []), callIds: [] };
+    }
+    const limit = promptLimit({ ...context.settings, thinking: budgetNow(context) }, context.model.info.contextSize);
+    const compacted = yield* retryLostConnection(
+      () => compactIfNeeded(context, context.journal.entries, limit),
+      context.signal,
+    );
+    if (compacted) {
+      adoptCompaction(context, compacted);
+      this.#guard.forgiveOnce();
+    }
+    if (final) this.#tell(FINAL_STEP);
+    return yield* modelStep(context, { ...direction, step: ++this.#steps, final });
+  }
+
+  async *#reply(reply: Reply, notes: readonly string[], final: boolean): AsyncGenerator<CurbEvent, boolean> {
+    const { sideEvents, signal, output } = this.context;
+    yield* this.#noted(notes);
+    const refusal = yield* sideEvents.during(unlessAborted(this.#hooks.refusalOfReply(reply), signal));
+    if (refusal !== undefined) {
+      yield this.#complain(refusal);
+      yield this.#finished("reply refused", notes);
+      if (final) throw new CurbError(`The model's last reply was refused: ${refusal}`);
+      return false;
+    }
+    const remarks = this.#supervisor?.remarks() ?? [];
+    // Typed output stays JSON, so there the remarks stand apart.
+    for (const message of output ? remarks : []) yield { type: "notice", level: "warning", message };
+    const text = [reply.text, ...(output ? [] : remarks)].join("\n\n");
+    yield { type: "reply", step: this.#steps, text, ...(output && { output: reply.output }) };
+    yield this.#finished("replied", notes);
     return true;
   }
 
-  if (outcome.problem !== undefined && (state.repairing || final)) {
-    const cause = final ? "gave no reply on its final step" : "made an invalid call twice in a row";
-    throw new CurbError(`The model ${cause}: try again, or with a larger model or --context. ${outcome.problem}`);
+  async *#run({ entry, callIds }: Written, notes: readonly string[]): AsyncGenerator<CurbEvent, ToolResult[]> {
+    yield* this.#noted(notes);
+    const calls = entry.calls.map((call, index) => ({ ...call, id: callIds[index] as string }));
+    const batch = { step: this.#steps, calls, explainNotes: !this.#notesExplained, hooks: this.#hooks };
+    const outcomes = yield* runCalls(batch, this.context);
+    this.#notesExplained ||= !calls.every(isWork);
+    const results = outcomes.map(({ result }) => result);
+    yield this.#finished(summarize(results), notes);
+    const repeats = this.#guard.observe(calls.filter(isWork), outcomes);
+    if (repeats === "warn") this.#tell(LOOP_WARNING);
+    this.#looping = repeats === "stop";
+    return results;
   }
-  state.repairing = outcome.problem !== undefined;
-  const verdict = state.repairing ? "fine" : state.guard.observe(work, outcome.results);
-  if (verdict === "warn") tell(context, LOOP_WARNING);
-  if (verdict === "stop") state.forced = "loop_guard";
-  return false;
+
+  async *#sendBack(
+    { callIds }: Written,
+    { kind, problem, told }: Extract<Verdict, { told: unknown }>,
+    final: boolean,
+  ): AsyncGenerator<CurbEvent> {
+    const { journal } = this.context;
+    const results = told.role === "results" ? told.results : [];
+    for (const [call, result] of results.entries()) journal.append({ type: "result", call, result });
+    if (told.role === "notice") yield this.#complain(told.text);
+    await journal.written();
+    for (const [call, result] of results.entries()) {
+      if (isWork({ name: result.tool }))
+        yield { type: "tool_result", step: this.#steps, id: callIds[call] as string, ...result };
+    }
+    yield { ...this.#finished(summarize(results), []), repair: true };
+    if (kind === "repair") return;
+    const cause = final ? "gave no reply on its final step" : "made an invalid call twice in a row";
+    throw new CurbError(`The model ${cause}: try again, or with a larger model or --context. ${problem}`);
+  }
+
+  async *#record({ entry, usage }: Written): AsyncGenerator<CurbEvent> {
+    this.context.journal.append({ type: "entry", entry });
+    await this.context.journal.written();
+    if (usage) yield { type: "llm_completion", step: this.#steps, ...usage };
+  }
+
+  #tell(text: string): void {
+    this.context.journal.append({ type: "entry", entry: { role: "notice", text } });
+  }
+
+  #complain(text: string): CurbEvent {
+    this.#tell(text);
+    return { type: "notice", level: "warning", message: `Told the model: ${text}` };
+  }
+
+  #noted(notes: readonly string[]): CurbEvent[] {
+    return notes.map((text) => ({ type: "progress_note", step: this.#steps, text }));
+  }
+
+  #finished(summary: string, notes: readonly string[]): Extract<CurbEvent, { type: "step_finished" }> {
+    return { type: "step_finished", step: this.#steps, summary, progressNote: notes.join("\n") || null, repair: false };
+  }
 }
 
-function tell({ journal }: TurnContext, text: string): void {
-  journal.append({ type: "entry", entry: { role: "notice", text } });
+function stepOf(prose: string, calls: readonly ToolCall[]): AssistantEntry {
+  return { role: "assistant", prelude: "disabled", reasoning: "", prose, calls };
 }
 
-function summarize({ results }: Outcome): string {
+function summarize(results: readonly ToolResult[]): string {
   return results.map(({ tool, ok }) => (ok ? tool : `${tool} (failed)`)).join(", ") || "nothing ran";
 }

@@ -1,31 +1,29 @@
 import { CurbError, UsageError } from "../core/errors.js";
-import type { Transcript, UserEntry } from "../core/transcript.js";
+import type { Preamble, UserEntry } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { Session } from "../sessions/session.js";
-import { UNDONE } from "./wording.js";
 
 /** Refuses a run that would have nothing to do. */
 export function requireWork(message: string | undefined, session: Session | undefined): void {
   if (message?.trim() || (message === undefined && session?.journal.queued.length)) return;
-  const last = session?.journal.entries.findLast((entry) => entry.role !== "notice" || !entry.text.startsWith(UNDONE));
+  const last = session?.journal.entries.findLast((entry) => entry.role !== "notice" || !entry.passive);
   if (message !== undefined || !last)
     throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
   if (last.role === "assistant" && (last.prose || last.calls.length > 0))
     throw new UsageError("That session's last turn is finished: say what to do next.");
 }
 
-/** No compaction drops a user's message, so one that can't fit would end the session for good. */
+/** No compaction drops the latest message, so one that can't fit would end the session for good. */
 export async function requireRoom(
   model: Model,
-  { preamble, entries }: Transcript,
+  preamble: Preamble,
   entry: UserEntry,
   expectedOutput: number,
   signal: AbortSignal,
 ): Promise<void> {
   const { contextSize } = model.info;
   if (Buffer.byteLength(entry.text) < contextSize / 8) return;
-  const fixed = [...entries.filter(({ role }) => role === "user"), entry];
-  const tokens = await model.measure({ preamble, entries: fixed }, signal);
+  const tokens = await model.measure({ preamble, entries: [entry] }, signal);
   if (tokens + expectedOutput <= contextSize) return;
   throw new CurbError(
     `That message makes a prompt of ${tokens} tokens, too long for a context of ${contextSize}. Put the text in a file and name that, or raise --context.`,

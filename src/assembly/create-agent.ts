@@ -1,10 +1,15 @@
+import { Mutex } from "async-mutex";
 import { Agent } from "../agent/agent.js";
+import type { Hooks } from "../agent/hooks.js";
+import { OutputFormat } from "../agent/output.js";
 import { BUILTIN_AGENT_TYPES } from "../agent/subagents/types.js";
-import { systemPrompt } from "../agent/wording.js";
+import { firstPreface } from "../coding/first-message.js";
 import { readInstructions } from "../coding/instructions.js";
+import { chooseScaffold, describeScaffold } from "../coding/scaffold.js";
 import type { Settings } from "../config/schema.js";
 import { validateSettings } from "../config/validate.js";
 import type { ToolSpec } from "../core/calls.js";
+import { UsageError } from "../core/errors.js";
 import type { SetupEvent } from "../core/progress.js";
 import type { Model } from "../models/model.js";
 import { FORMAT_VERSION } from "../sessions/records.js";
@@ -12,16 +17,30 @@ import { Session } from "../sessions/session.js";
 import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
 import { outputCharsFor } from "../tools/output/limits.js";
+import type { ValueOf } from "../tools/schema/zod-or-json.js";
 import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
 import { Jobs } from "../workspace/process/jobs.js";
+import { chooseBuiltins } from "./choose-tools.js";
+
 import { openMcpTools } from "./mcp-tools.js";
+import { type Message, startingEntries } from "./messages.js";
 import { openModel } from "./open-model.js";
 import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
 
-export interface AgentHooks {
-  /** Added to the built-in tools. */
+/** What a program gives an agent that no setting can. */
+export interface AgentExtras<Schema extends object = object> {
+  /** Added to the built-in tools. One with a built-in tool's name takes its place. */
   readonly tools?: readonly Tool[];
+  /** The built-in tools to offer, by name; by default, all. */
+  readonly builtinTools?: readonly string[];
+  /** Replaces the coding prompt, the instruction files and the workspace's listing. */
+  readonly system?: string;
+  /** A history for a new session to start with. */
+  readonly messages?: readonly Message[];
+  /** Zod 4, Zod 3 or JSON Schema, for every reply. */
+  readonly output?: Schema;
+  readonly hooks?: Hooks<ValueOf<Schema, unknown>>;
   /** Asked before a change. Without it and without `yes`, changes are refused. */
   readonly ask?: Permissions["ask"];
   /** Hears of downloads, choices and fallbacks. */
@@ -30,27 +49,30 @@ export interface AgentHooks {
   readonly signal?: AbortSignal;
 }
 
-export interface AgentOptions extends Settings, ResumeOptions, AgentHooks {
+export interface AgentOptions<Schema extends object = object> extends Settings, ResumeOptions, AgentExtras<Schema> {
   /** Read in place of the workspace's `harness.config.json`. */
   readonly configFile?: string;
 }
 
 /** Loads or connects to the model. Options act as flags do: they beat `CURB_*` variables and config files. */
-export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
-  const { tools, ask, onSetupEvent, signal, configFile, resume, continue: latest, ...settings } = options;
+export async function createAgent<Schema extends object = object>(
+  options: AgentOptions<Schema> = {},
+): Promise<Agent<ValueOf<Schema, unknown>>> {
+  const { tools, builtinTools, system, messages, output, hooks, ask, onSetupEvent, signal, ...rest } = options;
+  const { configFile, resume, continue: latest, ...settings } = rest;
   const overrides = validateSettings(settings, (key) => `The option "${key}"`);
   const start = await prepareStart(
     { overrides, configFile, warn: warningsTo(onSetupEvent) },
     { resume, continue: latest },
   );
-  return openAgent(start, { tools, ask, onSetupEvent, signal });
+  return (await openAgent(start, options)) as Agent<ValueOf<Schema, unknown>>;
 }
 
-export async function openAgent(start: Start, hooks: AgentHooks): Promise<Agent> {
+export async function openAgent(start: Start, extras: AgentExtras): Promise<Agent> {
   let model: Model | undefined;
   try {
-    model = await openModel(start.config, { emit: (event) => hooks.onSetupEvent?.(event), signal: hooks.signal });
-    return await agentFor(model, start, hooks);
+    model = await openModel(start.config, { emit: (event) => extras.onSetupEvent?.(event), signal: extras.signal });
+    return await agentFor(model, start, extras);
   } catch (error) {
     await start.resumed?.close();
     await model?.dispose();
@@ -59,18 +81,28 @@ export async function openAgent(start: Start, hooks: AgentHooks): Promise<Agent>
 }
 
 /** An agent on a model that is already open. It has MCP servers of its own, which stop when it closes. */
-export async function agentFor(
-  model: Model,
-  start: Start,
-  { tools = [], ask, onSetupEvent, signal }: AgentHooks = {},
-): Promise<Agent> {
-  const { config, store, resumed, remember } = start;
-  const { cwd: workspace, thinking, maxSteps, actionRule, safetyMargin, expectedOutput, apiKey } = config;
-  const { name, profile, contextSize, rawStrings } = model.info;
+export async function agentFor(model: Model, start: Start, extras: AgentExtras = {}): Promise<Agent> {
+  const { tools = [], system, messages = [], hooks = {}, ask, onSetupEvent, signal } = extras;
+  const { config, store, userFolder, resumed, remember } = start;
+  const { cwd: workspace, thinking, maxSteps, safetyMargin, expectedOutput, apiKey } = config;
+  const { name, profile, contextSize, rawStrings, parameters } = model.info;
   const warn = warningsTo(onSetupEvent);
   const id = newSessionId();
+  const history = startingEntries(messages);
+  if (resumed && history.length > 0)
+    throw new UsageError('A resumed session has its own history: leave "messages" out.');
+  const output = extras.output && new OutputFormat(extras.output);
+  const scaffold = chooseScaffold(config.scaffold, parameters);
+  const { actionRule = scaffold.actionRule } = config;
+  const { takesBareCalls } = scaffold;
+  onSetupEvent?.({
+    type: "notice",
+    level: "info",
+    message: `Scaffold: ${describeScaffold(config.scaffold, parameters)}.`,
+  });
   const jobs = new Jobs();
-  const builtins = builtinTools({ escapeFlag: rawStrings, terse: true, jobs });
+  const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
+  const { builtins, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
@@ -80,11 +112,25 @@ export async function agentFor(
 
   async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
     const now = new Date();
-    const system = systemPrompt(await readInstructions(workspace, contextSize, warn));
+    const paragraphs =
+      system === undefined
+        ? [scaffold.systemPrompt, ...(await readInstructions({ userFolder, workspace, contextSize, warn }))]
+        : [system];
     // Swedish dates are YYYY-MM-DD, and unlike toISOString they are in local time.
-    const preamble = { system, date: now.toLocaleDateString("sv"), tools: specs };
+    const preamble = {
+      system: [...paragraphs, ...(output ? [output.instruction] : [])].join("\n\n"),
+      date: now.toLocaleDateString("sv"),
+      tools: specs,
+    };
     const about = { id, createdAt: now.toISOString(), workspace, model: name, profile, settings: remember };
-    return Session.create(store.pathOf(id), { type: "session", version: FORMAT_VERSION, ...about, preamble });
+    const session = await Session.create(store.pathOf(id), {
+      type: "session",
+      version: FORMAT_VERSION,
+      ...about,
+      preamble,
+    });
+    for (const entry of history) session.journal.append({ type: "entry", entry });
+    return session;
   }
 
   return Agent.open({
@@ -100,9 +146,13 @@ export async function agentFor(
       sqz: config.sqz,
       warn,
     },
-    settings: { thinking, maxSteps, actionRule, safetyMargin, expectedOutput },
+    settings: { thinking, maxSteps, actionRule, takesBareCalls, safetyMargin, expectedOutput },
     subagentThinking: config.subagentThinking,
-    agentTypes: { ...BUILTIN_AGENT_TYPES, ...config.agents },
+    agentTypes: delegates ? { ...BUILTIN_AGENT_TYPES, ...config.agents } : undefined,
+    scaffold: scaffold.name,
+    hooks: [hooks],
+    output,
+    firstPreface: system === undefined ? (message) => firstPreface(message, workspace) : undefined,
     onClose: async () => void (await Promise.all([jobs.close(), mcp.close()])),
   }).catch(async (error: unknown) => {
     await mcp.close();
@@ -111,15 +161,11 @@ export async function agentFor(
 }
 
 /** Subagents that run together must not put two questions on the screen at once. */
-function oneAtATime(ask: NonNullable<AgentHooks["ask"]>): AgentHooks["ask"] {
-  let previous: Promise<unknown> = Promise.resolve();
-  return (request) => {
-    const answer = previous.then(() => ask(request));
-    previous = answer.catch(() => undefined);
-    return answer;
-  };
+function oneAtATime(ask: NonNullable<AgentExtras["ask"]>): AgentExtras["ask"] {
+  const question = new Mutex();
+  return (request) => question.runExclusive(() => ask(request));
 }
 
-function warningsTo(listener: AgentHooks["onSetupEvent"]): (message: string) => void {
+function warningsTo(listener: AgentExtras["onSetupEvent"]): (message: string) => void {
   return (message) => listener?.({ type: "notice", level: "warning", message });
 }

@@ -1,4 +1,4 @@
-import { systemPrompt } from "../agent/wording.js";
+import { chooseScaffold } from "../coding/scaffold.js";
 import type { ToolSpec } from "../core/calls.js";
 import { messageOf } from "../core/errors.js";
 import { counted } from "../core/text.js";
@@ -22,7 +22,11 @@ export async function promptScale(
   signal: AbortSignal,
 ): Promise<PromptScale> {
   const measure = (tools: readonly ToolSpec[]): Promise<number> => {
-    const preamble = { system: systemPrompt(""), date: "2000-01-01", tools: [...others, ...tools] };
+    const preamble = {
+      system: chooseScaffold("auto", model.info.parameters).systemPrompt,
+      date: "2000-01-01",
+      tools: [...others, ...tools],
+    };
     return model.measure({ preamble, entries: [{ role: "user", text: "Go." }] }, signal);
   };
   const base = await measure([]);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { readConfigFile } from "../config/file.js";
 import { type ConfigSources, loadConfig } from "../config/load.js";
 import { statePaths } from "../config/paths.js";
@@ -21,6 +21,8 @@ export interface ResumeOptions {
 export interface Start {
   readonly config: Config;
   readonly store: SessionStore;
+  /** The folder of the user's config, for the instructions there. */
+  readonly userFolder?: string;
   /** Open and locked. */
   readonly resumed?: Session;
   /** What a new session remembers. After a resume, that includes what still applies of that session's own. */
@@ -29,17 +31,19 @@ export interface Start {
 
 const WHICH_MODEL = ["model", "server", "engine", "profile"] as const;
 /** Never a permission or a key: those are granted anew each time. */
-const REMEMBERED = [...WHICH_MODEL, "context", "thinking", "subagentThinking"] as const;
+const REMEMBERED = [...WHICH_MODEL, "context", "scaffold", "thinking", "subagentThinking"] as const;
 
 /** Comes before the model is loaded, so that a session that can't be resumed is refused at once. */
 export async function prepareStart(sources: ConfigSources, options: ResumeOptions = {}): Promise<Start> {
   const { env = process.env, warn } = sources;
   const store = new SessionStore(statePaths(env).sessions);
+  const userFolder = dirname(statePaths(env).userConfig);
   const chosen: Settings = { ...settingsFromEnv(env), ...sources.overrides };
   const named = sources.configFile === undefined ? {} : readConfigFile(resolve(sources.configFile));
   const remember = pick({ ...named, ...chosen }, REMEMBERED);
   if (remember.model && existsSync(remember.model)) remember.model = resolve(remember.model);
-  if (options.resume === undefined && !options.continue) return { config: loadConfig(sources), store, remember };
+  if (options.resume === undefined && !options.continue)
+    return { config: loadConfig(sources), store, userFolder, remember };
   if (options.resume !== undefined && options.continue) throw new UsageError("Give --resume or --continue, not both.");
 
   const workspace = (): string =>
@@ -60,6 +64,7 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
         remembered: { ...stored, ...pick(named ?? {}, REMEMBERED), cwd: header.workspace },
       }),
       store,
+      userFolder,
       resumed,
       remember: { ...stored, ...remember },
     };

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { messageOf, UsageError } from "../core/errors.js";
+import { codeOf, messageOf, UsageError } from "../core/errors.js";
 import { EXIT } from "./exit-codes.js";
 import { oneLine } from "./output/terminal-text.js";
 import { buildProgram } from "./program.js";
@@ -11,8 +11,15 @@ const interruption = new AbortController();
 for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
   process.on(name, () => (interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort()));
 }
-// A reader such as `head` that has gone away.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => interruption.abort());
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    interruption.abort();
+    // A reader such as `head` may go away, but output that is lost in any other way is a failure.
+    if (codeOf(error) === "EPIPE" || stream === process.stderr) return;
+    process.stderr.write(`curb: Cannot write the output: ${oneLine(messageOf(error))}\n`);
+    process.once("exit", () => process.exit(EXIT.failed));
+  });
+}
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;

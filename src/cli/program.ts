@@ -27,6 +27,7 @@ export function buildProgram(signal: AbortSignal): Command {
   withSessionFlags(program.command("run"))
     .description("carry out one task and print the reply")
     .argument("[task...]", 'what to do; "-" reads it from standard input. Without one, a resumed turn goes on')
+    .option("--stdin", "add standard input to the task")
     .option("--json", "print one JSON event a line")
     .action(async (words: string[], flags: Flags) => {
       process.exitCode = await run(words.length > 0 ? words.join(" ") : undefined, flags, signal);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ACTION_RULES } from "../agent/action-rule.js";
+import { SCAFFOLD_CHOICES } from "../coding/scaffold.js";
 import { MAX_CALLS } from "../profiles/profile.js";
 import { PROFILE_CHOICES } from "../profiles/select.js";
 import { DURATION_PATTERN, type Duration, MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
@@ -38,10 +39,14 @@ export const settingsSchema = z
     cwd: text.describe("The workspace."),
     yes: z.boolean().describe("Allows commands and changes inside the workspace without asking."),
     json: z.boolean().describe("Prints one JSON event a line."),
+    stdin: z.boolean().describe("Adds standard input to the task of curb run."),
     expectedOutput: count.describe("Tokens that a step's action is sure to get."),
     safetyMargin: z.int().min(0).describe("Tokens of context that a thought must leave free."),
     handOff: z.union([handOffLine, z.literal(false)]).describe("The line after a cut thought; false is a bare cut."),
-    actionRule: z.enum(ACTION_RULES).describe("When a step may write prose instead of calls."),
+    scaffold: z.enum(SCAFFOLD_CHOICES).describe("How closely the model is guided; by default, by its size."),
+    actionRule: z
+      .enum(ACTION_RULES)
+      .describe("When a step may write prose instead of calls; by default, the scaffold's."),
     maxCalls: count.max(MAX_CALLS).describe("The calls that one step may make; by default, the profile's."),
     sampling: z
       .strictObject({
@@ -85,14 +90,7 @@ export const configFileSchema = z
 export type Settings = z.infer<typeof settingsSchema>;
 
 type Shipped =
-  | "subagentThinking"
-  | "maxSteps"
-  | "expectedOutput"
-  | "safetyMargin"
-  | "handOff"
-  | "actionRule"
-  | "gpu"
-  | "defaultModels";
+  "subagentThinking" | "maxSteps" | "expectedOutput" | "safetyMargin" | "handOff" | "gpu" | "defaultModels";
 
 /** Settings with the shipped defaults filled in. `thinking` stays unset unless the user chose it. */
 export type Config = Settings & Required<Pick<Settings, Shipped | "cwd" | "engine">>;

@@ -8,6 +8,7 @@ export interface SessionStartedEvent {
   readonly engine: string;
   readonly model: string;
   readonly contextSize: number;
+  readonly scaffold: string;
 }
 
 /** Comes again for the same step when a lost connection restarts it. */
@@ -49,6 +50,25 @@ export interface DeltaEvent {
   readonly tokens: number;
 }
 
+/** Words for people, as they are written, with no markup. Whether they are the reply or a note shows when the step ends. */
+export interface ProseDeltaEvent {
+  readonly type: "prose_delta";
+  readonly step: number;
+  readonly text: string;
+}
+
+/** A call as it is written. One that is cut off never finishes, and a finished one may still be refused. */
+export interface CallDeltaEvent {
+  readonly type: "call_delta";
+  readonly step: number;
+  readonly id: string;
+  readonly tool: string;
+  readonly phase: "started" | "argument" | "finished";
+  /** In the phase `argument`, the argument that `text` is added to. Any value but a string comes whole, as JSON. */
+  readonly argument?: string;
+  readonly text: string;
+}
+
 export interface StepUsage {
   readonly prelude: PreludeVariant;
   readonly budget: number | null;
@@ -74,22 +94,36 @@ export interface ProgressNoteEvent {
   readonly text: string;
 }
 
-export interface ReplyEvent {
+export interface ReplyEvent<Output = unknown> {
   readonly type: "reply";
   readonly step: number;
   readonly text: string;
+  /** With the option `output`, the checked value that `text` spells. */
+  readonly output?: Output;
 }
 
 export interface ToolCallEvent {
   readonly type: "tool_call";
   readonly step: number;
+  /** Shared by the call's deltas, output and result. */
+  readonly id: string;
   readonly tool: string;
   readonly args: Readonly<Record<string, unknown>>;
+}
+
+/** What a running call prints. The model reads only the result. */
+export interface ToolOutputEvent {
+  readonly type: "tool_output";
+  readonly step: number;
+  readonly id: string;
+  readonly tool: string;
+  readonly text: string;
 }
 
 export interface ToolResultEvent {
   readonly type: "tool_result";
   readonly step: number;
+  readonly id: string;
   readonly tool: string;
   readonly ok: boolean;
   readonly output: string;
@@ -101,6 +135,22 @@ export interface StepFinishedEvent {
   /** One line that says what the step did. */
   readonly summary: string;
   readonly progressNote: string | null;
+  /** The step was faulty or invalid, so nothing ran. */
+  readonly repair: boolean;
+}
+
+export interface CheckFinishedEvent {
+  readonly type: "check_finished";
+  readonly command: string;
+  readonly ok: boolean;
+  readonly output: string;
+}
+
+/** The work on a failing check begins, or begins again. */
+export interface AttemptStartedEvent {
+  readonly type: "attempt_started";
+  /** From 1. */
+  readonly attempt: number;
 }
 
 /** `max_steps` and `loop_guard` end with a reply too, but a forced one. */
@@ -112,6 +162,12 @@ export interface TurnFinishedEvent {
   readonly steps: number;
   /** The cause, when the reason is `failed`. */
   readonly error?: string;
+  /** Whether the check passed when it last ran. Absent where the turn had none. */
+  readonly checkPassed?: boolean;
+  /** The files that `write` and `edit` left changed. Absent for an agent that is no coding agent. */
+  readonly changedFiles?: readonly string[];
+  /** Whether commands ran, which may have changed other files. */
+  readonly ranCommands?: boolean;
 }
 
 export interface CompactionEvent {
@@ -144,17 +200,27 @@ export interface SubagentFinishedEvent {
 }
 
 /** What a model reports while it takes a step. */
-export type StepEvent = StepStartedEvent | BudgetChangedEvent | PrefillProgressEvent | DeltaEvent | NoticeEvent;
+export type StepEvent =
+  | StepStartedEvent
+  | BudgetChangedEvent
+  | PrefillProgressEvent
+  | DeltaEvent
+  | ProseDeltaEvent
+  | CallDeltaEvent
+  | NoticeEvent;
 
-export type CurbEvent =
+export type CurbEvent<Output = unknown> =
   | WeightsProgressEvent
   | SessionStartedEvent
   | UserMessageEvent
   | StepEvent
   | LlmCompletionEvent
   | ProgressNoteEvent
-  | ReplyEvent
+  | ReplyEvent<Output>
   | ToolCallEvent
+  | ToolOutputEvent
+  | CheckFinishedEvent
+  | AttemptStartedEvent
   | ToolResultEvent
   | CompactionEvent
   | SubagentStartedEvent

@@ -7,7 +7,15 @@ export interface Sampling {
   readonly presencePenalty: number;
 }
 
+/** What a second attempt samples at. Much lower, and it mostly writes the first again. */
+const RETRY_TEMPERATURE = 0.9;
+const SEEDS_AN_ATTEMPT = 1_000_003;
+
 /** One seed for all steps would make the same draws in each, and so the same mistake again. */
-export function stepSeed(seed: number | undefined, position: number): number | undefined {
-  return seed === undefined ? undefined : (seed + position) % 2 ** 31;
+export function stepSeed(seed: number | undefined, position: number, attempt: number = 1): number | undefined {
+  return seed === undefined ? undefined : (seed + position + (attempt - 1) * SEEDS_AN_ATTEMPT) % 2 ** 31;
+}
+
+export function forAttempt<Values extends Partial<Sampling>>(sampling: Values, attempt: number = 1): Values {
+  return attempt > 1 ? { ...sampling, temperature: Math.max(sampling.temperature ?? 0, RETRY_TEMPERATURE) } : sampling;
 }

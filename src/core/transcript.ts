@@ -1,4 +1,4 @@
-import type { ToolCall, ToolResult, ToolSpec } from "./calls.js";
+import { REPLY_TOOL, type ToolCall, type ToolResult, type ToolSpec } from "./calls.js";
 import type { Sampled } from "./segments.js";
 
 export type PreludeVariant = "bounded" | "unbounded" | "disabled";
@@ -8,6 +8,8 @@ export interface UserEntry {
   readonly text: string;
   /** What curb adds to the user's own words, such as the workspace listing. */
   readonly preface?: string;
+  /** Set where the message asked for a plan, and no changes. */
+  readonly planning?: boolean;
 }
 
 export interface AssistantEntry {
@@ -31,6 +33,8 @@ export interface ResultsEntry {
 export interface NoticeEntry {
   readonly role: "notice";
   readonly text: string;
+  /** Set where it only informs, and leaves a finished turn finished. */
+  readonly passive?: boolean;
 }
 
 export type Entry = UserEntry | AssistantEntry | ResultsEntry | NoticeEntry;
@@ -50,4 +54,11 @@ export interface Transcript {
 
 export function userText(entry: UserEntry | NoticeEntry): string {
   return entry.role === "user" && entry.preface ? `${entry.preface}\n\n${entry.text}` : entry.text;
+}
+
+/** The answer in a step that makes no other call. */
+export function replyOf(entry: Entry): string | undefined {
+  if (entry.role !== "assistant" || entry.calls.some(({ name }) => name !== REPLY_TOOL)) return undefined;
+  const text = entry.calls.length > 0 ? entry.calls.at(-1)?.args.text : entry.prose;
+  return typeof text === "string" && text !== "" ? text : undefined;
 }

@@ -4,7 +4,15 @@ import { toGbnf } from "./gbnf.js";
 
 /** A file in `grammars/`, without its extension. */
 export type GrammarFile =
-  "scalars" | "json-values" | "xml-values" | "gemma-values" | "qwen-think" | "gemma-channel" | "hand-off" | "summary";
+  | "scalars"
+  | "json-values"
+  | "xml-values"
+  | "gemma-values"
+  | "qwen-think"
+  | "gemma-channel"
+  | "hand-off"
+  | "summary"
+  | "code";
 
 /** Named rules, and the static files that they refer to. */
 export class Rules {

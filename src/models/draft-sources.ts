@@ -1,6 +1,7 @@
 import type { ToolSpec } from "../core/calls.js";
 import { type Entry, userText } from "../core/transcript.js";
 import type { CallSyntax } from "../profiles/profile.js";
+import type { Action } from "../profiles/step-grammar.js";
 
 /** Every token searches these, so only the latest are offered. */
 const MAX_CHARS = 65_536;
@@ -8,8 +9,8 @@ const MAX_TOOLS = 32;
 const VALUE = "\uE000";
 
 /** What a step is likely to copy, spelled as inside a call: the frames of calls, then the conversation. */
-export function draftSources(entries: readonly Entry[], tools: readonly ToolSpec[], syntax: CallSyntax): string[] {
-  const inCall = (text: string): string => (syntax.rawStrings ? text : JSON.stringify(text).slice(1, -1));
+export function draftSources(entries: readonly Entry[], { tools, form }: Action, syntax: CallSyntax): string[] {
+  const inCall = (text: string): string => (syntax.rawStrings || form ? text : JSON.stringify(text).slice(1, -1));
   const recent: string[] = [];
   let chars = 0;
   for (const entry of entries.toReversed()) {

@@ -1,5 +1,5 @@
 import type { StepEvent } from "../core/events.js";
-import { type Sampling, stepSeed } from "../core/sampling.js";
+import { forAttempt, type Sampling, stepSeed } from "../core/sampling.js";
 import type { PreludeVariant, Transcript } from "../core/transcript.js";
 import type { TokenEngine } from "../engines/engine.js";
 import { summaryGrammar } from "../grammar/summary.js";
@@ -33,7 +33,7 @@ export class GrammarModel implements Model {
     private readonly options: GrammarModelOptions,
     vocabulary: string,
   ) {
-    const { kind, model, backend, contextSize } = engine.info;
+    const { kind, model, backend, contextSize, parameters } = engine.info;
     const { name, dialect, calls } = profile;
     this.info = {
       engine: kind,
@@ -44,6 +44,10 @@ export class GrammarModel implements Model {
       dialect,
       rawStrings: calls.rawStrings,
       vocabulary,
+      parameters,
+      defaultBudget: DEFAULT_BUDGET,
+      steersThought: true,
+      ownsPrompt: true,
     };
   }
 
@@ -89,15 +93,14 @@ export class GrammarModel implements Model {
     const { engine, profile, encoder } = this;
     const sampler = this.#sampler(request, plan.variant);
     const parts = { engine, profile, encoder, handOff: this.options.handOff, speed: this.#speed, sampler };
-    const { entry, fault, usage } = yield* new StepAttempt(parts, request, plan, prompt).run();
+    const { entry, usage, ...rest } = yield* new StepAttempt(parts, request, plan, prompt).run();
     const durationMs = Math.round(performance.now() - started);
-    return { entry: { ...entry, vocabulary: this.info.vocabulary }, fault, usage: { ...usage, durationMs } };
+    return { entry: { ...entry, vocabulary: this.info.vocabulary }, ...rest, usage: { ...usage, durationMs } };
   }
 
   async #prepare({
     transcript,
     thinking,
-    final,
     maxTokens,
     signal,
   }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
@@ -106,7 +109,6 @@ export class GrammarModel implements Model {
     const plan = planThinking({
       ...this.options,
       thinking: this.profile.thought ? (thinking ?? DEFAULT_BUDGET) : "off",
-      final,
       maxTokens,
       contextSize,
       promptTokens: thinkingPrompt.tokens.length,
@@ -128,12 +130,12 @@ export class GrammarModel implements Model {
   }
 
   #sampler(
-    { transcript, sampling, seed }: Pick<StepRequest, "transcript" | "sampling" | "seed">,
+    { transcript, sampling, seed, attempt }: Pick<StepRequest, "transcript" | "sampling" | "seed" | "attempt">,
     variant: PreludeVariant,
   ): Sampler {
     return {
-      sampling: { ...this.profile.sampling(variant), ...this.options.sampling, ...sampling },
-      seed: stepSeed(seed ?? this.options.seed, transcript.entries.length),
+      sampling: forAttempt({ ...this.profile.sampling(variant), ...this.options.sampling, ...sampling }, attempt),
+      seed: stepSeed(seed ?? this.options.seed, transcript.entries.length, attempt),
       bannedTokens: this.encoder.idsOf(this.profile.banned),
     };
   }

@@ -1,8 +1,8 @@
 import type { StepEvent, StepUsage } from "../core/events.js";
 import type { Sampling } from "../core/sampling.js";
-import type { AssistantEntry, Transcript } from "../core/transcript.js";
+import type { AssistantEntry, Entry, Transcript } from "../core/transcript.js";
 import type { Action } from "../profiles/step-grammar.js";
-import type { StepThinking } from "../thinking/setting.js";
+import { type Budget, budgetFor, type Thinking } from "../thinking/setting.js";
 import type { ThoughtControl } from "./thought-control.js";
 
 export interface ModelInfo {
@@ -16,23 +16,33 @@ export interface ModelInfo {
   readonly rawStrings: boolean;
   /** Equal for two models only when the ids that one sampled mean the same to the other. */
   readonly vocabulary: string;
+  /** The count of its weights, where that is known. */
+  readonly parameters?: number;
+  /** The budget where the user chose none. Without one, that is left to the server. */
+  readonly defaultBudget?: number;
+  /** Whether a running thought can be ended or extended. */
+  readonly steersThought: boolean;
+  /** Whether curb writes the prompt, and so knows what the engine's cache holds. */
+  readonly ownsPrompt: boolean;
 }
 
 export interface StepRequest {
   readonly step: number;
   readonly transcript: Transcript;
   readonly action: Action;
-  /** Undefined where the user chose none. */
-  readonly thinking: StepThinking | undefined;
-  /** The forced final step. */
-  readonly final: boolean;
+  /** Undefined for the model's own default. */
+  readonly thinking: Budget | undefined;
   readonly signal: AbortSignal;
   readonly control?: ThoughtControl;
   /** These two beat the model's own settings. */
   readonly sampling?: Partial<Sampling>;
   readonly seed?: number;
+  /** Counts the tries at this step's work, from 1. Each has a seed of its own, and later ones sample more freely. */
+  readonly attempt?: number;
   /** A cap on thought and action together. */
   readonly maxTokens?: number;
+  /** Takes prose that is nothing but a call to an offered tool, written as plain JSON, for that call. */
+  readonly takesBareCalls?: boolean;
 }
 
 /** Why an action was thrown away. */
@@ -44,6 +54,10 @@ export interface StepResult {
   readonly entry: AssistantEntry;
   readonly usage: StepUsage;
   readonly fault?: Fault;
+  /** One for each of the entry's calls, as its events had it. */
+  readonly callIds: readonly string[];
+  /** Whether a call was begun, finished or not. */
+  readonly beganCall: boolean;
 }
 
 /** All that the loop sees of a model. A step keeps to its budget and returns only whole calls, or it throws. */
@@ -57,4 +71,13 @@ export interface Model {
   /** The same model for a subagent. Its steps may run beside this one's, and leave this one's cache alone. */
   fork(signal: AbortSignal): Promise<Model>;
   dispose(): Promise<void>;
+}
+
+/** The budget of the step that follows `entries`, by the user's setting or else the model's default. */
+export function stepBudget(
+  { defaultBudget, contextSize }: ModelInfo,
+  thinking: Thinking | undefined,
+  entries: readonly Entry[],
+): Budget | undefined {
+  return thinking === undefined ? defaultBudget : budgetFor(thinking, entries, contextSize);
 }

@@ -6,6 +6,7 @@ import type { Profile } from "../profiles/profile.js";
 import { stepGrammar } from "../profiles/step-grammar.js";
 import type { ThinkingPlan } from "../thinking/plan.js";
 import { isDuration, secondsOf } from "../thinking/setting.js";
+import { ActionEvents } from "./action-events.js";
 import type { DecodeSpeed } from "./decode-speed.js";
 import { draftSources } from "./draft-sources.js";
 import type { StepRequest, StepResult } from "./model.js";
@@ -38,6 +39,7 @@ type Ending = "stop" | "backstop" | "extended" | "truncated" | "repetition";
 export class StepAttempt {
   readonly #limit: ThoughtLimit;
   readonly #output: StepOutput;
+  readonly #events: ActionEvents;
   #wishes: WishInbox | undefined;
   #announcedBudget: number | null;
   #cachedTokens: number | undefined;
@@ -48,9 +50,10 @@ export class StepAttempt {
     private readonly plan: ThinkingPlan,
     private readonly prompt: Prompt,
   ) {
-    const { thinking, action } = request;
+    const { step, thinking, action, takesBareCalls } = request;
     this.#limit = new ThoughtLimit(plan, isDuration(thinking) ? secondsOf(thinking) : undefined, parts.speed);
-    this.#output = new StepOutput(parts.profile, this.#prelude(), action);
+    this.#output = new StepOutput(parts.profile, this.#prelude(), action, takesBareCalls);
+    this.#events = new ActionEvents(step);
     this.#announcedBudget = this.#limit.budget;
   }
 
@@ -85,7 +88,11 @@ export class StepAttempt {
       completionTokens: output.sampledTokens,
     };
     const fault = ending === "truncated" || ending === "repetition" ? { kind: ending } : undefined;
-    return { ...output.finish(fault), usage };
+    const finished = output.finish(fault);
+    const told = yield* this.#events.ended(
+      finished.fault ? { prose: output.peek()?.prose ?? "", calls: [] } : finished.entry,
+    );
+    return { ...finished, ...told, beganCall: output.beganCall || finished.entry.calls.length > 0, usage };
   }
 
   #prelude(): Prelude {
@@ -106,7 +113,7 @@ export class StepAttempt {
       maxTokens: Math.min(engine.info.contextSize - prompt.length, maxTokens - output.sampledTokens),
       ...sampler,
       sharedPrefix: this.prompt.sharedPrefix,
-      draftFrom: draftSources(transcript.entries, allowed.tools, profile.calls),
+      draftFrom: draftSources(transcript.entries, allowed, profile.calls),
       signal,
     });
     for await (const event of events) {
@@ -118,7 +125,10 @@ export class StepAttempt {
       }
       const { thought, action } = output.push(event);
       if (thought) yield { type: "thought_delta", step, text: thought, tokens: output.thoughtTokens };
-      if (action) yield { type: "action_delta", step, text: action, tokens: output.actionTokens };
+      if (action) {
+        yield { type: "action_delta", step, text: action, tokens: output.actionTokens };
+        yield* this.#events.grew(action, () => output.peek());
+      }
       if (repetition.push(action, output.isProse)) return "repetition";
       const ending = output.isThinking && (yield* this.#watchThought(thought));
       if (ending) return ending;

@@ -3,10 +3,12 @@ import type { Sampled } from "../core/segments.js";
 import type { AssistantEntry } from "../core/transcript.js";
 import { type Prelude, SENTENCE_END_CHARS, SENTENCE_STOP } from "../grammar/prelude.js";
 import { MalformedCall } from "../profiles/calls/scanner.js";
-import { parseAction } from "../profiles/parse-action.js";
+import { type ParsedAction, parseAction } from "../profiles/parse-action.js";
+import { peekAction } from "../profiles/peek-action.js";
 import type { Profile } from "../profiles/profile.js";
 import type { Action } from "../profiles/step-grammar.js";
 import { type Split, ThoughtSplitter } from "../profiles/thought-splitter.js";
+import { bareCall, mayBeBareCall } from "./bare-call.js";
 import type { Fault } from "./model.js";
 
 /** Bytes that are not UTF-8 may count as one character in llama.cpp and as several here. */
@@ -40,6 +42,7 @@ export class StepOutput {
     private readonly profile: Profile,
     private prelude: Prelude,
     private readonly action: Action,
+    private readonly takesBareCalls: boolean = false,
   ) {
     this.#splitter = new ThoughtSplitter(profile, prelude.variant);
   }
@@ -50,7 +53,21 @@ export class StepOutput {
 
   /** Whether the action is free text, and has opened no call so far. */
   get isProse(): boolean {
-    return !this.#callOpened && !this.action.json;
+    return !this.#callOpened && !this.action.json && !this.action.form;
+  }
+
+  get beganCall(): boolean {
+    return this.#callOpened && !this.#isVerbatim;
+  }
+
+  /** What is sure of the action so far. */
+  peek(): ParsedAction | undefined {
+    if (this.#isVerbatim) {
+      const mayBeCall = this.profile.calls.open.startsWith(this.#action.trim());
+      return mayBeCall ? undefined : { prose: this.#action.trim(), calls: [] };
+    }
+    const action = peekAction(this.#action, this.profile.calls, this.action.tools);
+    return this.takesBareCalls && action && mayBeBareCall(action.prose, this.action.tools) ? undefined : action;
   }
 
   /** From here on the grammar itself is ending the thought. */
@@ -118,10 +135,13 @@ export class StepOutput {
     if (this.isThinking) throw new GrammarIgnoredError("the model stopped in the middle of its thought");
     if (this.#action.trim() === "") return without({ kind: "malformed", detail: "expected a call" });
     try {
-      const parsed = this.#isJson
+      const parsed = this.#isVerbatim
         ? { prose: this.#action.trim(), calls: [] }
         : parseAction(this.#action, this.profile.calls, this.action.tools);
       if (parsed.calls.length === 0 && !this.action.prose) return without({ kind: "truncated" });
+      const bare = this.takesBareCalls && parsed.calls.length === 0 && bareCall(parsed.prose, this.action.tools);
+      // Not as it was sampled: a model that has a bare call in its history goes on writing them.
+      if (bare) return { entry: { ...thought, prose: "", calls: [bare] } };
       return { entry: { ...thought, ...parsed, sampled: { text: this.#text, tokens: this.tokens } } };
     } catch (error) {
       if (error instanceof MalformedCall) return without({ kind: "malformed", detail: error.message });
@@ -129,9 +149,12 @@ export class StepOutput {
     }
   }
 
-  /** By its start, since a string in it may spell the opening of a call. */
-  get #isJson(): boolean {
-    return this.action.json !== undefined && !this.#action.trimStart().startsWith(this.profile.calls.open);
+  /** JSON or a form. By its start, since a string in it may spell the opening of a call. */
+  get #isVerbatim(): boolean {
+    return (
+      (this.action.json ?? this.action.form) !== undefined &&
+      !this.#action.trimStart().startsWith(this.profile.calls.open)
+    );
   }
 
   #append({ text, tokens }: Sampled): void {

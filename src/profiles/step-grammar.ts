@@ -1,5 +1,6 @@
 import type { JsonSchema, ToolSpec } from "../core/calls.js";
 import { choice, type Expression, optional, ref, repeat, sequence } from "../grammar/expressions.js";
+import { type Form, formRule } from "../grammar/form.js";
 import { type Prelude, preludeThenAction } from "../grammar/prelude.js";
 import { assembleGrammar, Rules } from "../grammar/rules.js";
 import { ValueRules } from "../grammar/values.js";
@@ -14,6 +15,10 @@ export interface Action {
   readonly prose: boolean;
   /** Its prose is one JSON value of this schema, and no call follows that. */
   readonly json?: JsonSchema;
+  /** Its prose has this shape, and it has no tools. */
+  readonly form?: Form;
+  /** With no prose allowed, it may also end without a call. */
+  readonly mayEnd?: boolean;
   /** Lowers the profile's limit. */
   readonly maxCalls?: number;
 }
@@ -39,9 +44,10 @@ export function stepGrammar(profile: Profile, prelude: Prelude, action: Action):
   return assembleGrammar(rules);
 }
 
-function actionBody(rules: Rules, { proseRules }: Profile, { tools, prose, json }: Action): Expression {
+function actionBody(rules: Rules, { proseRules }: Profile, { tools, prose, json, form, mayEnd }: Action): Expression {
   const calls = tools.length > 0 ? [ref("calls")] : [];
-  if (!prose) return ref("calls");
+  if (form) return formRule(rules, form);
+  if (!prose) return mayEnd ? optional(ref("calls")) : ref("calls");
   if (json) return choice([...calls, new ValueRules(rules, JSON_VALUES, json).schema(json, "answer")]);
   if (tools.length > 0) return choice([...calls, sequence(ref("prose"), optional(ref("calls")))]);
   // Where no call could be meant, prose may start with "<", as a page of HTML does.

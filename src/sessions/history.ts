@@ -7,7 +7,10 @@ export const OUTCOME_UNKNOWN = "Interrupted: outcome unknown. Check whether it t
 /** The conversation that a run of records adds up to, the same when it is lived and when it is loaded. */
 export class History {
   queued: readonly string[] = [];
+  memo: unknown = null;
   #closed: Entry[] = [];
+  /** How many entries came before the running attempt. */
+  #mark: number | undefined;
   /** The latest step's calls, and by their position what is known of them. */
   #calls: readonly ToolCall[] = [];
   #results: ToolResult[] = [];
@@ -16,10 +19,19 @@ export class History {
     return [...this.#closed, ...this.#openResults()];
   }
 
+  /** A compaction takes away the place to return to. */
+  get canRewind(): boolean {
+    return this.#mark !== undefined;
+  }
+
   apply(record: SessionRecord): void {
     if (record.type === "started") return;
     if (record.type === "queued") {
       this.queued = record.texts;
+      return;
+    }
+    if (record.type === "memo") {
+      this.memo = record.memo;
       return;
     }
     if (record.type === "result") {
@@ -29,8 +41,15 @@ export class History {
       return;
     }
     this.#close();
-    if (record.type === "compaction") this.#closed = [...record.entries];
-    else {
+    if (record.type === "compaction") {
+      this.#closed = [...record.entries];
+      this.#mark = undefined;
+    } else if (record.type === "attempt") {
+      // What the user has said since stays.
+      const kept = record.rewind ? (this.#mark ?? Infinity) : Infinity;
+      this.#closed = this.#closed.filter(({ role }, index) => index < kept || role === "user");
+      this.#mark = this.#closed.length;
+    } else {
       this.#closed.push(record.entry);
       if (record.entry.role === "assistant") this.#calls = record.entry.calls;
     }

@@ -19,12 +19,22 @@ export class Journal {
     return this.history.queued;
   }
 
+  get memo(): unknown {
+    return this.history.memo;
+  }
+
+  get canRewind(): boolean {
+    return this.history.canRewind;
+  }
+
   /** Returns at once; the write is queued. */
   append(record: SessionRecord): void {
     this.history.apply(record);
     this.log?.append(record);
     // A rewritten log starts at its last compaction.
-    if (record.type === "compaction" && this.queued.length > 0) this.append({ type: "queued", texts: this.queued });
+    if (record.type !== "compaction") return;
+    if (this.queued.length > 0) this.append({ type: "queued", texts: this.queued });
+    if (this.memo !== null) this.append({ type: "memo", memo: this.memo });
   }
 
   /** Waits until all that was appended would survive the end of this process. Throws if it could not be written. */

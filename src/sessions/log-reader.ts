@@ -4,6 +4,7 @@ import { isRecord, parseJson } from "../core/json.js";
 import { decodeRecord } from "./codec.js";
 import { History } from "./history.js";
 import { FORMAT_VERSION, type Header, headerSchema, type SessionRecord } from "./records.js";
+import { fromVersion1 } from "./version-1.js";
 
 /** Follows a line that a crash cut short, and so tells it from one that was damaged later. */
 const TORN_MARK = '{"type":"torn"}';
@@ -33,10 +34,14 @@ export async function loadLog(path: string, as: "prompt" | "lived" = "prompt"): 
     if (line.kind === "header") header = line.header;
     else if (line.kind === "corrupt") corruptLines.push(line.number);
     else if (line.kind === "end") lead = line.lead;
-    else if (as === "prompt" || line.record.type !== "compaction" || history.entries.length === 0)
-      history.apply(line.record);
+    else if (as === "prompt" || !forgets(line.record) || history.entries.length === 0)
+      history.apply(header?.version === 1 ? fromVersion1(line.record) : line.record);
   }
   return { header: header as Header, history, corruptLines, lead };
+}
+
+function forgets({ type }: SessionRecord): boolean {
+  return type === "compaction" || type === "attempt";
 }
 
 /** The header comes first, or it throws. Torn lines are left out. */

@@ -3,13 +3,13 @@ import type { ToolResult } from "../core/calls.js";
 import { isRecord } from "../core/json.js";
 import type { AssistantEntry, Entry, NoticeEntry, UserEntry } from "../core/transcript.js";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 const anyObject = z.record(z.string(), z.unknown());
 
 export const headerSchema = z.object({
   type: z.literal("session"),
-  version: z.literal(FORMAT_VERSION),
+  version: z.literal([1, FORMAT_VERSION]),
   id: z.string(),
   createdAt: z.string(),
   workspace: z.string(),
@@ -42,6 +42,10 @@ export type SessionRecord =
   | { readonly type: "result"; readonly call: number; readonly result: ToolResult }
   /** All that the user has typed for the next step, and that is not yet an entry. */
   | { readonly type: "queued"; readonly texts: readonly string[] }
+  /** An attempt starts here. With `rewind`, the history first returns to where the one before started. */
+  | { readonly type: "attempt"; readonly attempt: number; readonly rewind: boolean }
+  /** What the running turn's supervisor needs to go on after a restart. The latest counts; null clears it. */
+  | { readonly type: "memo"; readonly memo: unknown }
   /** Replaces the whole history. */
   | { readonly type: "compaction"; readonly entries: readonly Entry[] };
 
@@ -51,8 +55,13 @@ const position = z.int().min(0).max(1000);
 // Checked in one pass, since a schema for each id would be most of a load's time.
 const tokenIds = z.custom<number[]>((ids) => Array.isArray(ids) && ids.every((id) => Number.isInteger(id) && id >= 0));
 
-const user = z.object({ role: z.literal("user"), text: z.string(), preface: z.string().optional() });
-const notice = z.object({ role: z.literal("notice"), text: z.string() });
+const user = z.object({
+  role: z.literal("user"),
+  text: z.string(),
+  preface: z.string().optional(),
+  planning: z.boolean().optional(),
+});
+const notice = z.object({ role: z.literal("notice"), text: z.string(), passive: z.boolean().optional() });
 const results = z.object({ role: z.literal("results"), results: z.array(result) });
 const assistant = z.object({
   role: z.literal("assistant"),
@@ -67,6 +76,8 @@ const assistant = z.object({
 export const recordSchema: z.ZodType<SessionRecord> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("entry"), entry: z.discriminatedUnion("role", [user, assistant, notice]) }),
   z.object({ type: z.literal("started"), call: position }),
+  z.object({ type: z.literal("attempt"), attempt: z.int().min(1), rewind: z.boolean() }),
+  z.object({ type: z.literal("memo"), memo: z.unknown() }),
   z.object({ type: z.literal("queued"), texts: z.array(z.string()) }),
   z.object({ type: z.literal("result"), call: position, result }),
   z.object({

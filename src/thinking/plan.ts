@@ -1,5 +1,5 @@
 import type { PreludeVariant } from "../core/transcript.js";
-import { budgetOf, DEFAULT_BUDGET, type StepThinking } from "./setting.js";
+import { type Budget, DEFAULT_BUDGET, isDuration, MAX_BUDGET } from "./setting.js";
 
 /** With less room than this, a thought would be cut before it says anything. */
 const CLAMP_FLOOR = 256;
@@ -14,9 +14,7 @@ export interface Margins {
 }
 
 export interface StepConditions extends Margins {
-  readonly thinking: StepThinking;
-  /** The forced final step, whose thought is not bounded. */
-  readonly final: boolean;
+  readonly thinking: Budget;
   readonly contextSize: number;
   readonly promptTokens: number;
   /** A cap on thought and action together. */
@@ -34,18 +32,18 @@ export interface ThinkingPlan {
 }
 
 export function planThinking(conditions: StepConditions): ThinkingPlan {
-  const { thinking, final, contextSize, promptTokens, expectedOutput, maxTokens = Infinity } = conditions;
+  const { thinking, contextSize, promptTokens, expectedOutput, maxTokens = Infinity } = conditions;
   const left = contextSize - promptTokens;
   const underCap = maxTokens - Math.min(expectedOutput, Math.ceil(maxTokens / 2)) - FRAMING_TOKENS;
   const roomBackstop = Math.min(left - expectedOutput - FRAMING_TOKENS, underCap);
   const room = left - actionRoom(conditions);
   const limits = { roomBackstop, budgetBackstop: Infinity };
 
-  const wanted = budgetOf(thinking, contextSize);
+  const wanted = inTokens(thinking);
   const fits = typeof wanted === "number" && wanted <= room;
   if (wanted === "off" || (room < CLAMP_FLOOR && !fits) || underCap < SHORTEST_THOUGHT)
     return { ...limits, variant: "disabled", budget: 0 };
-  if (wanted === "unbounded" || final) return { ...limits, variant: "unbounded", budget: null };
+  if (wanted === "unbounded") return { ...limits, variant: "unbounded", budget: null };
 
   const budget = Math.min(wanted, room, underCap);
   return { ...limits, variant: "bounded", budget, budgetBackstop: backstopFor(budget) };
@@ -57,13 +55,18 @@ export function backstopFor(budget: number): number {
 
 /** The longest prompt that leaves a step its action and a useful thought. */
 export function promptLimit(
-  settings: Margins & { readonly thinking: StepThinking | undefined },
+  settings: Margins & { readonly thinking: Budget | undefined },
   contextSize: number,
 ): number {
-  const wanted = budgetOf(settings.thinking ?? DEFAULT_BUDGET, contextSize);
+  const wanted = inTokens(settings.thinking ?? DEFAULT_BUDGET);
   const useful = Math.max(CLAMP_FLOOR, Math.floor(contextSize / 8));
   const thought = wanted === "off" ? 0 : wanted === "unbounded" ? useful : Math.min(wanted, useful);
   return contextSize - actionRoom(settings) - thought;
+}
+
+/** For a time, the most that it may come to. */
+function inTokens(budget: Budget): number | "off" | "unbounded" {
+  return isDuration(budget) ? MAX_BUDGET : budget;
 }
 
 function actionRoom({ safetyMargin, expectedOutput }: Margins): number {

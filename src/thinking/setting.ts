@@ -19,10 +19,8 @@ export type Duration = `${number}${"s" | "m"}`;
 /** A budget in tokens or in time, or a word for one. */
 export type Thinking = number | Duration | (typeof THINKING_WORDS)[number];
 
-/** What is left once `adaptive` has been decided for a step. */
-export type StepThinking = Exclude<Thinking, "adaptive">;
-
-export type Budget = number | "off" | "unbounded";
+/** What a step may spend on thought, once every word has been resolved. */
+export type Budget = number | Duration | "off" | "unbounded";
 
 export function parseThinking(value: string | number): Thinking {
   const text = String(value).trim().toLowerCase();
@@ -47,15 +45,17 @@ export function secondsOf(duration: Duration): number {
   return Number.parseFloat(duration) * (duration.endsWith("m") ? 60 : 1);
 }
 
-/** For a time, the most that it may come to. */
-export function budgetOf(thinking: StepThinking, contextSize: number): Budget {
-  if (isDuration(thinking)) return MAX_BUDGET;
-  if (typeof thinking === "number" || thinking === "off" || thinking === "unbounded") return thinking;
+/** The budget of the step that follows `entries`. */
+export function budgetFor(thinking: Thinking, entries: readonly Entry[], contextSize: number): Budget {
+  if (typeof thinking === "number" || isDuration(thinking) || thinking === "off" || thinking === "unbounded")
+    return thinking;
+  if (thinking === "adaptive") return adaptiveBudget(entries);
   return thinking === "auto" ? autoBudget(contextSize) : LEVELS[thinking];
 }
 
-export function thinkingForStep(thinking: Thinking | undefined, entries: readonly Entry[]): StepThinking | undefined {
-  return thinking === "adaptive" ? adaptiveBudget(entries) : thinking;
+/** The forced final step may think as long as it likes, if it thinks at all. */
+export function finalBudget(budget: Budget): Budget {
+  return budget === "off" ? budget : "unbounded";
 }
 
 function autoBudget(contextSize: number): number {

@@ -37,12 +37,29 @@ export interface ToolboxOptions {
 
 export type ToolEvent =
   | { readonly type: "started"; readonly index: number }
-  | { readonly type: "finished"; readonly index: number; readonly result: ToolResult };
+  | ({ readonly type: "finished"; readonly index: number } & Finished);
+
+export interface Finished {
+  readonly result: ToolResult;
+  /** It only waited for something that is under way. */
+  readonly waited?: boolean;
+  /** Its result already stands in the prompt. */
+  readonly unchanged?: boolean;
+}
+
+/** Attends one call. */
+export interface Attendant {
+  /** Comes before the user is asked. A text refuses the call, and is its result. */
+  before?(): Promise<string | undefined>;
+  /** For a call that ran. */
+  after?(result: ToolResult): Promise<ToolResult>;
+  onOutput?(text: string): void;
+}
 
 interface PendingRead {
   readonly index: number;
   readonly call: ToolCall;
-  readonly result: ToolResult | Promise<ToolResult>;
+  readonly finished: Finished | Promise<Finished>;
 }
 
 const DEFAULT_OUTPUT_CHARS = 8000;
@@ -113,7 +130,11 @@ export class Toolbox {
    * after its approval, and before it does anything, so a consumer can record the intent first. A call that does
    * not run finishes before a later one starts, so that its result is never taken for that one's.
    */
-  async *run(calls: readonly ToolCall[], signal: AbortSignal): AsyncGenerator<ToolEvent> {
+  async *run(
+    calls: readonly ToolCall[],
+    signal: AbortSignal,
+    attendants: readonly Attendant[] = [],
+  ): AsyncGenerator<ToolEvent> {
     this.#context.memory.beginStep();
     this.#latestCalls = calls;
     const wave: PendingRead[] = [];
@@ -121,38 +142,47 @@ export class Toolbox {
     for (const [index, call] of calls.entries()) {
       const onlyReads = this.effectsOf(call) === "read";
       if (!onlyReads) yield* this.#finish(wave);
-      const admitted = await this.#admit(call, changeFailed && !onlyReads, signal);
+      const attendant = attendants[index] ?? {};
+      const admitted = await this.#admit(call, changeFailed && !onlyReads, signal, attendant);
       if ("run" in admitted) yield { type: "started", index };
-      const pending = "run" in admitted ? this.#execute(admitted, call, signal) : admitted;
+      const pending = "run" in admitted ? this.#attend(admitted, call, signal, attendant) : { result: admitted };
       if (onlyReads) {
-        wave.push({ index, call, result: pending });
+        wave.push({ index, call, finished: pending });
         if (!("run" in admitted)) yield* this.#finish(wave);
       } else {
-        const result: ToolResult = await pending;
+        const finished: Finished = await pending;
         this.#lastChangeAt = performance.now();
-        changeFailed ||= !result.ok;
-        yield { type: "finished", index, result };
+        changeFailed ||= !finished.result.ok;
+        yield { type: "finished", index, ...finished };
       }
     }
     yield* this.#finish(wave);
   }
 
   async *#finish(wave: PendingRead[]): AsyncGenerator<ToolEvent> {
-    for (const { index, call, result: pending } of wave.splice(0)) {
-      const repeatable = isRepeatable(this.#registry.find(call.name));
-      yield { type: "finished", index, result: repeatable ? this.#standing.show(call, await pending) : await pending };
+    for (const { index, call, finished: pending } of wave.splice(0)) {
+      const { result, waited } = await pending;
+      const shown = isRepeatable(this.#registry.find(call.name)) ? this.#standing.show(call, result) : result;
+      yield { type: "finished", index, result: shown, waited, unchanged: shown !== result || undefined };
     }
   }
 
   /** The tool, when the call may run; otherwise the result that says why not. */
-  async #admit(call: ToolCall, skipped: boolean, signal: AbortSignal): Promise<Tool | ToolResult> {
+  async #admit(
+    call: ToolCall,
+    skipped: boolean,
+    signal: AbortSignal,
+    { before }: Attendant,
+  ): Promise<Tool | ToolResult> {
     if (signal.aborted) return this.#result(call, false, NOT_RUN);
     if (skipped) return this.#result(call, false, SKIPPED);
     const problem = this.validate(call);
     if (problem) return this.#result(call, false, problem);
     const tool = this.#registry.find(call.name) as Tool;
-    if (tool.delegatedEffects) return tool;
     try {
+      const refusal = before && (await unlessAborted(before(), signal));
+      if (refusal !== undefined) return this.#result(call, false, refusal);
+      if (tool.delegatedEffects) return tool;
       await unlessAborted(authorize(tool, call.args, this.#permissions, this.#contextFor(signal)), signal);
       return tool;
     } catch (error) {
@@ -160,12 +190,21 @@ export class Toolbox {
     }
   }
 
-  async #execute(tool: Tool, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+  async #attend(tool: Tool, call: ToolCall, signal: AbortSignal, { after, onOutput }: Attendant): Promise<Finished> {
+    const context = { ...this.#contextFor(signal), onOutput };
+    const result = await this.#execute(tool, call, context);
+    const waited = await Promise.resolve()
+      .then(() => tool.waits?.(call.args, context))
+      .catch(() => false);
+    return { result: (await after?.(result)) ?? result, waited };
+  }
+
+  async #execute(tool: Tool, call: ToolCall, context: ToolContext): Promise<ToolResult> {
+    const { signal } = context;
     if (signal.aborted) return this.#result(call, false, NOT_RUN);
     const onlyReads = this.effectsOf(call) === "read";
     if (tool.effects === "execute" && !tool.delegatedEffects) this.#context.changes?.noteCommand();
     try {
-      const context = this.#contextFor(signal);
       const work = isRepeatable(tool)
         ? this.#cache.run(tool, call, context)
         : Promise.resolve(tool.run(call.args, context));

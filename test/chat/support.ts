@@ -72,7 +72,7 @@ export const OPENING_A_CALL = { ...dictating("<tool_call>\n", "{"), parallel_too
 
 export async function takeStep(model, { entries = [user("Hi")], preamble = PREAMBLE, ...request } = {}) {
   const action = { tools: preamble.tools, prose: true };
-  const steps = model.step({ step: 1, transcript: { preamble, entries }, action, final: false, signal, ...request });
+  const steps = model.step({ step: 1, transcript: { preamble, entries }, action, signal, ...request });
   const events = [];
   for (;;) {
     const { done, value } = await steps.next();

@@ -47,15 +47,14 @@ describe("on a template that opens the thought, and has no profile", () => {
     expect(sent().map((body) => body.thinking_budget_tokens)).toEqual([expect.any(Number), 200, 100]);
   });
 
-  it("sends the pair for off, each clamp, unbounded and the final step", async () => {
+  it("sends the pair for off, each clamp, unbounded and none", async () => {
     const prompt = await (await connect(server)).model.measure(TRANSCRIPT, signal);
     for (const [left, request, pair, prelude] of [
       [3000, { thinking: "off" }, [false, 0], "disabled"],
       [1024 + 300, { thinking: 1500 }, [true, 300], "bounded"],
       [1024 + 255, { thinking: 1500 }, [false, 0], "disabled"],
       [3000, { thinking: "unbounded" }, [true, 3000 - 528], "unbounded"],
-      [3000, { thinking: 64, final: true }, [true, 3000 - 528], "unbounded"],
-      [3000, { thinking: undefined, final: true }, [undefined, undefined], "unbounded"],
+      [3000, { thinking: undefined }, [undefined, undefined], "unbounded"],
     ]) {
       const { model, sent, override } = await connect(server, { contextSize: prompt + left });
       override({ ...ENDLESS, max_tokens: 8 });

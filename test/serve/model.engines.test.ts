@@ -142,15 +142,13 @@ describe("a request's options", () => {
     expect(warnings).toHaveLength(2);
   });
 
-  test.each(["", "```json\n"])("a bare call after %j is taken again, unless quoted or to no tool", async (fence) => {
+  test.each(["", "```json\n"])("a bare call after %j is a call, unless quoted or to no tool", async (fence) => {
     const bare = `${fence}{"name": "weather", "arguments": {"city": "Oslo", "days": 2}}`;
     const kept = [`It looks like ${bare}`, bare.replace("weather", "wealth"), '{"name": "wea'];
-    const { stream, requests } = await serving(bare, OSLO, ...kept);
+    const { stream } = await serving(bare, ...kept);
     const next = async () => (await stream({ tools: [WEATHER] })).choices[0].message;
     const { content, tool_calls } = await next();
     expect([content || "", tool_calls]).toMatchObject(["", [{ function: { name: "weather" } }]]);
-    expect(requests[1].prompt).toEqual(requests[0].prompt);
-    expect([bare, OSLO].map(await judge(requests[1].grammar))).toEqual([false, true]);
     for (const prose of kept) expect((await next()).content).toBe(prose);
   });
 

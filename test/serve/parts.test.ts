@@ -2,18 +2,18 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PROFILES, profileId } from "../../src/profiles/select.js";
 import { Lru } from "../../src/serve/lru.js";
-import { ProseStream } from "../../src/serve/model/prose-stream.js";
+import { StopStrings } from "../../src/serve/model/stop-strings.js";
 
 test("prose comes out the same however it is split", () => {
   const pieces = fc.array(fc.constantFrom("a", " ", "\n", "<", "call", ">", "<call>", "EN", "D"), { maxLength: 20 });
   const property = fc.property(pieces, (deltas) => {
-    const stream = new ProseStream(["<call>"], ["END"]);
+    const stream = new StopStrings(["<call>", "END"]);
     const sent = deltas.map((delta) => stream.push(delta)).join("") + stream.finish();
     expect(sent).toBe(
       deltas
         .join("")
         .replace(/(<call>|END).*/s, "")
-        .trim(),
+        .trimEnd(),
     );
   });
   fc.assert(property, { seed: 1, numRuns: 500 });

@@ -13,7 +13,11 @@ const model = {
     const position = transcript.entries.length;
     const command = (part) => ({ name: "shell", args: { command: `echo ${position}-${part} | tee -a ran` } });
     const calls = step < 2 ? [command("a"), command("b")] : [{ name: "reply", args: { text: "Done." } }];
-    return { entry: { role: "assistant", prelude: "disabled", reasoning: "", prose: "", calls }, usage: {} };
+    return {
+      entry: { role: "assistant", prelude: "disabled", reasoning: "", prose: "", calls },
+      usage: {},
+      callIds: calls.map((_, at) => `${position}-${at}`),
+    };
   },
 };
 

@@ -47,7 +47,15 @@ export async function scriptedAgent(
   { files, hooks, resume, home = tempFolder(), ...settings } = {},
 ) {
   const cwd = settings.cwd ?? tempFolder(files);
-  const overrides = { cwd, yes: true, seed: 1, thinking: "off", ...settings };
+  const overrides = {
+    cwd,
+    yes: true,
+    seed: 1,
+    thinking: "off",
+    scaffold: "light",
+    actionRule: "by-state",
+    ...settings,
+  };
   const warn = (message) => hooks?.onSetupEvent?.({ type: "notice", level: "warning", message });
   const start = await prepareStart({ overrides, env: { CURB_HOME: home }, warn }, { resume });
   const { config } = start;
@@ -70,4 +78,16 @@ export async function collect(stream) {
   for await (const event of stream) events.push(event);
   const of = (type) => events.filter((event) => event.type === type);
   return { events, of, end: events.at(-1), reply: of("reply")[0]?.text };
+}
+
+/** The events of a turn, each of which `watch` sees as it comes. With `untilType`, only up to the first of that type. */
+export async function watching(stream, watch, untilType = undefined) {
+  async function* seen() {
+    for await (const event of stream) {
+      watch(event);
+      yield event;
+      if (event.type === untilType) return;
+    }
+  }
+  return collect(seen());
 }

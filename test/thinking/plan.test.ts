@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { planThinking } from "../../src/thinking/plan.js";
-import { budgetOf, parseThinking, secondsOf } from "../../src/thinking/setting.js";
+import { budgetFor, finalBudget, parseThinking, secondsOf } from "../../src/thinking/setting.js";
 
 test.each([
   ["64", 64],
@@ -13,7 +13,7 @@ test.each([
   ["off", "off"],
   ["unbounded", "unbounded"],
 ])("%s is a budget of %s", (text, budget) => {
-  expect(budgetOf(parseThinking(text), 8192)).toBe(budget);
+  expect(budgetFor(parseThinking(text), [], 8192)).toBe(budget);
 });
 
 test("a time is a number of seconds or minutes", () => {
@@ -28,7 +28,7 @@ test("a cap on the whole step leaves the action its share", () => {
 
 test("auto follows the context size", () => {
   const sizes = [16_384, 16_385, 32_768, 65_536, 131_072, 131_073];
-  expect(sizes.map((size) => budgetOf("auto", size))).toEqual([1024, 4096, 4096, 8192, 16_384, 32_768]);
+  expect(sizes.map((size) => budgetFor("auto", [], size))).toEqual([1024, 4096, 4096, 8192, 16_384, 32_768]);
 });
 
 test.each(["63", "32769", "-1", "1e3", "100.5", "", "lots", "0s", "61m", "2h"])(
@@ -45,7 +45,6 @@ test("0 is refused, naming both of its meanings", () => {
 const plan = (thinking, room, more = {}) =>
   planThinking({
     thinking,
-    final: false,
     contextSize: 8192,
     promptTokens: 8192 - 1024 - room,
     safetyMargin: 1024,
@@ -66,7 +65,7 @@ test.each([
   [1500, 255, true, "disabled", 0],
   ["off", 5000, true, "disabled", 0],
 ])("%s with room for %i (final: %s) is %s at %s", (thinking, room, final, variant, budget) => {
-  expect(plan(thinking, room, { final })).toMatchObject({ variant, budget });
+  expect(plan(final ? finalBudget(thinking) : thinking, room)).toMatchObject({ variant, budget });
 });
 
 test("the backstop is a quarter and 48 over the budget", () => {

@@ -1,6 +1,6 @@
 import type { Entry, NoticeEntry, Preamble } from "../../core/transcript.js";
 import type { Model } from "../../models/model.js";
-import { SUMMARY_REQUEST, summaryNotice } from "../wording.js";
+import { summaryNotice, summaryRequest } from "../wording.js";
 
 export interface Reader {
   readonly model: Model;
@@ -8,14 +8,20 @@ export interface Reader {
   readonly signal: AbortSignal;
 }
 
+interface Wanted {
+  readonly maxTokens: number;
+  readonly keep: string | undefined;
+  readonly standing: ReadonlySet<Entry>;
+}
+
 /** A summary of the first of `sources` that leaves room for one. If none does, the last loses its oldest steps. */
 export async function summarize(
   { model, preamble, signal }: Reader,
   sources: readonly (readonly Entry[])[],
-  maxTokens: number,
+  { maxTokens, keep, standing }: Wanted,
 ): Promise<NoticeEntry> {
-  for (const entries of [...sources, ...laterHalves(sources.at(-1) ?? [])]) {
-    const transcript = { preamble, entries: [...entries, { role: "notice", text: SUMMARY_REQUEST } as const] };
+  for (const entries of [...sources, ...laterHalves(sources.at(-1) ?? [], standing)]) {
+    const transcript = { preamble, entries: [...entries, { role: "notice", text: summaryRequest(keep) } as const] };
     if ((await model.measure(transcript, signal)) + maxTokens >= model.info.contextSize) continue;
     const text = await model.summarize(transcript, maxTokens, signal);
     // A line that the limit cut could say the opposite of what was meant.
@@ -24,13 +30,13 @@ export async function summarize(
   return { role: "notice", text: summaryNotice("") };
 }
 
-/** Ever fewer of the latest steps, always with the user's messages. */
-function laterHalves(entries: readonly Entry[]): Entry[][] {
+/** Ever fewer of the latest steps, always with the messages that stay. */
+function laterHalves(entries: readonly Entry[], standing: ReadonlySet<Entry>): Entry[][] {
   const stepStarts = entries.flatMap(({ role }, index) => (role === "assistant" ? [index] : []));
   const halves: Entry[][] = [];
   for (let count = stepStarts.length >> 1; count > 0; count >>= 1) {
     const from = stepStarts.at(-count) ?? 0;
-    halves.push(entries.filter(({ role }, index) => index >= from || role === "user"));
+    halves.push(entries.filter((entry, index) => index >= from || standing.has(entry)));
   }
   return halves;
 }

@@ -2,6 +2,8 @@ import type { ToolSpec } from "../../core/calls.js";
 import type { Tool } from "../../tools/tool.js";
 import { type AgentType, DEFAULT_AGENT_TYPE, toolsOf } from "./types.js";
 
+export const DELEGATE_TOOL = "delegate";
+
 export interface Assignment {
   readonly goal: string;
   readonly files: readonly string[];
@@ -38,7 +40,7 @@ export function delegateSpec(types: Readonly<Record<string, AgentType>>): ToolSp
     type: { type: "string", enum: Object.keys(types) },
   };
   return {
-    name: "delegate",
+    name: DELEGATE_TOOL,
     description: "Hand a big subtask to a helper agent.",
     schema: { type: "object", properties, required: ["goal"] },
   };

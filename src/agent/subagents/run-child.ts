@@ -9,9 +9,9 @@ import { newSessionId } from "../../sessions/store.js";
 import { replySpec } from "../../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
 import { EventQueue } from "../event-queue.js";
-import { firstPreface } from "../first-preface.js";
+import type { Hooks } from "../hooks.js";
 import { offerTools } from "../planning.js";
-import { runTurn } from "../turn.js";
+import { Turn } from "../turn.js";
 import type { TurnSettings } from "../turn-context.js";
 import { childMessage, describeChildFailure } from "../wording.js";
 import type { Assignment } from "./delegate.js";
@@ -25,6 +25,9 @@ export interface Parent {
   readonly toolbox: ToolboxOptions;
   readonly settings: TurnSettings;
   readonly control: ThoughtControl;
+  /** A child's reply is not the user's, so only the hooks on calls apply. */
+  readonly hooks: readonly Hooks[];
+  readonly firstPreface?: (message: string) => Promise<string>;
   readonly isPlanning: () => boolean;
   readonly emit: (event: CurbEvent) => void;
 }
@@ -73,23 +76,27 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
   const toolbox = new Toolbox({ ...parent.toolbox, tools, warn: () => {} });
   const journal = new Journal();
   const text = childMessage(goal, files, type.instructions);
-  const preface = await firstPreface(text, parent.toolbox.workspace);
+  const preface = await parent.firstPreface?.(text);
   journal.append({ type: "entry", entry: { role: "user", text, preface } });
 
   const model = await parent.model.fork(signal);
   try {
-    yield* runTurn({
+    yield* new Turn({
       model,
       // The parent's, so that the child starts from the same evaluated state. Its grammar narrows the tools.
       preamble: parent.session.header.preamble,
       journal,
       toolbox,
       tools: offerTools([...toolbox.specs, replySpec], tools, parent.isPlanning),
+      hooks: parent.hooks.map((hooks) => ({
+        beforeCall: (call) => hooks.beforeCall?.(call),
+        afterCall: (call, result) => hooks.afterCall?.(call, result),
+      })),
       control: parent.control,
       sideEvents: new EventQueue(),
       settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },
       signal,
-    });
+    }).run();
   } finally {
     await model.dispose();
   }

@@ -1,5 +1,6 @@
 import { describeCost, promptScale, weighServers } from "../../assembly/mcp-cost.js";
 import { openEngine, openModel } from "../../assembly/open-model.js";
+import { chooseScaffold, describeScaffold } from "../../coding/scaffold.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
 import type { ToolSpec } from "../../core/calls.js";
@@ -11,7 +12,7 @@ import { boundHolds, measureSpeed } from "../../models/probes.js";
 import { GrammarIgnoredError } from "../../models/step-output.js";
 import { selectProfile } from "../../profiles/select.js";
 import { planThinking } from "../../thinking/plan.js";
-import { DEFAULT_BUDGET, thinkingForStep } from "../../thinking/setting.js";
+import { budgetFor, DEFAULT_BUDGET } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
 import { startServers } from "../../tools/mcp/servers.js";
 import { EXIT } from "../exit-codes.js";
@@ -63,12 +64,14 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
       ? `${profile.name}, ${profile.dialect} dialect`
       : "none: the server's own template, with tools";
     yield { check, ok: true, detail };
+    const { parameters } = engine.info;
+    yield { check: "scaffold", ok: true, detail: describeScaffold(config.scaffold, parameters) };
 
-    const thinking = profile && !profile.thought ? "off" : (thinkingForStep(config.thinking, []) ?? DEFAULT_BUDGET);
+    const thinking =
+      profile && !profile.thought ? "off" : budgetFor(config.thinking ?? DEFAULT_BUDGET, [], contextSize);
     const { budget } = planThinking({
       ...config,
       thinking,
-      final: false,
       contextSize,
       promptTokens: FIRST_PROMPT_TOKENS,
     });
@@ -84,7 +87,10 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
 
     check = "mcp";
     const measurer = profile ? await GrammarModel.create(engine, profile, config) : (chatModel as Model);
-    const builtins = builtinTools({ escapeFlag: measurer.info.rawStrings });
+    const builtins = builtinTools({
+      escapeFlag: measurer.info.rawStrings,
+      terse: chooseScaffold(config.scaffold, parameters).terseTools,
+    });
     const tools = [...builtins, ...(yield* checkMcpServers(config, measurer, builtins, signal))];
 
     // The chat engine sends no grammar. It warns during a run if the server does not hold a budget.

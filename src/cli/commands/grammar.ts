@@ -1,15 +1,15 @@
 import { allowsProse } from "../../agent/action-rule.js";
 import { delegateSpec } from "../../agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../../agent/subagents/types.js";
-import { REPLY_ONLY } from "../../agent/turn.js";
 import { findChatTemplate, profileFor } from "../../assembly/open-model.js";
+import { chooseScaffold } from "../../coding/scaffold.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
 import type { ToolSpec } from "../../core/calls.js";
 import { preludeFor } from "../../grammar/prelude.js";
 import { stepGrammar } from "../../profiles/step-grammar.js";
 import { planThinking } from "../../thinking/plan.js";
-import { DEFAULT_BUDGET, thinkingForStep } from "../../thinking/setting.js";
+import { budgetFor, DEFAULT_BUDGET, finalBudget } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
 import { startServers } from "../../tools/mcp/servers.js";
 import { replySpec } from "../../tools/reply.js";
@@ -17,7 +17,7 @@ import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { warn } from "../output/terminal-text.js";
 
-/** Needs no model. The clamp is applied as for an empty prompt, and only where `--context` is given. */
+/** Needs no model, and so takes `auto` for `guided`. The clamp is applied as for an empty prompt, and only where `--context` is given. */
 export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<void> {
   const config = loadConfig(sourcesFrom(flags));
   const view = new ProgressView(process.stderr);
@@ -29,19 +29,21 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
   const profile = profileFor(namesModel ? config : { profile: "qwen-think", ...config }, template);
 
   const final = flags.final === true;
-  const thinking = thinkingForStep(config.thinking, []) ?? DEFAULT_BUDGET;
-  const context = config.context ?? (thinking === "auto" ? 32_768 : Infinity);
-  const { variant, budget } = planThinking({ ...config, thinking, final, contextSize: context, promptTokens: 0 });
-  const builtins = builtinTools({ escapeFlag: profile.calls.rawStrings });
+  const context = config.context ?? (config.thinking === "auto" ? 32_768 : Infinity);
+  const wanted = budgetFor(config.thinking ?? DEFAULT_BUDGET, [], context);
+  const thinking = final ? finalBudget(wanted) : wanted;
+  const scaffold = chooseScaffold(config.scaffold, 0);
+  const { variant, budget } = planThinking({ ...config, thinking, contextSize: context, promptTokens: 0 });
+  const builtins = builtinTools({ escapeFlag: profile.calls.rawStrings, terse: scaffold.terseTools });
   const tools = final
-    ? REPLY_ONLY
+    ? [replySpec]
     : [
         ...builtins,
         ...(await mcpSpecs(config, signal)),
         delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }),
         replySpec,
       ];
-  const prose = allowsProse(config.actionRule, flags.afterSuccess === true);
+  const prose = allowsProse(config.actionRule ?? scaffold.actionRule, flags.afterSuccess === true);
   process.stdout.write(stepGrammar(profile, preludeFor(variant, budget, config.handOff), { tools, prose }));
 }
 

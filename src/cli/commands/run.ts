@@ -1,5 +1,3 @@
-import { addAbortSignal } from "node:stream";
-import { text } from "node:stream/consumers";
 import { requireWork } from "../../agent/user-message.js";
 import { openAgent } from "../../assembly/create-agent.js";
 import { prepareStart } from "../../assembly/resume.js";
@@ -9,10 +7,12 @@ import { EXIT, EXIT_BY_REASON } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { jsonLine, oneLine, printable } from "../output/terminal-text.js";
+import { readTask } from "../task-input.js";
 
 export async function run(typedTask: string | undefined, flags: Flags, signal: AbortSignal): Promise<number> {
-  const task = typedTask === "-" ? await text(addAbortSignal(signal, process.stdin)) : typedTask;
-  const start = await prepareStart(sourcesFrom(flags), flags);
+  const sources = sourcesFrom(flags);
+  const task = await readTask(typedTask, sources, signal);
+  const start = await prepareStart(sources, flags);
   const { config, resumed } = start;
   try {
     requireWork(task, resumed);

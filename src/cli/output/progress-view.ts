@@ -1,4 +1,5 @@
 import type { CurbEvent, LlmCompletionEvent, TurnEndReason } from "../../core/events.js";
+import { ActionText } from "./action-text.js";
 import { StatusLine } from "./status-line.js";
 import { oneLine, printable } from "./terminal-text.js";
 
@@ -14,6 +15,8 @@ export const ENDINGS: Partial<Record<TurnEndReason, string>> = {
 /** What a person sees on stderr while curb works. */
 export class ProgressView {
   readonly #status: StatusLine;
+  readonly #action = new ActionText();
+  #actionTokens = 0;
   #budget: number | null = null;
   #topic = "";
   #tail = "";
@@ -53,7 +56,21 @@ export class ProgressView {
         break;
       }
       case "action_delta":
-        this.#stream(event.type, `${lead}step ${event.step}: acting, ${event.tokens} tokens`, event.text);
+        this.#actionTokens = event.tokens;
+        break;
+      case "prose_delta":
+      case "call_delta":
+        this.#stream(
+          "action",
+          `${lead}step ${event.step}: acting, ${this.#actionTokens} tokens`,
+          this.#action.add(event),
+        );
+        break;
+      case "tool_output":
+        this.#stream(event.id, `${lead}step ${event.step}: running`, event.text);
+        break;
+      case "budget_changed":
+        this.#budget = event.budget;
         break;
       case "llm_completion":
         print(describeStep(event));

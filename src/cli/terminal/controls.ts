@@ -42,7 +42,7 @@ export class Controls {
   #steerThought(taken: boolean, hint: string): void {
     const { screen, conversation } = this.parts;
     if (taken) screen.hint = hint;
-    else if (conversation.model.engine === "chat") screen.hint = "The chat engine can't change a running thought.";
+    else if (!conversation.model.steersThought) screen.hint = "The chat engine can't change a running thought.";
     else screen.hint = "No thought is running that can be changed.";
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Preamble, Transcript } from "../../core/transcript.js";
-import type { Model } from "../../models/model.js";
-import { type Thinking, thinkingForStep } from "../../thinking/setting.js";
+import { type Model, stepBudget } from "../../models/model.js";
+import type { Thinking } from "../../thinking/setting.js";
 import { overriding } from "./overriding.js";
 
 /** For a server to notice a dropped request. Until it does, it would send the next one to a cold slot. */
@@ -27,10 +27,10 @@ export function tagged(model: Model, tag: string): Model {
 export async function warmUp(model: Model, preamble: Preamble, thinking: Thinking | undefined): Promise<void> {
   const transcript = { preamble, entries: [{ role: "user", text: "Hello." } as const] };
   const { signal } = new AbortController();
-  if (model.info.engine !== "chat") return void (await model.summarize(transcript, 1, signal));
+  if (model.info.ownsPrompt) return void (await model.summarize(transcript, 1, signal));
   // The chat engine's summaries leave the tools out of the prompt.
   const action = { tools: preamble.tools, prose: true };
-  const request = { step: 1, transcript, action, thinking: thinkingForStep(thinking, []), final: false, signal };
+  const request = { step: 1, transcript, action, thinking: stepBudget(model.info, thinking, []), signal };
   for await (const { type } of model.step(request)) {
     if (type === "thought_delta" || type === "action_delta") break;
   }

@@ -1,7 +1,7 @@
 import type { NoticeEvent } from "../../core/progress.js";
 import type { PreludeVariant } from "../../core/transcript.js";
 import { planThinking, type StepConditions } from "../../thinking/plan.js";
-import type { StepThinking } from "../../thinking/setting.js";
+import type { Budget } from "../../thinking/setting.js";
 
 /** What a step asks of the server's thinking. */
 export interface ChatPlan {
@@ -18,7 +18,7 @@ const UNSEEN_THOUGHT_TOKENS = 3;
 /** Room for the operator's --reasoning-budget-message, which the server adds to a thought that it ends. */
 const CLOSING_TOKENS = 48;
 
-type Conditions = Omit<StepConditions, "thinking"> & { readonly thinking: StepThinking | undefined };
+type Conditions = Omit<StepConditions, "thinking"> & { readonly thinking: Budget | undefined };
 
 export function planChat({ thinking, ...conditions }: Conditions, thinkingSwitch: boolean): ChatPlan {
   if (thinking === undefined) return { variant: "unbounded", budget: null, overrunAt: Infinity };

@@ -1,10 +1,12 @@
 import type { StepEvent } from "../../core/events.js";
-import { type Sampling, stepSeed } from "../../core/sampling.js";
+import { forAttempt, type Sampling, stepSeed } from "../../core/sampling.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { ServerClient } from "../../engines/server/client.js";
+import { formGrammar } from "../../grammar/form.js";
 import { summaryGrammar } from "../../grammar/summary.js";
 import type { Margins } from "../../thinking/plan.js";
 import { isDuration, MAX_BUDGET, secondsOf } from "../../thinking/setting.js";
+import { ActionEvents } from "../action-events.js";
 import { DecodeSpeed } from "../decode-speed.js";
 import type { Model, ModelInfo, StepRequest, StepResult } from "../model.js";
 import { retryLostConnection, retryQuietly } from "../retry.js";
@@ -23,6 +25,11 @@ export interface ChatSettings extends Margins {
 
 /** A budget that no thought reaches. */
 const MAX_INT32 = 2 ** 31 - 1;
+
+/** The grammar admits no thought, so it would not admit the close that a spent budget forces either. */
+function underGrammar(grammar: string): object {
+  return { grammar, thinking_budget_tokens: MAX_INT32 };
+}
 
 /** llama-server's chat endpoint: the server writes the prompt, holds the budget and parses the calls. */
 export class ChatModel implements Model {
@@ -74,9 +81,7 @@ export class ChatModel implements Model {
     const body = {
       ...withThinking(chatPrompt(transcript, [], this.template), false),
       ...this.#sampler({ transcript }),
-      grammar: summaryGrammar(),
-      // The grammar admits no thought, so it would not admit the close that a spent budget forces either.
-      thinking_budget_tokens: MAX_INT32,
+      ...underGrammar(summaryGrammar()),
       max_tokens: maxTokens,
     };
     let summary = "";
@@ -88,15 +93,15 @@ export class ChatModel implements Model {
   }
 
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
-    const { step, transcript, action, final, maxTokens = Infinity, signal } = request;
-    const seconds = isDuration(request.thinking) && !final ? secondsOf(request.thinking) : undefined;
+    const { step, transcript, action, maxTokens = Infinity, signal } = request;
+    const seconds = isDuration(request.thinking) ? secondsOf(request.thinking) : undefined;
     const timed = seconds && this.#speed.tokensIn(seconds);
-    const thinking = timed ? Math.min(timed, MAX_BUDGET) : request.thinking;
+    const thinking = action.form ? "off" : timed ? Math.min(timed, MAX_BUDGET) : request.thinking;
     const { contextSize } = this.info;
     const started = performance.now();
     const promptTokens = await this.#measure(transcript, signal);
     requireRoom(promptTokens, contextSize);
-    const conditions = { ...this.settings, thinking, final, maxTokens, contextSize, promptTokens };
+    const conditions = { ...this.settings, thinking, maxTokens, contextSize, promptTokens };
     const plan = planChat(conditions, this.template.thinkingSwitch);
     const { variant: prelude, budget, sent } = plan;
     yield { type: "step_started", step, prelude, budget };
@@ -105,14 +110,17 @@ export class ChatModel implements Model {
     const body = {
       ...(sent ? { ...withThinking(prompt, sent.enabled), thinking_budget_tokens: sent.tokens } : prompt),
       ...this.#sampler(request),
-      tool_choice: action.prose ? "auto" : "required",
+      tool_choice: action.prose || action.mayEnd ? "auto" : "required",
       parallel_tool_calls: this.template.parallelCalls && action.maxCalls !== 1,
       // The server's grammar for a format has no calls in it. Beside tools, the format is left to the caller's check.
       ...(action.json && action.tools.length === 0 && jsonFormat(action.json)),
+      ...(action.form && underGrammar(formGrammar(action.form))),
       // All the context that is left, in which the clamp has kept room for the thought and the action.
       max_tokens: Math.min(contextSize - promptTokens, maxTokens),
     };
     const output = new ChatOutput(action);
+    const events = new ActionEvents(step);
+    const { markers } = this.template;
     let measured = false;
     this.#speed.beginThought();
     for await (const chunk of complete(this.client, body, signal)) {
@@ -124,7 +132,10 @@ export class ChatModel implements Model {
       const split = output.push(chunk);
       if (split.thought) yield { type: "thought_delta", step, text: split.thought, tokens: output.thoughtTokens };
       if (split.thought.trim()) yield* this.#warnings.duringThought(plan, output.thoughtTokens);
-      if (split.action) yield { type: "action_delta", step, text: split.action, tokens: output.actionTokens };
+      if (split.action) {
+        yield { type: "action_delta", step, text: split.action, tokens: output.actionTokens };
+        yield* events.grew(split.action, () => markers.settled(output.peek()));
+      }
       if (split.thought) this.#speed.note(output.thoughtTokens);
       measured = seconds !== undefined && !timed && this.#speed.tokensIn(seconds) !== undefined;
       if (measured || output.fault?.kind === "repetition") break;
@@ -133,7 +144,6 @@ export class ChatModel implements Model {
     if (measured) return yield* this.#attempt(request);
     yield* this.#warnings.afterStep(plan);
 
-    const { markers } = this.template;
     const { fault, ...outcome } = output.finish();
     const usage = {
       prelude,
@@ -147,12 +157,16 @@ export class ChatModel implements Model {
       durationMs: Math.round(performance.now() - started),
     };
     const words = markers.restore({ reasoning: output.reasoning, ...outcome });
-    return { entry: { role: "assistant", prelude, ...words }, usage, fault };
+    const told = yield* events.ended(fault ? { prose: markers.restore(output.peek().prose), calls: [] } : words);
+    return { entry: { role: "assistant", prelude, ...words }, ...told, beganCall: output.beganCall, usage, fault };
   }
 
-  #sampler(request: Pick<StepRequest, "transcript" | "sampling" | "seed">): object {
-    const { temperature, topP, topK, minP, presencePenalty } = { ...this.settings.sampling, ...request.sampling };
-    const seed = stepSeed(request.seed ?? this.settings.seed, request.transcript.entries.length);
+  #sampler(request: Pick<StepRequest, "transcript" | "sampling" | "seed" | "attempt">): object {
+    const { temperature, topP, topK, minP, presencePenalty } = forAttempt(
+      { ...this.settings.sampling, ...request.sampling },
+      request.attempt,
+    );
+    const seed = stepSeed(request.seed ?? this.settings.seed, request.transcript.entries.length, request.attempt);
     return { temperature, top_p: topP, top_k: topK, min_p: minP, presence_penalty: presencePenalty, seed };
   }
 }

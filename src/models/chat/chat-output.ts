@@ -13,7 +13,7 @@ export interface Outcome {
 }
 
 /** How a call starts in the text of an action. The server keeps the model's own spelling to itself. */
-export function callOpening(tool: string): string {
+function callOpening(tool: string): string {
   return `\n${tool} `;
 }
 
@@ -33,8 +33,10 @@ export class ChatOutput {
   constructor(private readonly action: Action) {}
 
   push({ choices: [choice], timings, usage, error }: ChatChunk): Split {
-    const thought = choice?.delta.reasoning_content ?? "";
-    let action = choice?.delta.content ?? "";
+    const [reasoning, content] = [choice?.delta.reasoning_content ?? "", choice?.delta.content ?? ""];
+    // A form's grammar admits no thought, but where the template opens one regardless, the server takes it for that.
+    const thought = this.action.form ? "" : reasoning;
+    let action = this.action.form ? reasoning + content : content;
     this.reasoning += thought;
     this.#prose += action;
     for (const { index, function: part = { name: "", arguments: "" } } of choice?.delta.tool_calls ?? []) {
@@ -55,9 +57,22 @@ export class ChatOutput {
     // Whatever the arguments look like: the server closes the strings and braces of a call that was cut.
     if (choice?.finish_reason === "length") this.fault = { kind: "truncated" };
     else if (error) this.fault = { kind: "malformed", detail: "it is not in the format of your tools" };
-    else if (this.#repetition.push(action, this.#calls.size === 0 && !this.action.json))
+    else if (this.#repetition.push(action, this.#calls.size === 0 && !this.action.json && !this.action.form))
       this.fault ??= { kind: "repetition" };
     return { thought, action };
+  }
+
+  get beganCall(): boolean {
+    return this.#calls.size > 0;
+  }
+
+  /** What is sure of the action so far. Arguments can be read at their end, or amid a string. */
+  peek(): Outcome {
+    const calls = [...this.#calls.values()].map(({ name, json }) => {
+      const args = parseJson(json) ?? parseJson(`${json}"}`);
+      return { name, args: isRecord(args) ? args : {} };
+    });
+    return { prose: this.#prose.trim(), calls };
   }
 
   /** The whole action, or none of it. */

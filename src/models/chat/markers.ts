@@ -7,6 +7,8 @@ const ZERO_WIDTH_SPACE = "\u200B";
 /** Punctuation around a word, which a tokenizer makes one token of only when it was added as such. */
 const MARKER_SHAPE = /^[\p{P}\p{S}](\S*\p{L}\S*|\|\S+\|)[\p{P}\p{S}]$/u;
 
+const UNSETTLED_END = /\u200B\S{0,64}$/;
+
 /**
  * The server tokenizes a rendered prompt whole, so a marker in a message would become a structural token. A zero-width
  * space after its first character prevents that. Text that has such spaces there gets one more, so `restore` is exact.
@@ -30,6 +32,11 @@ export class Markers {
   /** So that text which the model copies from a file into an edit still matches the file. */
   restore<Value>(value: Value): Value {
     return mapStrings(value, (text) => text.replace(this.#gaps, (gap) => gap.slice(1)));
+  }
+
+  /** `restore` for text that is still growing, less an end that may yet become a defused marker. */
+  settled<Value>(value: Value): Value {
+    return mapStrings(this.restore(value), (text) => text.replace(UNSETTLED_END, ""));
   }
 }
 

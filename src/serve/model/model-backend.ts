@@ -2,9 +2,9 @@ import type { CurbEvent } from "../../core/events.js";
 import { spacedJson } from "../../core/json.js";
 import type { Sampling } from "../../core/sampling.js";
 import type { Entry, Transcript } from "../../core/transcript.js";
-import type { Model, ModelInfo, StepRequest } from "../../models/model.js";
+import { type Model, type ModelInfo, type StepRequest, stepBudget } from "../../models/model.js";
 import { type Margins, promptLimit } from "../../thinking/plan.js";
-import { type Thinking, thinkingForStep } from "../../thinking/setting.js";
+import type { Thinking } from "../../thinking/setting.js";
 import type { Backend, Job } from "../backend.js";
 import { type MeasuredPrompt, measurePrompt, requireFit } from "../context-check.js";
 import { Conversations, historyKeys, keyAfter } from "../conversations.js";
@@ -46,7 +46,7 @@ export class ModelBackend implements Backend {
 
   async prepare(request: ChatRequest, signal: AbortSignal): Promise<Job> {
     const history = toHistory(request.messages);
-    const thinking = thinkingForStep(requestedThinking(request) ?? this.settings.thinking, history.entries);
+    const thinking = stepBudget(this.info, requestedThinking(request) ?? this.settings.thinking, history.entries);
     const schemas = this.#schemas.for(request);
     const action = requestedAction(request, schemas);
     const keys = historyKeys(request, history);
@@ -70,7 +70,6 @@ export class ModelBackend implements Backend {
       transcript: prompt.transcript,
       action,
       thinking,
-      final: false,
       sampling: requestedSampling(request),
       seed: request.seed,
       maxTokens: request.max_completion_tokens ?? request.max_tokens,

@@ -1,4 +1,5 @@
-import type { CurbEvent, DeltaEvent } from "../../../core/events.js";
+import type { CurbEvent } from "../../../core/events.js";
+import { ActionText } from "../../output/action-text.js";
 
 /** The tail is cut back in large bites, so that its lines seldom wrap anew. */
 const TAIL_CHARS = 1000;
@@ -16,6 +17,7 @@ export class Activity {
   thought = "";
   contextUsed?: number;
   tokensPerSecond?: number;
+  readonly #action = new ActionText();
   #budget: number | null = null;
   #promptTokens = 0;
   #thoughtTokens = 0;
@@ -47,11 +49,16 @@ export class Activity {
         this.thought += event.text;
         this.#thoughtTokens = event.tokens;
         this.#advance("thinking", event.tokens, this.#budget);
-        this.#generated(event, event.tokens);
+        this.#generated(event.tokens);
+        this.#show(event.text);
         break;
       case "action_delta":
         this.#advance("acting", event.tokens, null);
-        this.#generated(event, this.#thoughtTokens + event.tokens);
+        this.#generated(this.#thoughtTokens + event.tokens);
+        break;
+      case "prose_delta":
+      case "call_delta":
+        this.#show(this.#action.add(event));
         break;
       case "llm_completion":
         this.contextUsed = event.promptTokens + event.completionTokens;
@@ -82,9 +89,12 @@ export class Activity {
     Object.assign(this, { phase, done, total });
   }
 
-  #generated({ text }: DeltaEvent, stepTokens: number): void {
-    this.tail += text;
+  #show(text: string): void {
+    this.tail = this.tail ? this.tail + text : text.trimStart();
     if (this.tail.length > 2 * TAIL_CHARS) this.tail = this.tail.slice(-TAIL_CHARS).toWellFormed();
+  }
+
+  #generated(stepTokens: number): void {
     this.tokensPerSecond = this.#phaseSpeed || this.tokensPerSecond;
     this.contextUsed = this.#promptTokens + stepTokens;
   }

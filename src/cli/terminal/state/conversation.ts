@@ -6,7 +6,7 @@ import { UsageError } from "../../../core/errors.js";
 import type { CurbEvent } from "../../../core/events.js";
 import type { Model, ModelInfo } from "../../../models/model.js";
 import type { SessionSummary } from "../../../sessions/store.js";
-import { DEFAULT_BUDGET, type Thinking } from "../../../thinking/setting.js";
+import type { Thinking } from "../../../thinking/setting.js";
 import type { Approval, ApprovalRequest } from "../../../tools/permissions.js";
 import { openingBlocks, userBlock } from "../text/messages.js";
 import type { Approvals } from "./approvals.js";
@@ -57,9 +57,9 @@ export class Conversation {
     return this.agent.transcript.entries.length === 0;
   }
 
-  /** With none chosen, the chat engine leaves the budget to its server. */
+  /** With none chosen, a model may leave the budget to its server. */
   get thinking(): Thinking | "as the server sets" {
-    return this.agent.thinking ?? (this.model.engine === "chat" ? "as the server sets" : DEFAULT_BUDGET);
+    return this.agent.thinking ?? this.model.defaultBudget ?? "as the server sets";
   }
 
   set thinking(value: Thinking) {

@@ -1,7 +1,6 @@
-import { intentOf } from "../../../agent/intent.js";
 import type { LlmCompletionEvent } from "../../../core/events.js";
 import { clip, counted } from "../../../core/text.js";
-import type { Entry } from "../../../core/transcript.js";
+import { type Entry, replyOf } from "../../../core/transcript.js";
 import type { ModelInfo } from "../../../models/model.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { markdownRows } from "./markdown.js";
@@ -55,7 +54,7 @@ export function openingBlocks(opening: Opening, entries: readonly Entry[], width
 /** The end of a resumed conversation: what the user said and the model replied. */
 function recapBlocks(entries: readonly Entry[], width: number): Block[] {
   const messages = entries.flatMap((entry) => {
-    const text = entry.role === "user" ? entry.text : entry.role === "assistant" && intentOf(entry, []).reply;
+    const text = entry.role === "user" ? entry.text : replyOf(entry);
     return text ? [{ role: entry.role, text }] : [];
   });
   const left = messages.length - RECAP_MESSAGES;

@@ -1,0 +1,95 @@
+import { REPLY_TOOL } from "../core/calls.js";
+import type { CurbEvent, StepEvent } from "../core/events.js";
+import { type StepRequest, type StepResult, stepBudget } from "../models/model.js";
+import type { Action } from "../profiles/step-grammar.js";
+import { type Budget, finalBudget } from "../thinking/setting.js";
+import { allowsProse, lastStepSucceeded } from "./action-rule.js";
+import { isWork } from "./run-calls.js";
+import type { Direction } from "./supervisor.js";
+import type { TurnContext } from "./turn-context.js";
+import { STALL_QUESTION } from "./wording.js";
+
+/** Prose that ends like this, in any language, leads up to something that is not there. */
+const OPEN_END = /(?:[:\uFF1A\u2026]|\.\.\.)[\s*_]*$/;
+
+export interface StepOrder extends Direction {
+  readonly step: number;
+  readonly final: boolean;
+}
+
+/** Has the model write the next step of the conversation. */
+export async function* modelStep(context: TurnContext, order: StepOrder): AsyncGenerator<CurbEvent, StepResult> {
+  const { model, preamble, journal, settings, control, signal } = context;
+  const request: StepRequest = {
+    step: order.step,
+    transcript: { preamble, entries: journal.entries },
+    action: actionFor(context, order),
+    thinking: budgetNow(context, order),
+    attempt: order.attempt,
+    takesBareCalls: settings.takesBareCalls,
+    control,
+    signal,
+  };
+  const result = yield* withRepliesAsProse(model.step(request));
+  const { calls, prose } = result.entry;
+  const mayStall = calls.length === 0 && OPEN_END.test(prose) && request.action.tools.some(isWork);
+  return mayStall ? yield* askForCall(context, request, result) : result;
+}
+
+export function budgetNow(
+  { model, journal, settings }: TurnContext,
+  { final = false, attempt = 1 }: Partial<StepOrder> = {},
+): Budget | undefined {
+  const budget = stepBudget(model.info, settings.thinking, journal.entries);
+  if (final) return budget && finalBudget(budget);
+  return settings.thinking === "adaptive" && typeof budget === "number" ? budget * attempt : budget;
+}
+
+function actionFor({ tools, journal, settings, output }: TurnContext, { final, mustAct }: StepOrder): Action {
+  const offered = tools();
+  if (mustAct && !final) return { tools: offered.filter(isWork), prose: false };
+  const prose = offered.every(isWork) || allowsProse(settings.actionRule, lastStepSucceeded(journal.entries));
+  return { tools: final ? offered.filter((tool) => !isWork(tool)) : offered, prose, json: output?.json };
+}
+
+/** The question leaves no trace: the prose gains the calls that answer it, or stays as it was. */
+async function* askForCall(
+  { model }: TurnContext,
+  request: StepRequest,
+  stalled: StepResult,
+): AsyncGenerator<CurbEvent, StepResult> {
+  const { step, transcript, action } = request;
+  yield { type: "llm_completion", step, ...stalled.usage };
+  const { entry, callIds, usage } = yield* model.step({
+    ...request,
+    transcript: {
+      ...transcript,
+      entries: [...transcript.entries, stalled.entry, { role: "notice", text: STALL_QUESTION }],
+    },
+    action: { tools: action.tools.filter(isWork), prose: false, mayEnd: true },
+    thinking: request.thinking && "off",
+  });
+  if (entry.calls.length === 0) return { ...stalled, usage };
+  return { ...stalled, entry: { ...stalled.entry, calls: entry.calls, sampled: undefined }, callIds, usage };
+}
+
+/** To people, the text of a `reply` call is prose. */
+async function* withRepliesAsProse(
+  events: AsyncGenerator<StepEvent, StepResult>,
+): AsyncGenerator<StepEvent, StepResult> {
+  let result!: StepResult;
+  async function* all(): AsyncGenerator<StepEvent> {
+    result = yield* events;
+  }
+  let hasProse = false;
+  for await (const event of all()) {
+    if (event.type !== "call_delta" || event.tool !== REPLY_TOOL) {
+      hasProse = event.type === "prose_delta" || (hasProse && event.type !== "step_started");
+      yield event;
+    } else if (event.phase === "started" ? hasProse : event.text) {
+      yield { type: "prose_delta", step: event.step, text: event.text || "\n\n" };
+      hasProse = true;
+    }
+  }
+  return result;
+}

@@ -1,0 +1,26 @@
+import { DELEGATE_TOOL } from "../agent/subagents/delegate.js";
+import { UsageError } from "../core/errors.js";
+import type { Tool } from "../tools/tool.js";
+
+export interface ChosenBuiltins {
+  readonly builtins: readonly Tool[];
+  readonly delegates: boolean;
+}
+
+/** The built-in tools that are wanted, all by default. One of the user's own takes the place of its namesake. */
+export function chooseBuiltins(
+  all: readonly Tool[],
+  wanted: readonly string[] | undefined,
+  own: readonly Tool[],
+): ChosenBuiltins {
+  const names = [...all.map(({ name }) => name), DELEGATE_TOOL];
+  const unknown = wanted?.find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    throw new UsageError(
+      `The option "builtinTools" names ${JSON.stringify(unknown)}: use some of ${names.join(", ")}.`,
+    );
+  }
+  const isChosen = (name: string): boolean =>
+    (wanted ?? names).includes(name) && !own.some((tool) => tool.name === name);
+  return { builtins: all.filter(({ name }) => isChosen(name)), delegates: isChosen(DELEGATE_TOOL) };
+}

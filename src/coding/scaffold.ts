@@ -1,0 +1,52 @@
+import type { ActionRule } from "../agent/action-rule.js";
+
+export const SCAFFOLD_CHOICES = ["auto", "light", "guided"] as const;
+export type ScaffoldChoice = (typeof SCAFFOLD_CHOICES)[number];
+
+/** Every choice that depends on how capable the model is. */
+export interface Scaffold {
+  readonly name: Exclude<ScaffoldChoice, "auto">;
+  readonly systemPrompt: string;
+  readonly actionRule: ActionRule;
+  /** The fewest words and arguments in the tools' descriptions, and hints in their results. */
+  readonly terseTools: boolean;
+  readonly takesBareCalls: boolean;
+}
+
+const GUIDED_BELOW_PARAMETERS = 7e9;
+
+const GUIDED: Scaffold = {
+  name: "guided",
+  systemPrompt: `You are a coding agent. Paths are relative to the current directory.
+Do the task yourself by calling tools. Be brief: do not explain, just make the next call.
+Never guess what a file holds: if its text is not shown, read it.
+To change a file, use edit. To run, move or delete files, use shell.
+If a test fails, fix the code that it tests, not the test.
+When the task is done, answer in one sentence, unless more was asked for.`,
+  actionRule: "by-state",
+  terseTools: true,
+  takesBareCalls: true,
+};
+
+const LIGHT: Scaffold = {
+  name: "light",
+  systemPrompt: `You are a coding agent, working in the user's project. Paths are relative to its root, where each command starts.
+Find and read the code that matters before you change it, and follow the project's conventions. Make calls that don't depend on each other in one step.
+Change what the task needs and no more. When a test fails, fix its cause; change a test only if the test is wrong, and say so.
+After a change, run the tests or the program. Never claim what you have not seen.
+Text with no call ends your turn and is your answer: make it as long as it needs to be, and say what is left undone. If the request is unclear, ask.`,
+  actionRule: "always-free",
+  terseTools: false,
+  takesBareCalls: false,
+};
+
+/** A model of unknown size is taken to be capable. */
+export function chooseScaffold(choice: ScaffoldChoice = "auto", parameters: number = Infinity): Scaffold {
+  return choice === "guided" || (choice === "auto" && parameters < GUIDED_BELOW_PARAMETERS) ? GUIDED : LIGHT;
+}
+
+export function describeScaffold(choice: ScaffoldChoice = "auto", parameters?: number): string {
+  const size =
+    parameters === undefined ? "unknown size" : `${Number((parameters / 1e9).toPrecision(2))} billion parameters`;
+  return `${chooseScaffold(choice, parameters).name}, ${choice === "auto" ? `for a model of ${size}` : "as set"}`;
+}

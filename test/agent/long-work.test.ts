@@ -1,0 +1,160 @@
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { readSidecars } from "../../src/sessions/sidecars.js";
+import { scriptEngine } from "../support/script-engine.js";
+import { callText as call, scriptedAgent } from "../support/scripted.js";
+import { tempFolder } from "../support/workspace.js";
+
+const files = { "a.txt": "alpha\n" };
+const readA = call("read", { path: "a.txt" });
+const reply = (text) => call("reply", { text });
+const SUMMARY = "Done:\n- read the files\nLearned:\n- the code is 42\nStill to do:\n- reply\n";
+
+const start = async (scripts, settings) => scriptedAgent(scriptEngine(), scripts, { files, ...settings });
+
+describe("compaction", () => {
+  const CONTEXT = 15_000;
+  const numbers = (count, from) => Array.from({ length: count }, (_, index) => `${from + index}\n`).join("");
+  const message = "Find the code.\n  Keep   this </think> as it is.";
+
+  /** Steps from `next` until it has none, then a reply; and the summary whenever one is asked for. */
+  function scriptsFrom(steps) {
+    const queue = [...steps];
+    return Array(200).fill(({ grammar }) =>
+      grammar.includes("summary-item") ? SUMMARY : (queue.shift() ?? reply("42")),
+    );
+  }
+
+  test("drops old output first, keeps the latest, and is rare", async () => {
+    const big = Object.fromEntries([1, 2, 3, 4, 5, 6].map((at) => [`f${at}`, numbers(350, at * 1000)]));
+    const reads = Object.keys(big).map((path) => call("read", { path }));
+    const { run, agent, requests } = await scriptedAgent(
+      scriptEngine("qwen3", { contextSize: CONTEXT }),
+      scriptsFrom(reads),
+      { files: big },
+    );
+    const { of, reply: answer } = await run(message);
+    expect(of("compaction")).toMatchObject([{ summarized: false }]);
+    const outputs = agent.transcript.entries.flatMap((entry) => entry.results?.[0].output ?? []);
+    expect(outputs[0]).toContain("Removed to save room");
+    expect(outputs.at(-1)).toBe(big.f6);
+    expect(agent.transcript.entries[0].text).toBe(message);
+    expect(Math.min(...requests.map(({ maxTokens }) => maxTokens))).toBeGreaterThanOrEqual(1024);
+    expect(answer).toBe("42");
+  });
+
+  describe("where two files do not fit together", () => {
+    const files = { a: numbers(800, 1000), b: numbers(800, 2000) };
+    const hooks = { system: "Help.", builtinTools: ["read", "write"] };
+    const [a, b] = [call("read", { path: "a" }), call("read", { path: "b" })];
+    const startWith = async (steps) =>
+      scriptedAgent(scriptEngine("qwen3", { contextSize: 10_000 }), scriptsFrom(steps), {
+        files,
+        hooks,
+        safetyMargin: 2048,
+      });
+
+    test("the one that was just read can be replaced, and the other not", async () => {
+      const writes = ["b", "a"].map((path) => call("write", { path, content: "new" }));
+      const { of } = await (await startWith([a, b, ...writes])).run();
+      expect(of("compaction").length).toBeGreaterThan(0);
+      expect(of("tool_result").map(({ ok }) => ok)).toEqual([true, true, true, false]);
+    });
+
+    test("reading them by turns is still a loop", async () => {
+      const scripts = Array(40).fill(({ grammar }, turn) =>
+        grammar.includes("summary-item") ? SUMMARY : grammar.includes("read") ? [a, b][turn % 2] : reply("Stuck."),
+      );
+      const { run } = await scriptedAgent(scriptEngine("qwen3", { contextSize: 10_000 }), scripts, {
+        files,
+        hooks,
+        safetyMargin: 2048,
+        maxSteps: 12,
+      });
+      expect((await run()).end.reason).toBe("loop_guard");
+    });
+  });
+
+  test("a message that can never fit is refused, and the session goes on", async () => {
+    const { run } = await scriptedAgent(scriptEngine("qwen3", { contextSize: CONTEXT }), [reply("Yes.")]);
+    await expect(run(numbers(5000, 0))).rejects.toThrow(/too long.*--context/);
+    expect((await run("Short.")).reply).toBe("Yes.");
+  });
+
+  test("goes on when the context is 94% full and 5 MB of output follow", async () => {
+    const flood = call("shell", { command: "head -c 3750000 /dev/urandom | base64" });
+    const scripts = scriptsFrom([]);
+    scripts[0] = ({ prompt }) => `${numbers(5000, 0).slice(0, 0.94 * CONTEXT - prompt.length)}</think>${flood}`;
+    const settings = { thinking: "unbounded", safetyMargin: 0, expectedOutput: 100 };
+    scripts.fill(({ grammar }) => (grammar.includes("summary-item") ? SUMMARY : `</think>${reply("42")}`), 1);
+    const { of, reply: answer } = await (
+      await scriptedAgent(scriptEngine("qwen3", { contextSize: CONTEXT }), scripts, settings)
+    ).run();
+    expect(of("compaction")[0].tokensBefore).toBeGreaterThan(CONTEXT);
+    expect(of("compaction")[0].tokensAfter).toBeLessThan(0.85 * CONTEXT);
+    expect(answer).toBe("42");
+  });
+
+  test("summarizes many small steps, and a resume starts from the summary", async () => {
+    const steps = Array.from({ length: 30 }, (_, at) => call("shell", { command: `seq -s, ${at}00 ${at}60` }));
+    const first = await scriptedAgent(scriptEngine("qwen3", { contextSize: CONTEXT }), scriptsFrom(steps));
+    expect((await first.run(message)).of("compaction")[0].summarized).toBe(true);
+    const { entries } = first.agent.transcript;
+    expect(entries.slice(0, 2)).toMatchObject([{ text: message }, { text: expect.stringContaining(SUMMARY) }]);
+    await first.agent.dispose();
+    const resumed = await scriptedAgent(scriptEngine("qwen3", { contextSize: CONTEXT }), [], {
+      home: first.home,
+      resume: first.agent.sessionId,
+    });
+    expect(resumed.agent.transcript.entries).toEqual(JSON.parse(JSON.stringify(entries)));
+  });
+});
+
+describe("subagents", () => {
+  const delegate = (type, goal = "Look at a.txt") => call("delegate", { goal, type });
+  const sidecarsOf = ({ home, agent }) => readSidecars(join(home, "sessions", agent.sessionId), expect.unreachable);
+
+  test.each([true, false])("a worker's write follows the parent's permission (yes: %s)", async (yes) => {
+    const scripts = [delegate("worker"), call("write", { path: "new", content: "x" }), reply("Tried."), "Ok."];
+    const { run, cwd } = await start(scripts, { yes, subagentThinking: "off" });
+    await run();
+    expect(existsSync(join(cwd, "new"))).toBe(yes);
+  });
+
+  test("a type from the config has its own tools and step limit", async () => {
+    const agents = { finder: { tools: ["glob", "nonesuch"], maxSteps: 2 } };
+    const scripts = [delegate("finder"), { ungrammatical: readA }, reply("No luck."), reply("Ok.")];
+    const started = await start(scripts, { agents, subagentThinking: "off" });
+    const { of } = await started.run();
+    expect(of("tool_result")).toMatchObject([{ ok: false, output: expect.stringMatching(/max_steps.*No luck/) }]);
+    expect(await sidecarsOf(started)).toMatchObject([{ toolsUsed: [], error: "max_steps" }]);
+  });
+
+  test("an abort stops the child, and its sidecar says so", async () => {
+    const started = await start([delegate("worker"), call("shell", { command: "sleep 30" })], {
+      subagentThinking: "off",
+    });
+    const controller = new AbortController();
+    for await (const { event } of started.agent.run("Go.", { signal: controller.signal })) {
+      if (event?.type === "tool_call") controller.abort();
+    }
+    expect(await sidecarsOf(started)).toMatchObject([{ result: null, error: "interrupted" }]);
+  });
+});
+
+test.each([
+  ["over the limit is cut at a line", (cwd) => writeFileSync(join(cwd, "AGENTS.md"), "A rule.\n".repeat(5000)), 1024],
+  [
+    "that links out of the workspace is not read",
+    (cwd) => symlinkSync(join(tempFolder({ x: "A rule." }), "x"), join(cwd, "AGENTS.md")),
+    0,
+  ],
+])("an AGENTS.md %s, aloud", async (_, make, rules) => {
+  const [cwd, onSetupEvent] = [tempFolder(), vi.fn()];
+  make(cwd);
+  const { agent, home } = await start([], { cwd, hooks: { onSetupEvent } });
+  expect(agent.transcript.preamble.system.split("A rule.").length - 1).toBe(rules);
+  expect(onSetupEvent.mock.calls.at(-1)[0].message).toContain("AGENTS.md");
+  expect(readFileSync(join(home, "sessions", `${agent.sessionId}.ndjson`), "utf8").includes("A rule.")).toBe(rules > 0);
+});
