@@ -51,12 +51,12 @@ export function profileFor(config: Pick<Config, "profile" | "maxCalls">, templat
   return { ...profile, maxCalls: config.maxCalls ?? profile.maxCalls };
 }
 
-export async function openModel(config: Config, setup: Setup): Promise<Model> {
+export async function openModel(config: Config, setup: Setup, engineFor = openEngine): Promise<Model> {
   if (config.engine === "chat" && config.server !== undefined) {
     const { emit, signal } = setup;
     return openChatModel({ ...config, url: config.server, contextSize: config.context, emit, signal });
   }
-  const engine = await openEngine(config, setup);
+  const engine = await engineFor(config, setup);
   try {
     return await GrammarModel.create(engine, profileFor(config, engine.info.chatTemplate), config);
   } catch (error) {

@@ -44,6 +44,8 @@ export function withBenchFlags(command: Command): Command {
     .option("--timeout <seconds>", "the time that a cell may take (default: 600)")
     .option("--max-steps <n>", "the steps that a cell may take (default: 50)")
     .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
+    .option("--check <command>", "the check of curb's arms; {test} stands for each task's own test")
+    .option("--attempts <n>", "the attempts at a failing check")
     .option("--out <dir>", "where results go; a run that finds some there goes on from them", "curb-bench")
     .option("--report-only", "run nothing, and make the table and the report again from the results in --out")
     .option("-y, --yes", "run the model's shell commands without asking first");

@@ -42,6 +42,8 @@ const cellSchema = z.object({
   reason: z.string(),
   wallMs: z.number(),
   ...metricsSchema.shape,
+  /** At a failing check, where the turn had one. */
+  attempts: z.number().optional(),
   server: z.string().nullable(),
   backend: z.string().nullable(),
   finishedAt: z.string(),

@@ -48,6 +48,13 @@ test.each(["defaults", "pi-budgets"])("the shipped %s.json can share a folder wi
   expect(plan(name)).toEqual(plan("smollm3"));
 });
 
+test("the shipped humanevalfix.json draws 20 unseen tasks for four arms", () => {
+  const path = fileURLToPath(new URL("../../bench/matrices/humanevalfix.json", import.meta.url));
+  const matrix = matrixFrom({ matrix: path, server: ["127.0.0.1:1"] });
+  expect(matrix).toMatchObject({ ids: [[80, 163]], draw: 20 });
+  expect(expandArms(matrix, {}).map(({ name }) => name)).toEqual(["off", "128", "bare", "aider"]);
+});
+
 test("a matrix file may have a BOM and CRLF", () => {
   expect(armsOf('\uFEFF{\r\n"version": 1,\r\n"thinking": ["off"]\r\n}\r\n')).toMatchObject([{ name: "off" }]);
 });
@@ -67,6 +74,8 @@ test.each([
   [{ thinking: ["off", "off"] }, /Two arms are named "off"/],
   [{ arms: [{ name: "a", handoff: false }] }, /arms.0.handoff.*Did you mean "handOff"/],
   [{ arms: [{ name: "a", command: ["x"], thinking: 64 }] }, /never sees "thinking"/],
+  [{ arms: [{ name: "a", command: ["x"], bare: true }] }, /never sees "bare"/],
+  [{ ids: "9-1" }, /"ids" in .*ranges/],
   [{ arms: [{ name: "a", command: ["x"], warmUp: ["x", "{prompt}"] }] }, /off the clock/],
   [{ arms: [{ name: "a", command: ["x", "{server}"] }] }, /add --server/],
   [{ arms: [{ name: "a", command: ["sh", "-c", "x '{prompt}'"] }] }, /could be run as code/],

@@ -19,8 +19,7 @@ export function benchFolder({ tasks = ["one"], prompt = "Write the answer.", mat
   const home = tempFolder();
   const common = [
     "bench",
-    "--tasks",
-    "./tasks",
+    ...(tasks.length > 0 ? ["--tasks", "./tasks"] : []),
     "--out",
     "out",
     "--yes",
@@ -31,6 +30,7 @@ export function benchFolder({ tasks = ["one"], prompt = "Write the answer.", mat
   return {
     cwd,
     home,
+    common,
     read,
     start,
     run: (args, env) => start(args, env).done,

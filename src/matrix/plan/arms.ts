@@ -5,7 +5,7 @@ import { type ConfigSources, loadConfig } from "../../config/load.js";
 import type { Config, Settings } from "../../config/schema.js";
 import { UsageError } from "../../core/errors.js";
 import type { Matrix, Variant } from "./matrix-file.js";
-import { type OutsideHarness, uses } from "./outside-harness.js";
+import { uses } from "./outside-harness.js";
 
 const DEFAULT_THINKING: readonly Settings[] = [
   { thinking: "off" },
@@ -14,11 +14,9 @@ const DEFAULT_THINKING: readonly Settings[] = [
   { thinking: "unbounded" },
 ];
 
-export interface Arm {
-  readonly name: string;
+export interface Arm extends Omit<Variant, "settings"> {
   /** One for each server that may run the arm's cells, or one with no server. */
   readonly configs: readonly [Config, ...Config[]];
-  readonly outside?: OutsideHarness;
 }
 
 type Sources = Pick<ConfigSources, "configFile" | "warn">;
@@ -47,7 +45,7 @@ function configFor(overrides: Settings, cwd: string, sources: Sources): Config {
 }
 
 function armsOf(variant: Variant, { axes, settings }: Matrix, load: (overrides: Settings) => Config): Arm[] {
-  const { outside } = variant;
+  const { outside, bare } = variant;
   const along = (axis: "model" | "engine" | "server"): readonly Settings[] =>
     variant.settings[axis] !== undefined || (outside && axis === "engine") ? [{}] : (axes[axis] ?? [{}]);
   const [models, engines] = [along("model"), along("engine")];
@@ -65,7 +63,7 @@ function armsOf(variant: Variant, { axes, settings }: Matrix, load: (overrides: 
       const configs = [...new Map(loaded.map((config) => [config.server, config])).values()] as [Config, ...Config[]];
       const unfilled = (["server", "model"] as const).find((key) => outside && uses(outside, key) && !configs[0][key]);
       if (unfilled) throw new UsageError(`The arm "${name}" uses {${unfilled}}, but none is named: add --${unfilled}.`);
-      return { name, configs, outside };
+      return { name, configs, outside, bare };
     }),
   );
 }

@@ -4,6 +4,7 @@ import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from
 import type { Config } from "../../config/schema.js";
 import { UsageError } from "../../core/errors.js";
 import { digestOf } from "../../core/text.js";
+import type { ModelInfo } from "../../models/model.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
 import type { ArmRecord } from "../results.js";
 import { hidePaths } from "../run/hide-paths.js";
@@ -36,37 +37,48 @@ async function inspect(arm: Arm, setup: Setup): Promise<InspectedArm> {
     return { ...arm, record: { name, engine: "command", model, thinking: null, settings } };
   }
   if (config.server !== undefined) {
-    const { model, context } = await servedBy(configs, setup);
-    return { ...arm, record: recordOf(name, config, model, { context }) };
+    const served = await servedBy(configs, setup);
+    return { ...arm, record: recordOf(arm, config, served, { context: served.contextSize }) };
   }
   const local = { ...config, model: await findWeights(config, setup) };
   profileFor(local, await findChatTemplate(local, setup));
-  const record = recordOf(name, local, basename(local.model), { modelBytes: statSync(local.model).size });
+  const model = { name: basename(local.model), defaultBudget: DEFAULT_BUDGET };
+  const record = recordOf(arm, local, model, { modelBytes: statSync(local.model).size });
   return { ...arm, configs: [local], record };
 }
 
-async function servedBy(configs: Arm["configs"], setup: Setup): Promise<{ model: string; context: number }> {
+async function servedBy(configs: Arm["configs"], setup: Setup): Promise<ModelInfo> {
   const served = await Promise.all(
     configs.map(async (config) => {
       const model = await openModel(config, setup);
       await model.dispose();
-      return { model: model.info.name, context: model.info.contextSize };
+      return model.info;
     }),
   );
-  const described = served.map(({ model, context }) => `${model} with a context of ${context}`);
+  const described = served.map(({ name, contextSize }) => `${name} with a context of ${contextSize}`);
   const odd = described.findIndex((each) => each !== described[0]);
-  if (odd < 0) return served[0] as (typeof served)[number];
+  if (odd < 0) return served[0] as ModelInfo;
   throw new UsageError(
     `${configs[0].server} runs ${described[0]}, but ${configs[odd]?.server} runs ${described[odd]}: servers that share cells must run the same.`,
   );
 }
 
-function recordOf(name: string, config: Config, model: string, facts: object): ArmRecord {
+function recordOf(
+  { name, bare }: Arm,
+  config: Config,
+  model: Pick<ModelInfo, "name" | "defaultBudget">,
+  facts: object,
+): ArmRecord {
   const { engine, model: _, thinking, mcpServers, ...plain } = config;
   // By name alone, since their commands, variables and headers may hold keys.
-  const rest = { ...plain, mcpServers: mcpServers && Object.keys(mcpServers) };
+  const rest = { ...plain, bare: bare || undefined, mcpServers: mcpServers && Object.keys(mcpServers) };
   const kept = Object.entries(rest).filter(([key, value]) => value !== undefined && !UNRECORDED.includes(key));
-  // With no budget chosen, the chat engine leaves it to the server.
-  const budget = thinking ?? (engine === "chat" ? null : DEFAULT_BUDGET);
-  return { name, engine, model, thinking: budget, settings: hidePaths({ ...Object.fromEntries(kept), ...facts }) };
+  const budget = thinking ?? model.defaultBudget ?? null;
+  return {
+    name,
+    engine,
+    model: model.name,
+    thinking: budget,
+    settings: hidePaths({ ...Object.fromEntries(kept), ...facts }),
+  };
 }

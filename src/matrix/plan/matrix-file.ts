@@ -34,6 +34,7 @@ const fileSchema = z
     arms: z.array(
       z.looseObject({
         name: z.string().regex(/^\P{Cc}{1,40}$/u, "use one line of up to 40 characters"),
+        bare: z.boolean().optional(),
         command: z.array(z.string()).min(1).optional(),
         warmUp: z.array(z.string()).min(1).optional(),
         env: z.record(z.string(), z.string()).optional(),
@@ -46,6 +47,8 @@ const fileSchema = z
 export interface Variant {
   readonly name: string;
   readonly settings: Settings;
+  /** One plain request in place of the agent. */
+  readonly bare?: boolean;
   readonly outside?: OutsideHarness;
 }
 
@@ -78,7 +81,7 @@ export function readMatrixFile(path: string): Matrix {
   const axis = (key: Axis, name: "servers" | "models" | "engines" | "thinking"): Settings[] | undefined =>
     file[name]?.map((value) => checked({ [key]: value }, () => name));
 
-  const variants = (file.arms ?? []).map(({ name, command, warmUp, env, ...values }, index): Variant => {
+  const variants = (file.arms ?? []).map(({ name, bare, command, warmUp, env, ...values }, index): Variant => {
     const where = `The arm "${name}" in ${path}`;
     const settings = checked(values, (key) => `arms.${index}.${key}`);
     if (settings.seed !== undefined)
@@ -86,9 +89,11 @@ export function readMatrixFile(path: string): Matrix {
     if (!command) {
       const extra = env ? "env" : warmUp && "warmUp";
       if (extra) throw new UsageError(`${where} has "${extra}", which only an outside harness takes: add "command".`);
-      return { name, settings };
+      return { name, settings, bare };
     }
-    const stray = Object.keys(settings).find((key) => key !== "model" && key !== "server");
+    const stray = Object.keys({ ...settings, ...(bare && { bare }) }).find(
+      (key) => key !== "model" && key !== "server",
+    );
     if (stray) throw new UsageError(`${where} is an outside harness, which never sees "${stray}": remove it.`);
     const outside = { command, warmUp, env: env ?? {}, folder };
     requireSafePrompt(outside, where);

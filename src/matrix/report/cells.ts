@@ -41,8 +41,15 @@ function passage(kind: string, place: string, text: string): Markup {
   return text ? html`<h3>${kind} <small>${place}</small></h3><pre class="${kind}">${text}</pre>\n` : html``;
 }
 
-function factsOf({ wallMs, ending, steps, completionTokens, thoughtTokens, cuts, repairs }: Cell): string {
-  const counts = { steps, "tokens generated": completionTokens, "of them thought": thoughtTokens, cuts, repairs };
-  const known = Object.entries(counts).filter(([, count]) => count !== null);
+function factsOf({ wallMs, ending, steps, completionTokens, thoughtTokens, cuts, repairs, attempts }: Cell): string {
+  const counts = {
+    steps,
+    "tokens generated": completionTokens,
+    "of them thought": thoughtTokens,
+    cuts,
+    repairs,
+    attempts,
+  };
+  const known = Object.entries(counts).filter(([, count]) => typeof count === "number");
   return [duration(wallMs), `ending: ${ending}`, ...known.map(([name, count]) => `${name}: ${count}`)].join(" · ");
 }

@@ -5,7 +5,7 @@ const COLUMNS = [
   ...["arm", "model", "engine", "thinking", "task", "seed", "solved", "stoppedByItself", "ending", "wallMs"],
   ...METRIC_NAMES,
   ...["reason", "reply", "server", "backend", "curb", "node", "nodeLlamaCpp"],
-  ...["cpu", "cores", "memoryGb", "platform", "finishedAt", "falseClaim", "testPassed"],
+  ...["cpu", "cores", "memoryGb", "platform", "finishedAt", "falseClaim", "testPassed", "attempts"],
 ];
 const MAX_TEXT_CHARS = 500;
 

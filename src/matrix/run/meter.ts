@@ -8,9 +8,13 @@ const ENDS: Partial<Record<CurbEvent["type"], Activity>> = {
   prefill_progress: "prefillMs",
   thought_delta: "thoughtMs",
   action_delta: "actionMs",
+  prose_delta: "actionMs",
+  call_delta: "actionMs",
   llm_completion: "actionMs",
   tool_call: "toolsMs",
+  tool_output: "toolsMs",
   tool_result: "toolsMs",
+  check_finished: "toolsMs",
 };
 
 /** A step's tokens so far, which count even if a timeout comes before its `llm_completion`. */
@@ -23,12 +27,12 @@ interface OpenStep {
 
 /** Adds up a cell's events, its subagents' among them. */
 export class Meter {
+  attempts: number | undefined;
   readonly #sums = {
     ...{ steps: 0, prefillMs: 0, thoughtMs: 0, actionMs: 0, toolsMs: 0 },
     ...{ promptTokens: 0, cachedTokens: 0, completionTokens: 0, thoughtTokens: 0, cuts: 0, repairs: 0 },
   };
   readonly #open = new Map<string, OpenStep>();
-  readonly #invalid = new Set<string>();
   #lastMs = 0;
   #underWay: Activity | undefined;
 
@@ -77,11 +81,11 @@ export class Meter {
         this.#addTokens(event.promptTokens, event.cachedTokens, event.reasoningTokens, event.completionTokens);
         if (event.cut) sums.cuts++;
         break;
-      case "tool_result":
-        if (!event.ok && event.output.startsWith("Invalid arguments:")) this.#invalid.add(agent);
+      case "attempt_started":
+        this.attempts = event.attempt;
         break;
       case "step_finished":
-        if (this.#invalid.delete(agent) || event.summary === "nothing ran") sums.repairs++;
+        if (event.repair) sums.repairs++;
         break;
     }
   }

@@ -2,7 +2,6 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { CurbError } from "../../core/errors.js";
-import { digestOf } from "../../core/text.js";
 import type { Arm } from "../plan/arms.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
 import { type Task, type Verdict, writeOut } from "../tasks/task.js";
@@ -13,6 +12,8 @@ import { shorten, TranscriptRecorder } from "./transcript.js";
 import { pathWithLimits } from "./trial.js";
 import type { Worker } from "./worker-handle.js";
 
+/** As an arm's `check`, it stands for each task's own test. */
+const TASK_TEST = "{test}";
 const UNKNOWN = Object.fromEntries(METRIC_NAMES.map((name) => [name, null])) as Metrics;
 
 export interface CellPlan {
@@ -38,11 +39,19 @@ export async function runCell(
   const [meter, recorder] = [new Meter(), new TranscriptRecorder()];
   try {
     await writeOut(task, "files/", workspace);
+    const test = task.trial?.test?.join(" ");
     const order = {
-      config: { ...config, cwd: workspace, seed },
+      config: {
+        ...config,
+        ...("check" in config && config.check === TASK_TEST && { check: test }),
+        cwd: workspace,
+        seed,
+      },
       outside: arm.outside,
+      bare: arm.bare === true,
       prompt: task.prompt,
-      tag: tagOf(arm.name, task.name, seed),
+      test,
+      sources: task.trial?.sources,
       home,
       path: await pathWithLimits(task.trial, join(folder, "bin")),
       timeoutMs: timeoutSeconds * 1000,
@@ -64,12 +73,13 @@ export async function runCell(
       seed,
       solved: verdict.solved,
       stoppedByItself: ending === "reply",
-      claimedSuccess: ending === "reply",
+      claimedSuccess: ending === "reply" && outcome.checkPassed !== false,
       testPassed: verdict.testPassed,
       ending,
       reason: shorten(verdict.reason),
       wallMs: Math.round(wallMs),
       ...(arm.outside ? UNKNOWN : meter.finish(wallMs)),
+      attempts: meter.attempts,
       server: config.server ?? null,
       backend,
       finishedAt: new Date().toISOString(),
@@ -80,9 +90,4 @@ export async function runCell(
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
-}
-
-/** Opens the cell's first message. A server's cache can't be emptied, but it matches no further than this line. */
-function tagOf(...identity: readonly unknown[]): string {
-  return `Job ${digestOf(JSON.stringify(identity)).slice(0, 6)}.`;
 }

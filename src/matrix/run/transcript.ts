@@ -33,6 +33,12 @@ export class TranscriptRecorder {
       case "tool_result":
         this.#add(event.ok ? "result" : "failure", `${place}, ${event.tool}`, event.output);
         break;
+      case "check_finished":
+        this.#add(event.ok ? "result" : "failure", "check", `$ ${event.command}\n${event.output}`);
+        break;
+      case "attempt_started":
+        this.#add("notice", place, `Attempt ${event.attempt}.`);
+        break;
       case "notice":
         this.#add("notice", place, event.message);
         break;

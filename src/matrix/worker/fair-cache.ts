@@ -1,38 +1,85 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Preamble, Transcript } from "../../core/transcript.js";
+import type { Preamble } from "../../core/transcript.js";
+import type { GenerateRequest, GenerationEvent, TokenEngine } from "../../engines/engine.js";
+import { commonPrefixLength } from "../../engines/request.js";
 import { type Model, stepBudget } from "../../models/model.js";
 import type { Thinking } from "../../thinking/setting.js";
 import { overriding } from "./overriding.js";
 
 /** For a server to notice a dropped request. Until it does, it would send the next one to a cold slot. */
 const SLOT_RELEASE_MS = 1000;
+/** Fewer tokens say more of a request's latency than of the speed of reading. */
+const MIN_TIMED_TOKENS = 16;
 
-/** Opens each conversation with `tag`, a subagent's too, so that nothing cached matches past the system prompt. */
-export function tagged(model: Model, tag: string): Model {
-  const withTag = ({ preamble, entries }: Transcript): Transcript => ({
-    preamble,
-    entries: entries.map((entry, index) =>
-      index === 0 && entry.role === "user" ? { ...entry, preface: `${tag}\n${entry.preface ?? ""}` } : entry,
-    ),
-  });
-  return overriding(model, {
-    step: (request) => model.step({ ...request, transcript: withTag(request.transcript) }),
-    measure: (transcript, signal) => model.measure(withTag(transcript), signal),
-    summarize: (transcript, maxTokens, signal) => model.summarize(withTag(transcript), maxTokens, signal),
-    fork: async (signal) => tagged(await model.fork(signal), tag),
-  });
+/** What an engine has read so far, and in what time. */
+export interface Reading {
+  tokens: number;
+  ms: number;
 }
 
-/** Has the engine read the system prompt before the clock starts, so that every cell begins as warm as the next. */
+interface Sent {
+  readonly prompt: readonly number[];
+  generated: number;
+}
+
+/**
+ * Has the engine read the system prompt before the clock starts, in place of the last cell's conversation. The message
+ * is new each time, so that something is read and timed.
+ */
 export async function warmUp(model: Model, preamble: Preamble, thinking: Thinking | undefined): Promise<void> {
-  const transcript = { preamble, entries: [{ role: "user", text: "Hello." } as const] };
+  const transcript = { preamble, entries: [{ role: "user", text: `Hello ${randomUUID()}.` } as const] };
   const { signal } = new AbortController();
   if (model.info.ownsPrompt) return void (await model.summarize(transcript, 1, signal));
-  // The chat engine's summaries leave the tools out of the prompt.
+  // A server that writes the prompt leaves the tools out of a summary's.
   const action = { tools: preamble.tools, prose: true };
   const request = { step: 1, transcript, action, thinking: stepBudget(model.info, thinking, []), signal };
   for await (const { type } of model.step(request)) {
     if (type === "thought_delta" || type === "action_delta") break;
   }
   await sleep(SLOT_RELEASE_MS);
+}
+
+/**
+ * The engine for one cell. A server keeps prompts in other slots and in RAM, and no request can empty those. Whatever
+ * it reuses beyond a system prompt and the cell's own requests counts as read, and takes the time that reading takes.
+ */
+export function payingItsWay(engine: TokenEngine, reading: Reading, sent: Sent[] = []): TokenEngine {
+  async function* generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
+    const { prompt, sharedPrefix = 0, signal } = request;
+    const own = Math.max(sharedPrefix, ...sent.map((earlier) => reusable(earlier, prompt)));
+    const record = { prompt, generated: 0 };
+    sent.push(record);
+    const started = performance.now();
+    let borrowed = 0;
+    try {
+      for await (const event of engine.generate(request)) {
+        if (event.type === "text") record.generated += event.tokens.length;
+        if (event.type !== "prefill") {
+          yield event;
+          continue;
+        }
+        const { done, total, cached } = event;
+        borrowed = Math.max(0, cached - own);
+        if (done === total && total - cached >= MIN_TIMED_TOKENS) {
+          reading.tokens += total - cached;
+          reading.ms += performance.now() - started;
+        }
+        yield { ...event, cached: cached - borrowed };
+      }
+    } finally {
+      // Not sooner, since a server would go on generating meanwhile.
+      const owedMs = (borrowed * reading.ms) / reading.tokens;
+      if (owedMs > 0) await sleep(owedMs, undefined, { signal }).catch(() => {});
+    }
+  }
+  return overriding(engine, {
+    generate,
+    fork: async (signal) => payingItsWay(await engine.fork(signal), reading, sent),
+  });
+}
+
+function reusable({ prompt, generated }: Sent, next: readonly number[]): number {
+  const shared = commonPrefixLength(prompt, next);
+  return shared === prompt.length ? shared + generated : shared;
 }

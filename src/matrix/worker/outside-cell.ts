@@ -2,23 +2,24 @@ import { mkdir } from "node:fs/promises";
 import { CurbError, messageOf } from "../../core/errors.js";
 import { fillIn, type OutsideHarness, uses } from "../plan/outside-harness.js";
 import { type ProgramResult, runProgram } from "../run/run-program.js";
-import type { Ended, Order, Report } from "./protocol.js";
+import type { Ended, Order, Reporter } from "./protocol.js";
 
 /** Enough for a slow CPU to read a long system prompt. */
 const WARM_UP_MS = 30 * 60_000;
 
 /** One run of an outside harness. Throws only if its program can't be started or warmed up. */
 export async function runOutsideCell(
-  { config, prompt, tag, home, timeoutMs }: Order,
+  { config, prompt, test = "", sources = [], home, timeoutMs }: Order,
   harness: OutsideHarness,
-  report: (message: Report) => void,
+  report: Reporter,
 ): Promise<Ended> {
   const { server = "", model = "", seed, cwd } = config;
-  const values = { prompt: `${tag}\n\n${prompt}`, server, model, seed: String(seed), home, matrix: harness.folder };
+  const values = { prompt, server, model, seed: String(seed), home, matrix: harness.folder };
   const own = Object.entries(harness.env).map(([name, value]) => [name, fillIn(value, values)]);
+  const task = { BENCH_TEST: test, BENCH_SOURCES: sources.join("\n") };
   // Should the command be another curb, its sessions stay out of the user's list too.
-  const env = { ...process.env, CURB_HOME: home, ...Object.fromEntries(own) };
-  const input = uses(harness, "prompt") ? "" : values.prompt;
+  const env = { ...process.env, ...task, CURB_HOME: home, ...Object.fromEntries(own) };
+  const input = uses(harness, "prompt") ? "" : prompt;
   await mkdir(home, { recursive: true });
 
   const run = (words: readonly string[], stdin: string, limitMs: number): Promise<ProgramResult> => {

@@ -7,8 +7,11 @@ import type { Cell } from "../results.js";
 export interface Order {
   readonly config: Config;
   readonly outside: OutsideHarness | undefined;
+  readonly bare: boolean;
   readonly prompt: string;
-  readonly tag: string;
+  /** The failing test's command line and the files to change, where the task's set names them. */
+  readonly test: string | undefined;
+  readonly sources: readonly string[] | undefined;
   /** For the cell's session, or an outside harness's state. */
   readonly home: string;
   /** PATH for the cell's commands. */
@@ -22,6 +25,7 @@ export interface Ended {
   readonly wallMs: number;
   readonly reply?: string;
   readonly error?: string;
+  readonly checkPassed?: boolean;
   readonly log?: string;
   readonly backend?: string;
 }
@@ -33,3 +37,5 @@ export type Report =
   | { readonly type: "started"; readonly backend?: string }
   | { readonly type: "event"; readonly event: CurbEvent; readonly atMs: number }
   | Outcome;
+
+export type Reporter = (message: Report) => void;
