@@ -15,7 +15,7 @@ import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
 import type { Hooks } from "./hooks.js";
 import type { OutputFormat } from "./output.js";
-import { offerTools, planningPreface } from "./planning.js";
+import { heedPlanning, offerTools, planningPreface } from "./planning.js";
 import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
 import { runChild } from "./subagents/run-child.js";
@@ -44,6 +44,8 @@ export interface AgentParts {
   /** What a conversation's first message gets besides its own words. */
   readonly firstPreface?: (message: string) => Promise<string>;
   readonly supervise?: Supervise;
+  /** Comes when a turn has ended, however it did. It must not throw. */
+  readonly afterTurn?: () => Promise<void>;
   /** Stops what was started for this agent alone. */
   readonly onClose?: () => Promise<void>;
 }
@@ -78,7 +80,7 @@ export class Agent<Output = unknown> {
   #running = false;
 
   private constructor(parts: AgentParts) {
-    const { tools } = parts.toolbox;
+    const tools = parts.toolbox.tools.map((tool) => heedPlanning(tool, () => this.plan));
     const { agentTypes: types } = parts;
     const delegate = types
       ? [delegateTool(types, tools, (assignment, signal) => this.#delegate(assignment, signal))]
@@ -166,6 +168,7 @@ export class Agent<Output = unknown> {
     } finally {
       turn.abort();
       await Promise.allSettled(this.#children);
+      await this.#parts.afterTurn?.();
       this.#sideEvents.clear();
       this.#running = false;
     }
@@ -251,7 +254,7 @@ export class Agent<Output = unknown> {
     const { journal } = this.#session;
     const first = !journal.entries.some((entry) => entry.role === "user" && entry.preface);
     const listing = first && (await this.#parts.firstPreface?.(text));
-    const mode = planningPreface(this.plan, journal.entries);
+    const mode = planningPreface(this.plan, journal.entries, this.#parts.toolbox.tools);
     const preface = [listing, mode].filter(Boolean).join("\n\n") || undefined;
     const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
     await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);

@@ -1,7 +1,7 @@
 import { REPLY_TOOL, type ToolSpec } from "../core/calls.js";
 import type { Entry } from "../core/transcript.js";
-import type { Tool } from "../tools/tool.js";
-import { PLANNING_BEGINS, PLANNING_ENDS } from "./wording.js";
+import { readingForm, type Tool } from "../tools/tool.js";
+import { PLANNING_BEGINS, PLANNING_ENDS, PLANNING_WITH_COMMANDS } from "./wording.js";
 
 /** What each step is offered: all of `specs`, or while planning only `reply` and the tools that read. */
 export function offerTools(
@@ -9,14 +9,25 @@ export function offerTools(
   tools: readonly Tool[],
   isPlanning: () => boolean,
 ): () => readonly ToolSpec[] {
-  const names = new Set([REPLY_TOOL, ...tools.flatMap(({ name, effects }) => (effects === "read" ? [name] : []))]);
+  const names = new Set([REPLY_TOOL, ...tools.flatMap((tool) => readingForm(tool)?.name ?? [])]);
   const reading = specs.filter(({ name }) => names.has(name));
   return () => (isPlanning() ? reading : specs);
 }
 
+/** While planning, a tool that has a read-only form runs in that. */
+export function heedPlanning(tool: Tool, isPlanning: () => boolean): Tool {
+  const { readOnlyForm } = tool;
+  if (!readOnlyForm) return tool;
+  return { ...tool, run: (args, context) => (isPlanning() ? readOnlyForm : tool).run(args, context) };
+}
+
 /** What a new message tells the model about planning. */
-export function planningPreface(planning: boolean, entries: readonly Entry[]): string | undefined {
-  if (planning) return PLANNING_BEGINS;
+export function planningPreface(
+  planning: boolean,
+  entries: readonly Entry[],
+  tools: readonly Tool[],
+): string | undefined {
+  if (planning) return tools.some(({ readOnlyForm }) => readOnlyForm) ? PLANNING_WITH_COMMANDS : PLANNING_BEGINS;
   const previous = entries.findLast((entry) => entry.role === "user" && entry.preface);
   return previous?.role === "user" && previous.planning ? PLANNING_ENDS : undefined;
 }

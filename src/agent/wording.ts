@@ -10,6 +10,7 @@ export const FINAL_STEP = "No more tools can be used. Reply now: say what you di
 
 export const PLANNING_BEGINS =
   "Planning: you can only read. Look at the files, then reply with a plan. Change nothing.";
+export const PLANNING_WITH_COMMANDS = `${PLANNING_BEGINS} Commands that only read, such as git log, work.`;
 export const PLANNING_ENDS = "Planning is over: you can change files and run commands again.";
 
 export function undoNotice(paths: readonly string[]): string {

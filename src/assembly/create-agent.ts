@@ -1,4 +1,3 @@
-import { Mutex } from "async-mutex";
 import { Agent } from "../agent/agent.js";
 import type { Hooks } from "../agent/hooks.js";
 import { OutputFormat } from "../agent/output.js";
@@ -17,12 +16,14 @@ import { Session } from "../sessions/session.js";
 import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
 import { outputCharsFor } from "../tools/output/limits.js";
+import { sandboxed } from "../tools/sandboxed.js";
 import type { ValueOf } from "../tools/schema/zod-or-json.js";
 import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
 import { Jobs } from "../workspace/process/jobs.js";
+import { checkpointsFor } from "./checkpoints.js";
 import { chooseBuiltins } from "./choose-tools.js";
-
+import { permissionsFor, startSandbox } from "./guards.js";
 import { openMcpTools } from "./mcp-tools.js";
 import { type Message, startingEntries } from "./messages.js";
 import { openModel } from "./open-model.js";
@@ -102,13 +103,26 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   });
   const jobs = new Jobs();
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
-  const { builtins, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
+  const { builtins: chosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
+  const permissions = permissionsFor(start, ask);
+  const sandbox = await startSandbox(start);
+  const builtins = chosen.map((tool) =>
+    sandbox && tool.name === "shell" ? sandboxed(tool, sandbox, permissions.ask) : tool,
+  );
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
     emit: (event) => onSetupEvent?.(event),
     signal,
+  }).catch(async (error: unknown) => {
+    await sandbox?.close();
+    throw error;
   });
+  const checkpoints = checkpointsFor(start, { builtins, others: [...tools, ...mcp.tools] }, warn);
+
+  async function close(): Promise<void> {
+    await Promise.all([jobs.close().finally(() => sandbox?.close()), mcp.close(), checkpoints.endTurn()]);
+  }
 
   async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
     const now = new Date();
@@ -140,7 +154,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     toolbox: {
       tools: [...builtins, ...tools, ...mcp.tools],
       workspace,
-      permissions: { yes: config.yes ?? false, allow: config.permissions?.allow ?? [], ask: ask && oneAtATime(ask) },
+      permissions,
       maxOutputChars: outputCharsFor(contextSize),
       secrets: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       sqz: config.sqz,
@@ -150,20 +164,15 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     subagentThinking: config.subagentThinking,
     agentTypes: delegates ? { ...BUILTIN_AGENT_TYPES, ...config.agents } : undefined,
     scaffold: scaffold.name,
-    hooks: [hooks],
+    hooks: [hooks, checkpoints.hooks],
+    afterTurn: checkpoints.endTurn,
     output,
     firstPreface: system === undefined ? (message) => firstPreface(message, workspace) : undefined,
-    onClose: async () => void (await Promise.all([jobs.close(), mcp.close()])),
+    onClose: close,
   }).catch(async (error: unknown) => {
-    await mcp.close();
+    await close();
     throw error;
   });
-}
-
-/** Subagents that run together must not put two questions on the screen at once. */
-function oneAtATime(ask: NonNullable<AgentExtras["ask"]>): AgentExtras["ask"] {
-  const question = new Mutex();
-  return (request) => question.runExclusive(() => ask(request));
 }
 
 function warningsTo(listener: AgentExtras["onSetupEvent"]): (message: string) => void {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readConfigFile } from "../config/file.js";
 import { type ConfigSources, loadConfig } from "../config/load.js";
-import { statePaths } from "../config/paths.js";
+import { type StatePaths, statePaths } from "../config/paths.js";
 import type { Config, Settings } from "../config/schema.js";
 import { settingsFromEnv } from "../config/text-settings.js";
 import { validateSettings } from "../config/validate.js";
@@ -23,6 +23,10 @@ export interface Start {
   readonly store: SessionStore;
   /** The folder of the user's config, for the instructions there. */
   readonly userFolder?: string;
+  /** The file that was named in place of the workspace's. */
+  readonly configFile?: string;
+  /** Without these, no checkpoints are taken. */
+  readonly paths?: StatePaths;
   /** Open and locked. */
   readonly resumed?: Session;
   /** What a new session remembers. After a resume, that includes what still applies of that session's own. */
@@ -36,14 +40,16 @@ const REMEMBERED = [...WHICH_MODEL, "context", "scaffold", "thinking", "subagent
 /** Comes before the model is loaded, so that a session that can't be resumed is refused at once. */
 export async function prepareStart(sources: ConfigSources, options: ResumeOptions = {}): Promise<Start> {
   const { env = process.env, warn } = sources;
-  const store = new SessionStore(statePaths(env).sessions);
-  const userFolder = dirname(statePaths(env).userConfig);
+  const paths = statePaths(env);
+  const store = new SessionStore(paths.sessions);
+  const configFile = sources.configFile === undefined ? undefined : resolve(sources.configFile);
+  const places = { userFolder: dirname(paths.userConfig), configFile, paths };
   const chosen: Settings = { ...settingsFromEnv(env), ...sources.overrides };
-  const named = sources.configFile === undefined ? {} : readConfigFile(resolve(sources.configFile));
+  const named = configFile === undefined ? {} : readConfigFile(configFile);
   const remember = pick({ ...named, ...chosen }, REMEMBERED);
   if (remember.model && existsSync(remember.model)) remember.model = resolve(remember.model);
   if (options.resume === undefined && !options.continue)
-    return { config: loadConfig(sources), store, userFolder, remember };
+    return { config: loadConfig(sources), store, ...places, remember };
   if (options.resume !== undefined && options.continue) throw new UsageError("Give --resume or --continue, not both.");
 
   const workspace = (): string =>
@@ -64,7 +70,7 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
         remembered: { ...stored, ...pick(named ?? {}, REMEMBERED), cwd: header.workspace },
       }),
       store,
-      userFolder,
+      ...places,
       resumed,
       remember: { ...stored, ...remember },
     };

@@ -48,5 +48,7 @@ export function withBenchFlags(command: Command): Command {
     .option("--attempts <n>", "the attempts at a failing check")
     .option("--out <dir>", "where results go; a run that finds some there goes on from them", "curb-bench")
     .option("--report-only", "run nothing, and make the table and the report again from the results in --out")
+    .option("--sandbox", "fail if the sandbox can't start (default: use it where it can)")
+    .option("--no-sandbox", "run the model's commands outside the sandbox")
     .option("-y, --yes", "run the model's shell commands without asking first");
 }

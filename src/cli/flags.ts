@@ -39,6 +39,8 @@ export function withSessionFlags(command: Command): Command {
     .option("--continue", "go on with the workspace's latest session")
     .option("--max-steps <n>", "the steps that a turn may take (default: 50)")
     .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")
+    .option("--sandbox", "run commands in a sandbox, and allow them and edits in the workspace without asking")
+    .option("--no-sandbox", "run commands outside it, whatever the config says")
     .option("-y, --yes", "allow commands and changes inside the workspace without asking");
 }
 

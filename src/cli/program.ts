@@ -48,6 +48,7 @@ export function buildProgram(signal: AbortSignal): Command {
 
   withModelFlags(program.command("doctor"))
     .description("check the engine, the model, its speed and whether a budget holds")
+    .option("--sandbox", "fail if the sandbox can't start")
     .option("--json", "print one JSON check a line")
     .action(async (flags: Flags) => {
       process.exitCode = await doctor(flags, signal);
@@ -56,10 +57,20 @@ export function buildProgram(signal: AbortSignal): Command {
   program
     .command("trust")
     .description(
-      "let the workspace's harness.config.json, as it is now, grant permissions, start MCP servers and choose a server",
+      "let the workspace's harness.config.json, as it is now, grant permissions, start MCP servers and choose a server or an engine",
     )
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .action((flags: { cwd?: string }) => trustWorkspace(flags.cwd ?? "."));
+
+  program
+    .command("undo")
+    .description("take back what the workspace's last turn changed, after listing it")
+    .option("--redo", "take back the last undo")
+    .option("-y, --yes", "do it without asking")
+    .option("--cwd <dir>", "the workspace (default: this folder)")
+    .action(async (flags: Flags) => {
+      process.exitCode = await (await import("./commands/undo.js")).undo(flags, signal);
+    });
 
   addSessionCommands(program.command("sessions").description("list, show, export, remove or compact stored sessions"));
   addTerminal(program, signal);

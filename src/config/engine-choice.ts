@@ -27,9 +27,11 @@ export function chooseEngine(layers: readonly Layer[]): EngineChoice {
 
   if (engine === "local") return { engine, model, server: undefined, apiKey: undefined };
   if (server === undefined) throw new UsageError(`The ${engine} engine needs a server: add --server URL.`);
+  // Weights are not a router's name for a model, but one given beside the server is.
+  const routed = namesWeights && rank("model") > rank("server") ? layers[rank("server")]?.settings.model : undefined;
   return {
     engine,
-    model: namesWeights && rank("model") !== rank("server") ? undefined : model,
+    model: namesWeights && rank("model") !== rank("server") ? routed : model,
     server: normalizeServerUrl(server),
     apiKey: keyFor(server, layers, layers[rank("server")]?.isWorkspace === true),
   };

@@ -35,9 +35,10 @@ export function loadConfig({
   const user = readConfigFile(paths.userConfig) ?? {};
   const named = configFile === undefined ? undefined : readNamedFile(configFile);
   const folder = requireFolder(overrides.cwd ?? variables.cwd ?? remembered.cwd ?? named?.cwd ?? user.cwd ?? ".");
+  const namesServer = [user, remembered, variables, overrides].some(({ server }) => server !== undefined);
   // Run in the folder of the user's own file, curb must not take that for a stranger's.
   const workspace = (): Settings =>
-    join(folder, CONFIG_FILE) === paths.userConfig ? {} : readWorkspaceFile(folder, paths.trusted, warn);
+    join(folder, CONFIG_FILE) === paths.userConfig ? {} : readWorkspaceFile(folder, paths.trusted, namesServer, warn);
   const layers: Layer[] = [
     { settings: readNamedFile(SHIPPED_CONFIG) },
     { settings: user },
@@ -59,8 +60,22 @@ export function loadConfig({
     sampling: Object.assign({}, ...all.map(({ sampling }) => sampling)),
     agents: Object.assign({}, ...all.map(({ agents }) => agents)),
     mcpServers: merged.mcpServers && Object.assign({}, ...all.map(({ mcpServers }) => mcpServers)),
-    permissions: { allow: all.flatMap(({ permissions }) => permissions?.allow ?? []) },
+    permissions: {
+      allow: all.flatMap(({ permissions }) => permissions?.allow ?? []),
+      rules: all.flatMap(({ permissions }) => permissions?.rules ?? []),
+    },
+    sandbox: merged.sandbox && sandboxOf(all),
   } as Config;
+}
+
+/** `--sandbox` keeps what the files add to it. */
+function sandboxOf(all: readonly Settings[]): Settings["sandbox"] {
+  const additions = all.flatMap(({ sandbox }) => (typeof sandbox === "object" ? [sandbox] : []));
+  if (additions.length === 0) return true;
+  return {
+    folders: additions.flatMap(({ folders = [] }) => folders),
+    hosts: additions.flatMap(({ hosts = [] }) => hosts),
+  };
 }
 
 function readNamedFile(path: string): Settings {
@@ -69,13 +84,21 @@ function readNamedFile(path: string): Settings {
   return settings;
 }
 
-function readWorkspaceFile(folder: string, trustStore: string, warn: ConfigSources["warn"]): Settings {
+function readWorkspaceFile(
+  folder: string,
+  trustStore: string,
+  namesServer: boolean,
+  warn: ConfigSources["warn"],
+): Settings {
   const path = join(folder, CONFIG_FILE);
   const settings = readConfigFile(path) ?? {};
   const { guarded, harmless } = splitGuarded(settings);
   const keys = Object.keys(guarded);
   if (keys.length === 0 || isTrusted(trustStore, path, guarded)) return settings;
-  warn?.(`Ignoring ${keys.join(", ")} in ${path} until you trust that file: read it, then run "curb trust" there.`);
+  // With no server anywhere, "local" changes nothing.
+  const ignored = keys.filter((key) => key !== "engine" || guarded.engine !== "local" || namesServer);
+  if (ignored.length === 0) return harmless;
+  warn?.(`Ignoring ${ignored.join(", ")} in ${path} until you trust that file: read it, then run "curb trust" there.`);
   return harmless;
 }
 

@@ -1,5 +1,7 @@
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import envPaths from "env-paths";
+import { isInside } from "../workspace/files/paths.js";
 
 export const CONFIG_FILE = "harness.config.json";
 
@@ -10,9 +12,15 @@ export interface StatePaths {
   readonly sessions: string;
   /** The messages typed in the terminal. */
   readonly history: string;
+  /** What `curb undo` restores from. */
+  readonly checkpoints: string;
+  /** Protected files that a sandboxed command created. */
+  readonly blocked: string;
   readonly models: string;
   /** Evaluated prompts. Deleting them costs only time. */
   readonly states: string;
+  /** The folders that hold all these. */
+  readonly folders: readonly string[];
 }
 
 /** In the platform's usual folders, or all under `CURB_HOME`. */
@@ -26,7 +34,16 @@ export function statePaths(env: NodeJS.ProcessEnv): StatePaths {
     trusted: join(data, "trusted"),
     sessions: join(data, "sessions"),
     history: join(data, "history.ndjson"),
+    checkpoints: join(data, "checkpoints"),
+    blocked: join(data, "blocked"),
     models: join(cache, "models"),
     states: join(cache, "states"),
+    folders: [...new Set([config, data, cache])],
   };
+}
+
+/** What no model may see or change unasked. The parts are named too, for a `CURB_HOME` that holds other things. */
+export function ownPaths({ folders, userConfig, trusted, sessions, history, checkpoints }: StatePaths): string[] {
+  const wholly = folders.filter((folder) => !isInside(folder, homedir()));
+  return [...wholly, userConfig, trusted, sessions, history, checkpoints];
 }

@@ -5,6 +5,7 @@ import { MAX_CALLS } from "../profiles/profile.js";
 import { PROFILE_CHOICES } from "../profiles/select.js";
 import { DURATION_PATTERN, type Duration, MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
 import { mcpServersSchema } from "./mcp-schema.js";
+import { permissionsSchema, sandboxSchema } from "./safety-schema.js";
 
 export const CONFIG_VERSION = 1;
 
@@ -58,9 +59,8 @@ export const settingsSchema = z
       })
       .partial()
       .describe("Overrides the profile's sampling."),
-    permissions: z
-      .strictObject({ allow: z.array(text).describe("Whole shell commands that run without asking.") })
-      .partial(),
+    permissions: permissionsSchema,
+    sandbox: sandboxSchema,
     sqz: z.boolean().describe("Passes shell output through sqz, where that is installed."),
     agents: z
       .record(

@@ -36,6 +36,6 @@ function typed(key: string, value: unknown): unknown {
   if (typeof value !== "string") return value;
   const { type } = settingsSchema.shape[key as keyof Settings].unwrap();
   if (type === "number") return /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
-  if (type === "boolean") return BOOLEANS.get(value.toLowerCase()) ?? value;
+  if (type === "boolean" || key === "sandbox") return BOOLEANS.get(value.toLowerCase()) ?? value;
   return key === "handOff" && value === "false" ? false : value;
 }

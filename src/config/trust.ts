@@ -4,28 +4,43 @@ import { join } from "node:path";
 import type { Settings } from "./schema.js";
 
 /** With these, a cloned repository could run commands, or send the user's files elsewhere. */
-const GUARDED_KEYS = ["yes", "permissions", "server", "apiKey", "cwd", "sqz", "mcpServers"] as const;
+const GUARDED_KEYS = [
+  "yes",
+  "permissions",
+  "sandbox",
+  "check",
+  "server",
+  "engine",
+  "apiKey",
+  "cwd",
+  "sqz",
+  "mcpServers",
+];
+/** Marks a record that covers `engine`. One without the mark was made when that key needed no trust. */
+const COVERS_ENGINE = 2;
 
 export function splitGuarded(settings: Settings): { guarded: Settings; harmless: Settings } {
   const entries = Object.entries(settings);
-  const isGuarded = ([key]: [string, unknown]): boolean => GUARDED_KEYS.some((guarded) => guarded === key);
   return {
-    guarded: Object.fromEntries(entries.filter(isGuarded)),
-    harmless: Object.fromEntries(entries.filter((entry) => !isGuarded(entry))),
+    guarded: Object.fromEntries(entries.filter(([key]) => GUARDED_KEYS.includes(key))),
+    harmless: Object.fromEntries(entries.filter(([key]) => !GUARDED_KEYS.includes(key))),
   };
 }
 
 export function isTrusted(store: string, configPath: string, guarded: Settings): boolean {
-  return existsSync(recordPath(store, configPath, guarded));
+  const { engine: _, ...others } = guarded;
+  return [recordPath(store, configPath, guarded, COVERS_ENGINE), recordPath(store, configPath, others)].some(
+    existsSync,
+  );
 }
 
 /** Trust covers this content at this path: a change to a guarded key ends it. */
 export function trust(store: string, configPath: string, guarded: Settings): void {
   mkdirSync(store, { recursive: true, mode: 0o700 });
-  writeFileSync(recordPath(store, configPath, guarded), `${configPath}\n`);
+  writeFileSync(recordPath(store, configPath, guarded, COVERS_ENGINE), `${configPath}\n`);
 }
 
-function recordPath(store: string, configPath: string, guarded: Settings): string {
-  const content = JSON.stringify([realpathSync(configPath), Object.entries(guarded).sort()]);
+function recordPath(store: string, configPath: string, guarded: Settings, ...marks: number[]): string {
+  const content = JSON.stringify([realpathSync(configPath), Object.entries(guarded).sort(), ...marks]);
   return join(store, createHash("sha256").update(content).digest("hex"));
 }

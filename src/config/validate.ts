@@ -49,6 +49,7 @@ function keysAt(schema: z.ZodType, path: readonly PropertyKey[]): string[] {
     // An array unwraps to its item, which uses up the path's index.
     return keysAt(schema.unwrap(), schema.type === "array" ? path.slice(1) : path);
   }
+  if (schema.type === "union") return keysAt((schema as z.ZodUnion<z.ZodType[]>).options.at(-1) as z.ZodType, path);
   if (schema.type === "record") return keysAt((schema as z.ZodRecord<z.ZodString, z.ZodType>).valueType, path.slice(1));
   const { shape } = schema as z.ZodObject;
   const [key, ...rest] = path;

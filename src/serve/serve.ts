@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { requireSandbox } from "../assembly/guards.js";
 import { openModel } from "../assembly/open-model.js";
 import { prepareStart, type Start } from "../assembly/resume.js";
 import type { ConfigSources } from "../config/load.js";
@@ -13,17 +14,19 @@ export interface ServeOptions extends Pick<ListenOptions, "host" | "port" | "ori
   readonly sources: ConfigSources;
   readonly agent: boolean;
   readonly yes: boolean;
+  readonly sandbox: boolean;
   readonly show: (event: CurbEvent) => void;
   readonly onReady: (url: string, workspace: string) => void;
 }
 
 /** Serves until `signal` aborts. */
 export async function serve(options: ServeOptions, signal: AbortSignal): Promise<void> {
-  const { sources, agent, yes, show } = options;
+  const { sources, agent, show } = options;
   const token = process.env[TOKEN_VARIABLE]?.trim() || undefined;
   // So that no command that the model runs inherits it.
   delete process.env[TOKEN_VARIABLE];
-  const start = grantedBy(yes, await prepareStart(sources));
+  const start = grantedBy(options, await prepareStart(sources));
+  if (agent) await requireSandbox(start.config);
   const warn = (message: string): void => show({ type: "notice", level: "warning", message });
   const listener = await listen({ ...options, token, warn });
   let model: Model | undefined;
@@ -39,6 +42,9 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
 }
 
 /** What a config grants was meant for the user at the keyboard, not for whoever reaches a port. */
-function grantedBy(yes: boolean, start: Start): Start {
-  return yes ? start : { ...start, config: { ...start.config, yes: false, permissions: { allow: [] } } };
+function grantedBy({ yes, sandbox }: ServeOptions, start: Start): Start {
+  if (yes) return start;
+  const { config } = start;
+  const permissions = { allow: [], rules: config.permissions?.rules?.filter(({ action }) => action === "deny") };
+  return { ...start, config: { ...config, yes: false, permissions, sandbox: sandbox && config.sandbox } };
 }

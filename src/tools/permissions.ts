@@ -1,7 +1,10 @@
-import { relative, sep } from "node:path";
 import type { ToolCall } from "../core/calls.js";
 import { ToolError } from "../core/errors.js";
-import { absolutePath, isInside, resolvePath } from "../workspace/files/paths.js";
+import { absolutePath, displayPath, isInside, resolvePath } from "../workspace/files/paths.js";
+import { statIfPresent } from "../workspace/files/text-file.js";
+import { placeOf, protectionOf } from "../workspace/protected.js";
+import { isSecret } from "../workspace/secrets.js";
+import { prefixOf, type Rule, type Ruling, ruleOnCommand, ruleOnEdit } from "./permission-rules.js";
 import type { Tool, ToolContext } from "./tool.js";
 
 export interface ApprovalRequest {
@@ -14,6 +17,8 @@ export interface ApprovalRequest {
   readonly reason: string;
   /** What an "always" may cover: this whole command, or this tool. Absent where each call must be asked for. */
   readonly scope?: "command" | "tool";
+  /** A pattern for `permissions.rules` that covers this command and others like it, such as `npm test *`. */
+  readonly prefix?: string;
 }
 
 /** A denial's reason is passed to the model. */
@@ -24,64 +29,106 @@ export interface Permissions {
   readonly yes: boolean;
   /** Whole shell commands that run unasked. */
   readonly allow: readonly string[];
+  readonly rules?: readonly Rule[];
+  /** Grants ordinary changes inside the workspace, and the commands of tools that run them in the sandbox. */
+  readonly sandboxed?: boolean;
+  /** curb's own files and folders. */
+  readonly state?: readonly string[];
   readonly ask?: (request: ApprovalRequest) => Promise<Approval>;
 }
 
-/** These hold secrets, or decide what runs and what the model is told. */
-const PROTECTED_NAMES = [".git", ".env", "AGENTS.md", "harness.config.json"];
+interface Paths {
+  /** Absolute, as the model wrote them. */
+  readonly written: readonly string[];
+  /** With links resolved. */
+  readonly targets: readonly string[];
+}
+
+const GO_ON = "Do not retry. Go on without it, or reply with what you could not do.";
 
 /** Returns when the call may run, and throws a `ToolError` when it may not. */
 export async function authorize(
   tool: Tool,
   args: ToolCall["args"],
-  { yes, allow, ask }: Permissions,
+  permissions: Permissions,
   context: ToolContext,
 ): Promise<void> {
   const { workspace } = context;
+  const { ask, rules = [], state = [] } = permissions;
   const { paths = [], command, change, harmless } = (await tool.access?.(args, context)) ?? {};
   if (harmless) return;
   const resolveAll = (): Promise<string[]> => Promise.all(paths.map((path) => resolvePath(workspace, path)));
   const targets = await resolveAll();
+  const touched = { written: paths.map((path) => absolutePath(workspace, path)), targets };
   const changes = tool.effects !== "read";
+
+  const rulings = [
+    ...(command === undefined ? [] : [await ruleOnCommand(command, rules)]),
+    ...(changes && paths.length > 0 ? [await ruleOnEdit(workspace, touched, rules)] : []),
+  ];
+  const denial = rulings.find((ruling) => ruling?.type === "deny");
+  if (denial?.type === "deny") throw new ToolError(`Refused: the user's rule "${denial.rule}" denies this. ${GO_ON}`);
+
   const outside = targets.some((target) => !isInside(workspace, target));
-  const guarded =
-    changes && paths.length > 0
-      ? await protectedName(workspace, [...targets, ...paths.map((path) => absolutePath(workspace, path))])
-      : undefined;
+  const guard = outside
+    ? "The path is outside the workspace."
+    : ((await guardOn(touched, changes, workspace, state)) ?? doubtOf(rulings));
+  if (!guard && (!changes || isGranted(tool, { command, paths, rulings }, permissions))) return;
 
-  let reason: string;
-  if (outside) reason = "The path is outside the workspace.";
-  else if (guarded) reason = `${guarded} is protected.`;
-  else if (!changes || yes || allow.some((rule) => rule.trim() === command?.trim())) return;
-  else reason = tool.effects === "write" ? "It changes files." : "It can change anything.";
-
+  const reason = guard ?? (tool.effects === "write" ? "It changes files." : "It can change anything.");
   if (!ask) {
-    const next = outside
-      ? "Call again with a relative path from the project's file list."
-      : "Do not retry. Go on without it, or reply with what you could not do.";
+    const next = outside ? "Call again with a relative path from the project's file list." : GO_ON;
     throw new ToolError(`Refused: ${reason} That needs the user's approval, and nobody can be asked. ${next}`);
   }
   const subject = command ?? (targets.length > 0 ? targets.join(", ") : JSON.stringify(args));
-  const scope = outside || guarded ? undefined : command === undefined ? "tool" : "command";
-  const approval = await ask({ tool: tool.name, subject, reason, scope, ...(change !== undefined && { change }) });
-  if (!approval.allow) {
-    throw new ToolError(
-      `The user refused this call. Do not retry it.${approval.reason ? ` They said: ${approval.reason}` : ""}`,
-    );
-  }
+  const scope = guard ? undefined : command === undefined ? "tool" : "command";
+  const prefix = scope === "command" ? await prefixOf(subject) : undefined;
+  const optional = { ...(change !== undefined && { change }), ...(prefix && { prefix }) };
+  const approval = await ask({ tool: tool.name, subject, reason, scope, ...optional });
+  if (!approval.allow) throw new ToolError(describeRefusal(approval));
   // An answer can take minutes, and it covers only the path that was shown.
   if ((await resolveAll()).some((target, index) => target !== targets[index])) {
     throw new ToolError("Not run: the path changed while the user was asked. Make the call again.");
   }
 }
 
-async function protectedName(workspace: string, paths: readonly string[]): Promise<string | undefined> {
-  const segments = new Set(paths.flatMap((path) => relative(workspace, path).toLowerCase().split(sep)));
-  for (const name of PROTECTED_NAMES) {
-    if (segments.has(name.toLowerCase())) return name;
-    // Where the workspace's own AGENTS.md is a link, a change to its target is a change to it.
-    const target = await resolvePath(workspace, name).catch(() => undefined);
-    if (target && paths.some((path) => isInside(target, path))) return name;
+export function describeRefusal({ reason }: { readonly reason?: string }): string {
+  return `The user refused this call. Do not retry it.${reason ? ` They said: ${reason}` : ""}`;
+}
+
+/** Why nothing but the user's answer can grant these paths. */
+async function guardOn(
+  { written, targets }: Paths,
+  changes: boolean,
+  workspace: string,
+  state: readonly string[],
+): Promise<string | undefined> {
+  if (targets.length === 0) return undefined;
+  const paths = [...written, ...targets];
+  for (const path of paths) {
+    const isFolder = isSecret(path) && (await statIfPresent(path))?.isDirectory();
+    if (isSecret(isFolder ? `${path}/` : path))
+      return `${displayPath(workspace, path)} is protected: it may hold secrets.`;
   }
-  return undefined;
+  const own = await placeOf(workspace, state, targets);
+  if (own) return `${displayPath(workspace, own)} is protected: it is curb's own state.`;
+  const name = changes ? await protectionOf(workspace, paths) : undefined;
+  return name && `${name} is protected.`;
+}
+
+function doubtOf(rulings: readonly Ruling[]): string | undefined {
+  const doubt = rulings.find((ruling) => ruling?.type === "unsure");
+  return doubt?.type === "unsure" ? `It may run what the user's rule "${doubt.rule}" denies.` : undefined;
+}
+
+function isGranted(
+  tool: Tool,
+  { command, paths, rulings }: { command?: string; paths: readonly string[]; rulings: readonly Ruling[] },
+  { yes, allow, sandboxed }: Permissions,
+): boolean {
+  if (yes || allow.some((rule) => rule.trim() === command?.trim())) return true;
+  // Any other tool may do more than what it declares.
+  const isEdit = tool.effects === "write" && paths.length > 0 && command === undefined;
+  if (sandboxed && (isEdit || tool.sandboxed)) return true;
+  return (isEdit || command !== undefined) && rulings.every((ruling) => ruling?.type === "allow");
 }

@@ -36,8 +36,17 @@ export interface Tool extends ToolSpec {
    * in place of `effects`, needs no approval of its own, and is never cached.
    */
   delegatedEffects?(args: ToolCall["args"]): Effects;
+  /** Its commands run in the sandbox. */
+  readonly sandboxed?: boolean;
+  /** The same tool, unable to change anything. Plan mode and read-only subagents get it. */
+  readonly readOnlyForm?: Tool;
   /** Whether a call only waits for something that is under way. Repeating such a call is no loop. */
   waits?(args: ToolCall["args"], context: ToolContext): boolean | Promise<boolean>;
   access?(args: ToolCall["args"], context: ToolContext): Access | Promise<Access>;
   run(args: ToolCall["args"], context: ToolContext): string | Promise<string>;
+}
+
+/** The tool as it may be used where nothing may change. */
+export function readingForm(tool: Tool): Tool | undefined {
+  return tool.effects === "read" ? tool : tool.readOnlyForm;
 }

@@ -89,6 +89,7 @@ export class Toolbox {
       workspace: realWorkspace(workspace),
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
       env: environmentWithout(secrets),
+      state: permissions.state,
       memory: new FileMemory(),
       outputDir: outputDir && resolve(outputDir),
       sqz,
@@ -110,7 +111,9 @@ export class Toolbox {
 
   /** For after a compaction, which left whole only the results of `keptCalls`. */
   forget(keptCalls: readonly ToolCall[] = []): void {
-    this.#context.memory.forgetContent(this.#latestCalls.every(({ args }) => keptCalls.some((kept) => kept.args === args)));
+    this.#context.memory.forgetContent(
+      this.#latestCalls.every(({ args }) => keptCalls.some((kept) => kept.args === args)),
+    );
     this.#standing.clear();
     // A cached read would not count as seeing the file again.
     this.#cache.clear();

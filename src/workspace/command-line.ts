@@ -23,6 +23,8 @@ const UNPARSED: CommandLine = { commands: [], form: "unparsed" };
 /** A bare character, an escaped one, or quoted text with no expansion in it. */
 const PIECE = /([^\s'"\\$`;&|<>()])|\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*)"/gy;
 const FILE_PATTERN = /[*?[{]/;
+/** bash joins the halves of a word that a line break splits, and the grammar does not. */
+const CONTINUED_WORD = /\S\\\n\S/;
 const BETWEEN_COMMANDS = /^[ \t]*(?:;|&&?|\|\|?|\n)[ \t\n]*$/;
 
 let bash: Promise<Parser> | undefined;
@@ -41,7 +43,7 @@ export async function parseCommandLine(line: string): Promise<CommandLine> {
   try {
     const nodes = tree.rootNode.descendantsOfType("command");
     const commands = nodes.map((command) => wordNodes(command).map(({ text }) => valueOfWord(text)));
-    if (tree.rootNode.hasError) return { commands, form: "unparsed" };
+    if (tree.rootNode.hasError || CONTINUED_WORD.test(line)) return { commands, form: "unparsed" };
     return { commands, form: isPlain(line, nodes) ? "plain" : "complex" };
   } finally {
     tree.delete();

@@ -5,6 +5,10 @@ export interface Place {
   readonly signal: AbortSignal;
   /** The environment for child processes, without secrets. */
   readonly env: NodeJS.ProcessEnv;
+  /** curb's own files and folders. */
+  readonly state?: readonly string[];
+  /** Turns a script for bash into one that runs it in the sandbox. */
+  readonly confine?: (script: string) => Promise<string>;
   /** When the last call that may have changed files ended, by `performance.now()`. */
   readonly lastChangeAt: number;
 }

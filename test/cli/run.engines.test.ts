@@ -96,7 +96,15 @@ test.each([
   ["on a server", ["--server", server.url]],
 ])("doctor reports a healthy setup %s", async (_, flags) => {
   const { code, events } = await curb(["doctor", "--json", ...flags]);
-  expect(events.map(({ check }) => check)).toEqual(["backend", "model", "profile", "context", "speed", "grammar"]);
+  expect(events.map(({ check }) => check)).toEqual([
+    "backend",
+    "model",
+    "profile",
+    "context",
+    "speed",
+    "grammar",
+    "sandbox",
+  ]);
   expect(events[4].detail).toMatch(/reads \d.*writes \d/);
   expect(code).toBe(0);
 });

@@ -42,7 +42,7 @@ test("a crash of the model's process is a recorded failure, and the next cell ge
   const crash = shell("kill -9 $(ps -o ppid= -p $(ps -o pgid= -p $$))");
   const proxy = await scriptedServer(server, [crash, done]);
   const bench = benchFolder({ matrix: { settings: SETTINGS } });
-  await bench.run(["--server", proxy.url, "--thinking", "off", "--seeds", "2"]);
+  await bench.run(["--server", proxy.url, "--thinking", "off", "--seeds", "2", "--no-sandbox"]);
   expect(bench.cells()).toMatchObject([{ ending: "crash", steps: 1, solved: false }, { ending: "reply" }]);
 });
 

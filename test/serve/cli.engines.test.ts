@@ -38,15 +38,21 @@ test("serves a model, and stops in order in the middle of a thought", async () =
   expect(await done).toMatchObject({ code: 0, stderr: expect.stringMatching(/thought \d+\/64 tokens, cut/) });
 });
 
-test.each([false, true])("an agent's commands need the flag (%s), and never see the token", async (yes) => {
-  const command = 'test -z "$CURB_SERVE_TOKEN" && touch ran';
-  const proxy = await scriptedServer(server, [callText("shell", { command }), callText("reply", { text: "Over." })]);
-  const cwd = tempFolder();
-  const args = ["--agent", "--server", proxy.url, "--thinking", "off", ...(yes ? ["--yes"] : [])];
-  const { ask } = await startServing(args, { cwd, env: { CURB_YES: "1" } });
-  expect((await ask()).choices[0].message.content).toBe("Over.");
-  expect(existsSync(join(cwd, "ran"))).toBe(yes);
-});
+test.each([[[]], [["--yes"]], [["--sandbox"]]])(
+  "an agent's commands need a flag (%j), and never see the token",
+  async (flags) => {
+    const command = 'test -z "$CURB_SERVE_TOKEN" && touch ran';
+    const proxy = await scriptedServer(server, [callText("shell", { command }), callText("reply", { text: "Over." })]);
+    const cwd = tempFolder();
+    const args = ["--agent", "--server", proxy.url, "--thinking", "off", ...flags];
+    const { ask } = await startServing(args, {
+      cwd,
+      env: { CURB_YES: "1", CURB_SANDBOX: flags.length > 0 ? "" : "1" },
+    });
+    expect((await ask()).choices[0].message.content).toBe("Over.");
+    expect(existsSync(join(cwd, "ran"))).toBe(flags.length > 0);
+  },
+);
 
 test.each([
   [["--port", "http"], /--port.*whole number/],

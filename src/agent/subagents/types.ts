@@ -1,4 +1,4 @@
-import type { Tool } from "../../tools/tool.js";
+import { readingForm, type Tool } from "../../tools/tool.js";
 
 export interface AgentType {
   /** Tool names, `"read-only"` for all that only read, or `"all"`. */
@@ -19,5 +19,6 @@ export const BUILTIN_AGENT_TYPES: Readonly<Record<string, AgentType>> = {
 /** A type only ever picks from its parent's tools. */
 export function toolsOf({ tools }: AgentType, parentTools: readonly Tool[]): Tool[] {
   if (tools === "all") return [...parentTools];
-  return parentTools.filter(({ name, effects }) => (tools === "read-only" ? effects === "read" : tools.includes(name)));
+  if (tools === "read-only") return parentTools.flatMap((tool) => readingForm(tool) ?? []);
+  return parentTools.filter(({ name }) => tools.includes(name));
 }

@@ -11,6 +11,7 @@ import { findTasks } from "../../matrix/tasks/find.js";
 import { requireConsent } from "../bench-consent.js";
 import type { BenchFlags } from "../bench-flags.js";
 import { chosenArms, matrixFrom } from "../bench-matrix.js";
+import { withSandbox } from "../bench-sandbox.js";
 import { sourcesFrom } from "../flags.js";
 import { BenchView, summaryText } from "../output/bench-view.js";
 import { ProgressView } from "../output/progress-view.js";
@@ -25,10 +26,14 @@ export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<voi
   if (flags.cwd !== undefined) warn("--cwd has no effect here: each cell gets a fresh workspace.");
   const listed = shortlist(findTasks(matrix.tasks ?? ["*"], matrix.tasksFolder ?? process.cwd()), matrix);
   const { configFile } = sourcesFrom({ config: flags.config });
-  const planned = chosenArms(expandArms(matrix, { configFile, warn }), flags.arms);
+  const planned = await withSandbox(chosenArms(expandArms(matrix, { configFile, warn }), flags.arms), signal);
   const firstSeed = planned[0]?.configs[0].seed ?? 1;
   const seeds = Array.from({ length: matrix.seeds ?? 1 }, (_, index) => firstSeed + index);
-  await requireConsent(flags.yes === true, signal);
+  await requireConsent(
+    flags.yes === true,
+    planned.every(({ configs }) => configs[0].sandbox),
+    signal,
+  );
 
   const unlock = await claimFolder(out);
   try {

@@ -1,5 +1,6 @@
 import { describeCost, promptScale, weighServers } from "../../assembly/mcp-cost.js";
 import { openEngine, openModel } from "../../assembly/open-model.js";
+import { sandboxProblem } from "../../assembly/prove-sandbox.js";
 import { chooseScaffold, describeScaffold } from "../../coding/scaffold.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
@@ -36,7 +37,7 @@ export async function doctor(flags: Flags, signal: AbortSignal): Promise<number>
   const config = loadConfig(sourcesFrom(flags));
   const view = new ProgressView(process.stderr);
   let healthy = true;
-  for await (const result of runChecks(config, view, signal)) {
+  for await (const result of allChecks(config, view, signal)) {
     const { check, ok, detail, tools = [] } = result;
     view.end();
     healthy &&= ok;
@@ -45,6 +46,14 @@ export async function doctor(flags: Flags, signal: AbortSignal): Promise<number>
     process.stdout.write(config.json ? jsonLine({ type: "check", ...result }) : `${lines.join("\n")}\n`);
   }
   return healthy ? EXIT.ok : EXIT.failed;
+}
+
+async function* allChecks(config: Config, view: ProgressView, signal: AbortSignal): AsyncGenerator<Check> {
+  yield* runChecks(config, view, signal);
+  const problem = await sandboxProblem(config, signal);
+  const needed = Boolean(config.sandbox);
+  const detail = problem ? `${needed ? "" : "not in use. "}${problem}` : "a write outside the workspace was blocked";
+  yield { check: "sandbox", ok: !problem || !needed, detail };
 }
 
 async function* runChecks(config: Config, view: ProgressView, signal: AbortSignal): AsyncGenerator<Check> {

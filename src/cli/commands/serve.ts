@@ -11,6 +11,7 @@ interface ServeFlags {
   readonly allowOrigin?: readonly string[];
   readonly agent?: boolean;
   readonly yes?: boolean;
+  readonly sandbox?: boolean;
 }
 
 export function addServeCommand(program: Command, signal: AbortSignal): void {
@@ -22,21 +23,36 @@ export function addServeCommand(program: Command, signal: AbortSignal): void {
     .option("--allow-origin <origin>", "let web pages of this origin call the server; may be repeated", addOrigin)
     .option("--agent", "serve curb's loop, with tools that read the workspace")
     .option("--max-steps <n>", "with --agent, the steps that a request may take (default: 50)")
+    .option("--sandbox", "with --agent, allow commands in a sandbox, and edits in the workspace")
     .option("-y, --yes", "with --agent, allow commands and changes inside the workspace")
     .action((flags: ServeFlags & Flags) => runServer(flags, signal));
 }
 
 async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promise<void> {
-  const { port, host, queue: maxWaiting, allowOrigin: origins = [], agent = false, yes = false } = flags;
-  if (yes && !agent) throw new UsageError("Without --agent no tool runs here: add --agent, or leave --yes out.");
+  const {
+    port,
+    host,
+    queue: maxWaiting,
+    allowOrigin: origins = [],
+    agent = false,
+    yes = false,
+    sandbox = false,
+  } = flags;
+  if ((yes || sandbox) && !agent) {
+    throw new UsageError(
+      `Without --agent no tool runs here: add --agent, or leave ${yes ? "--yes" : "--sandbox"} out.`,
+    );
+  }
   const { serve } = await import("../../serve/serve.js");
   const view = new ProgressView(process.stderr);
   const onReady = (url: string, workspace: string): void => {
     view.end();
-    const served = agent ? `curb's loop, which may ${yes ? "change" : "read"} ${oneLine(workspace)},` : "the model";
+    const served = agent
+      ? `curb's loop, which may ${yes || sandbox ? "change" : "read"} ${oneLine(workspace)},`
+      : "the model";
     process.stdout.write(`Serving ${served} at ${url}\n`);
   };
-  const options = { port, host, maxWaiting, origins, agent, yes, sources: sourcesFrom(flags), onReady };
+  const options = { port, host, maxWaiting, origins, agent, yes, sandbox, sources: sourcesFrom(flags), onReady };
   await serve({ ...options, show: (event) => view.show(event) }, signal).finally(() => view.end());
 }
 

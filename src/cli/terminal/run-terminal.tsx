@@ -23,7 +23,7 @@ export async function runTerminal(
 ): Promise<number> {
   const screen = new Screen();
   const keyboard = new Keyboard(process.stdin, process.stdout);
-  const approvals = new Approvals(screen, keyboard);
+  const approvals = new Approvals(screen, keyboard, sources);
   const conversation = await Conversation.open({ model, sources, screen, approvals }, start, signal);
   const history = new History(statePaths(process.env).history, (message) => screen.warn(message));
   const composer = new Composer(history, suggester(conversation), () => screen.redraw());

@@ -11,7 +11,7 @@ import { hidePaths } from "../run/hide-paths.js";
 import type { Arm } from "./arms.js";
 
 /** Settings that say where things are, or that the bench sets itself. */
-const UNRECORDED = ["server", "apiKey", "cwd", "seed", "yes", "json", "permissions", "defaultModels"];
+const UNRECORDED = ["server", "apiKey", "cwd", "seed", "yes", "json", "permissions", "sandbox", "defaultModels"];
 
 export interface InspectedArm extends Arm {
   readonly record: ArmRecord;

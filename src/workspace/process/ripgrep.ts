@@ -2,7 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { compareText } from "../../core/text.js";
 import { SKIPPED_FOLDERS } from "../files/find-paths.js";
+import { isInside } from "../files/paths.js";
 import type { Place } from "../place.js";
+import { locate } from "../protected.js";
+import { isSecret } from "../secrets.js";
 
 const TIME_LIMIT_MS = 20_000;
 /** Far more than is shown, so that which matches are shown seldom depends on thread timing. */
@@ -58,7 +61,7 @@ export async function ripgrep(
   pattern: string,
   syntax: "regex" | "literal",
   path: string,
-  { workspace, signal, env }: Place,
+  { workspace, signal, env, state = [] }: Place,
   { glob, around = 0 }: Scope = {},
 ): Promise<Matches> {
   // The package throws on import where it has no binary, which should cost only this tool.
@@ -88,8 +91,23 @@ export async function ripgrep(
     complained = true;
   });
   const [exitCode] = await once(child, "close");
+  const matches = await withoutPrivate(parseMatches(output, around), path, workspace, state);
   // An unreadable file also gives exit code 2, but --no-messages keeps that off stderr.
-  return { matches: parseMatches(output, around), complete: exitCode !== null, rejected: exitCode === 2 && complained };
+  return { matches, complete: exitCode !== null, rejected: exitCode === 2 && complained };
+}
+
+/** Secrets and curb's own state are searched only where the call names them, since that asks the user. */
+async function withoutPrivate(
+  matches: Match[],
+  searched: string,
+  workspace: string,
+  state: readonly string[],
+): Promise<Match[]> {
+  const own = [...(await locate(workspace, state)).values()].filter((place) => !isInside(place, searched));
+  const isPrivate = (path: string): boolean =>
+    (path !== searched && isSecret(path) && !isSecret(`${searched}/`)) || own.some((place) => isInside(place, path));
+  const withheld = new Set([...new Set(matches.map(({ path }) => path))].filter(isPrivate));
+  return matches.filter(({ path }) => !withheld.has(path));
 }
 
 /**

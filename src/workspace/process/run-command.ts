@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Place } from "../place.js";
+import { quoted } from "./quote.js";
 import { type Ending, RunningCommand } from "./running-command.js";
 
 /** How long output may keep coming after the command returns, before the rest counts as running in the background. */
@@ -75,9 +76,9 @@ export async function runCommand(
   return { output, ending: { type: "exited", code: returnCode ?? 0 }, moved, leftRunning: running };
 }
 
-async function start(command: string, { workspace, env }: Place): Promise<RunningCommand> {
+async function start(command: string, { workspace, env, confine }: Place): Promise<RunningCommand> {
   const script = `curb_start=$PWD; trap ${quoted(ON_EXIT)} EXIT; eval ${quoted(` ${command}`)}`;
-  const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, script], {
+  const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, (await confine?.(script)) ?? script], {
     cwd: workspace,
     env: { ...env, ...UNATTENDED },
     detached: true,
@@ -85,8 +86,4 @@ async function start(command: string, { workspace, env }: Place): Promise<Runnin
   });
   await once(child, "spawn");
   return new RunningCommand(child);
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }

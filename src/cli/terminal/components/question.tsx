@@ -10,10 +10,11 @@ const LONG_LINES = 10;
 /** The choices. The request itself is printed above, whole. */
 export function QuestionLines({ question }: { readonly question: Question }): ReactNode {
   const { request, lines } = question;
-  const rule = request.scope === "command" ? "this exact command" : oneLine(request.tool);
+  const rule = oneLine(request.prefix ?? (request.scope === "command" ? "this exact command" : request.tool));
   const choices = [
     `${bold("y")} once`,
     ...(request.scope ? [`${bold("a")} always for ${rule}`] : []),
+    ...(request.prefix ? [`${bold("s")} always, and save that`] : []),
     `${bold("n")} no, or say why not`,
   ];
   const ask = `Allow ${lines > LONG_LINES ? `all ${lines - 1} lines above` : "this"}? Answer, then press Enter.`;

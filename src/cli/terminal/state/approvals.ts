@@ -1,4 +1,9 @@
+import type { ConfigSources } from "../../../config/load.js";
+import { saveRule } from "../../../config/save-rule.js";
+import { messageOf } from "../../../core/errors.js";
+import { type Rule, ruleOnCommand } from "../../../tools/permission-rules.js";
 import type { Approval, ApprovalRequest } from "../../../tools/permissions.js";
+import { oneLine } from "../../output/terminal-text.js";
 import { type Draft, draftOf, edit } from "../input/draft.js";
 import type { Key, Keyboard } from "../input/keyboard.js";
 import { requestBlock } from "../text/calls.js";
@@ -12,8 +17,7 @@ export interface Question {
   readonly request: ApprovalRequest;
   /** How many lines it printed, which may be more than the screen shows. */
   readonly lines: number;
-  /** The key of the rule that "always" would add. */
-  readonly rule?: string;
+  readonly workspace: string;
   readonly settle: (approval: Approval) => void;
   answer: Draft;
 }
@@ -22,15 +26,19 @@ export interface Question {
 export class Approvals {
   question?: Question;
   readonly #always = new Set<string>();
+  readonly #prefixes = new Map<string, Rule[]>();
 
   constructor(
     private readonly screen: Screen,
     private readonly keyboard: Keyboard,
+    private readonly sources: ConfigSources,
   ) {}
 
   /** Whether an earlier "always" covers the request. */
-  covers(request: ApprovalRequest, workspace: string): boolean {
-    return this.#always.has(ruleOf(request, workspace) ?? "");
+  async covers(request: ApprovalRequest, workspace: string): Promise<boolean> {
+    if (this.#always.has(ruleOf(request, workspace) ?? "")) return true;
+    const rules = request.scope === "command" ? this.#prefixes.get(toolIn(workspace, request)) : undefined;
+    return rules !== undefined && (await ruleOnCommand(request.subject, rules))?.type === "allow";
   }
 
   async ask(request: ApprovalRequest, workspace: string, signal: AbortSignal): Promise<Approval> {
@@ -41,8 +49,7 @@ export class Approvals {
       return await new Promise<Approval>((settle) => {
         withdraw = () => settle({ allow: false });
         signal.addEventListener("abort", withdraw);
-        const rule = ruleOf(request, workspace);
-        this.question = { request, lines: block.rows.length, rule, settle, answer: draftOf("") };
+        this.question = { request, lines: block.rows.length, workspace, settle, answer: draftOf("") };
         this.screen.print(block);
         this.screen.drawNow();
       });
@@ -60,18 +67,33 @@ export class Approvals {
     if (key.name !== "return") question.answer = edit(question.answer, key);
     else if (/^y(es)?$/i.test(answer)) this.#decide(question, { allow: true }, "allowed once");
     else if (/^a(lways)?$/i.test(answer)) this.#allowAlways(question);
+    else if (/^s(ave)?$/i.test(answer) && question.request.prefix) this.#save(question, question.request.prefix);
     else if (/^no?$/i.test(answer)) this.#decide(question, { allow: false }, "refused");
     else if (answer) this.#decide(question, { allow: false, reason: answer }, "refused, with your reason");
   }
 
-  #allowAlways(question: Question): void {
-    if (question.rule === undefined) {
+  #allowAlways(question: Question, outcome: string = "allowed until curb ends"): void {
+    const { request, workspace } = question;
+    const rule = ruleOf(request, workspace);
+    if (rule === undefined) {
       question.answer = draftOf("");
-      this.screen.hint = "This path can only be allowed once.";
+      this.screen.hint = "This can only be allowed once.";
       return;
     }
-    this.#always.add(question.rule);
-    this.#decide(question, { allow: true }, "allowed until curb ends");
+    this.#always.add(rule);
+    const key = toolIn(workspace, request);
+    if (request.prefix) this.#prefixes.set(key, [...(this.#prefixes.get(key) ?? []), allowing(request.prefix)]);
+    this.#decide(question, { allow: true }, outcome);
+  }
+
+  #save(question: Question, prefix: string): void {
+    try {
+      const path = saveRule(allowing(prefix), question.workspace, this.sources);
+      this.#allowAlways(question, `allowed, and saved in ${oneLine(path)}`);
+    } catch (error) {
+      question.answer = draftOf("");
+      this.screen.fail(`Not saved: ${messageOf(error)}`);
+    }
   }
 
   #decide(question: Question, approval: Approval, outcome: string): void {
@@ -79,6 +101,14 @@ export class Approvals {
     this.screen.print({ rows: [{ lead: dim("└ "), text: dim(outcome) }] });
     question.settle(approval);
   }
+}
+
+function allowing(command: string): Rule {
+  return { action: "allow", command };
+}
+
+function toolIn(workspace: string, { tool }: ApprovalRequest): string {
+  return JSON.stringify([workspace, tool]);
 }
 
 function ruleOf({ tool, subject, scope }: ApprovalRequest, workspace: string): string | undefined {

@@ -169,7 +169,7 @@ export class Conversation {
 
   async #ask(request: ApprovalRequest): Promise<Approval> {
     const { approvals } = this.around;
-    if (approvals.covers(request, this.workspace)) return { allow: true };
+    if (await approvals.covers(request, this.workspace)) return { allow: true };
     const approval = await approvals.ask(request, this.workspace, this.work?.stop.signal ?? AbortSignal.abort());
     this.narrator.changeShown = request.change !== undefined;
     return approval;

@@ -1,8 +1,13 @@
 import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import type { Approval, ApprovalRequest } from "../../src/tools/toolbox.js";
-import { call, type Files, Fixture, failure } from "./fixture.js";
+import { callText } from "../support/call-text.js";
+import { scriptEngine } from "../support/script-engine.js";
+import { scriptedAgent } from "../support/scripted.js";
+import { tempFolder } from "../support/workspace.js";
+import { call, type Files, Fixture, failure } from "../tools/fixture.js";
+import { reply, write } from "./support.js";
 
 function asking(files: Files, answer: () => Approval): { box: Fixture; requests: ApprovalRequest[] } {
   const requests: ApprovalRequest[] = [];
@@ -47,7 +52,7 @@ test("a request carries the exact command, or the path and the decoded change", 
   ]);
   expect(requests).toEqual([
     { tool: "edit", subject: box.path("a"), change: "-x\n-y\n+<\n", reason: "It changes files.", scope: "tool" },
-    { tool: "shell", subject: "cp a b", reason: "It can change anything.", scope: "command" },
+    { tool: "shell", subject: "cp a b", reason: "It can change anything.", scope: "command", prefix: "cp a *" },
   ]);
   expect(box.text("b")).toBe("<\n");
 });
@@ -110,6 +115,9 @@ test.each([
   "harness.config.json",
   "alias",
   "notes.md",
+  "CLAUDE.md",
+  ".husky/pre-commit",
+  "certs/server.key",
 ])("yes doesn't grant a change to %s", async (path) => {
   const box = new Fixture();
   symlinkSync("sub/.env", box.path("alias"));
@@ -127,4 +135,56 @@ test("protected files can be read, and names that only look alike changed", asyn
 test("a path outside the workspace is refused with a way back in", async () => {
   const box = new Fixture();
   expect(await box.run("read", { path: "../a" })).toMatchObject(failure("Call again with a relative path"));
+});
+
+test.each([
+  ["read", { path: ".env.local" }],
+  ["read", { path: ".ssh/id_ed25519" }],
+  ["read", { path: "innocent.txt" }],
+  ["search", { pattern: "made", path: ".env.local" }],
+  ["search", { pattern: "made", path: ".ssh" }],
+  ["edit", { path: ".env.local", old: "absent", new: "x" }],
+])("a secret always asks, and only once at a time: %s %j", async (tool, args) => {
+  const files = { ".env.local": "made-up", ".ssh/id_ed25519": "made-up" };
+  const requests: ApprovalRequest[] = [];
+  const ask = async (request) => ({ allow: requests.push(request) > 1 });
+  const box = new Fixture(files, {
+    permissions: { yes: true, sandboxed: true, allow: [], rules: [{ action: "allow", edit: "." }], ask },
+  });
+  symlinkSync(".env.local", box.path("innocent.txt"));
+  expect(await box.run(tool, args)).toMatchObject(failure(/^The user refused[^-]*$/));
+  expect((await box.run(tool, args)).output).toContain("made-up");
+  expect(requests).toMatchObject([{ reason: expect.stringContaining("secrets"), scope: undefined }, {}]);
+});
+
+test("a search of a folder leaves secrets out, and examples are no secrets", async () => {
+  const box = new Fixture({
+    ".env": "KEY=1",
+    ".env.example": "KEY=",
+    "a/.aws/config": "KEY=2",
+    "b/.env/lib.py": "KEY",
+  });
+  for (const args of [{ pattern: "KEY" }, { pattern: "KEY", glob: ".env*", context: 2 }, { pattern: "the KEY is" }]) {
+    const { output } = await box.run("search", args);
+    expect(output).not.toMatch(/KEY=\d/);
+  }
+  expect((await box.run("search", { pattern: "KEY" })).output).toMatch(/\.env\.example.*lib\.py/s);
+  expect((await box.run("read", { path: "b/.env" })).output).toContain("lib.py");
+});
+
+test("with home as the workspace, yes grants neither start-up files nor curb's state", async () => {
+  const cwd = tempFolder({ "dotfiles/zshrc": "", ".curb/history.ndjson": "typed before" });
+  vi.stubEnv("HOME", cwd);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  symlinkSync("dotfiles/zshrc", join(cwd, ".zshrc"));
+  const paths = [".bashrc", "dotfiles/zshrc", ".config/fish/config.fish", ".curb/trusted/a", ".curb/AGENTS.md"];
+  const looks = callText("read", { path: ".curb/history.ndjson" }) + callText("search", { pattern: "typed" });
+  const scripts = [...paths.map((path) => write(path, "x")), looks, write("notes.txt", "x"), reply("Done.")];
+  const { run } = await scriptedAgent(scriptEngine(), scripts, { cwd, home: join(cwd, ".curb") });
+  expect((await run()).of("tool_result")).toMatchObject([
+    ...paths.map(() => failure("is protected")),
+    failure("curb's own state"),
+    { output: expect.stringMatching(/^No matches/) },
+    { ok: true },
+  ]);
 });

@@ -1,0 +1,47 @@
+import type { Hooks } from "../agent/hooks.js";
+import { ownPaths } from "../config/paths.js";
+import type { Tool } from "../tools/tool.js";
+import { type Done, Recorder } from "../workspace/checkpoints/recorder.js";
+import { resolvePath } from "../workspace/files/paths.js";
+import type { Start } from "./resume.js";
+
+interface Tools {
+  readonly builtins: readonly Tool[];
+  readonly others: readonly Tool[];
+}
+
+export interface Checkpoints {
+  readonly hooks: Hooks;
+  endTurn(): Promise<void>;
+}
+
+export function checkpointsFor(start: Start, tools: Tools, warn: (message: string) => void): Checkpoints {
+  const { config, paths } = start;
+  if (!paths) return { hooks: {}, endTurn: async () => {} };
+  const recorder = new Recorder({ workspace: config.cwd, root: paths.checkpoints, state: ownPaths(paths) }, warn);
+  return { hooks: hooksFor(recorder, config.cwd, tools), endTurn: () => recorder.endTurn() };
+}
+
+/** A built-in tool that writes changes only its `path`. Of any other that doesn't just read, nothing is known. */
+function hooksFor(recorder: Recorder, workspace: string, tools: Tools): Hooks {
+  const watches = new Map<string, Done[]>();
+  return {
+    async beforeCall({ id, name, args: { path } }) {
+      const tool = [...tools.builtins, ...tools.others].find((each) => each.name === name);
+      if (!tool || tool.effects === "read" || tool.delegatedEffects) return;
+      const writes = tool.effects === "write" && typeof path === "string";
+      const target = writes ? await resolvePath(workspace, path).catch(() => undefined) : undefined;
+      const anywhere = !writes || !tools.builtins.includes(tool);
+      // Changes run one at a time, so an earlier call that is still here was refused.
+      watches.clear();
+      watches.set(id, [
+        ...(target ? [await recorder.beforeWrite(target)] : []),
+        ...(anywhere ? [await recorder.beforeCommand()] : []),
+      ]);
+    },
+    async afterCall({ id }) {
+      for (const done of watches.get(id) ?? []) await done();
+      watches.delete(id);
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { Mutex } from "async-mutex";
+import { ownPaths, statePaths } from "../config/paths.js";
+import type { Config } from "../config/schema.js";
+import { CurbError } from "../core/errors.js";
+import { deniedPlaces } from "../tools/permission-rules.js";
+import type { Permissions } from "../tools/permissions.js";
+import { absolutePath, isInside } from "../workspace/files/paths.js";
+import { Sandbox } from "../workspace/sandbox/sandbox.js";
+import type { Start } from "./resume.js";
+
+type Guarded = Pick<Start, "config" | "configFile" | "paths">;
+
+/** `ask` gets one question at a time, since subagents that run together must not put two on the screen at once. */
+export function permissionsFor(start: Guarded, ask: Permissions["ask"]): Permissions {
+  const { yes = false, permissions, sandbox } = start.config;
+  const question = new Mutex();
+  return {
+    yes,
+    allow: permissions?.allow ?? [],
+    rules: permissions?.rules,
+    sandboxed: Boolean(sandbox),
+    state: stateOf(start),
+    ask: ask && ((request) => question.runExclusive(() => ask(request))),
+  };
+}
+
+/** Undefined where the settings ask for none. */
+export async function startSandbox(start: Guarded): Promise<Sandbox | undefined> {
+  const { cwd: workspace, sandbox, permissions } = start.config;
+  if (!sandbox) return undefined;
+  const { folders = [], hosts = [] } = sandbox === true ? {} : sandbox;
+  const { paths = statePaths(process.env) } = start;
+  const writable = folders.map((folder) => requireFolder(absolutePath(workspace, folder)));
+  // Only what exists can be guarded.
+  const exposed = paths.folders.filter((folder) => [workspace, ...writable].some((at) => isInside(at, folder)));
+  for (const folder of exposed) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return Sandbox.start({
+    workspace,
+    folders: writable,
+    hosts,
+    state: stateOf(start),
+    readOnly: deniedPlaces(workspace, permissions?.rules ?? []),
+    setAside: paths.blocked,
+  });
+}
+
+/** Throws now what an agent would throw later, for a sandbox that can't start. */
+export async function requireSandbox(config: Config): Promise<void> {
+  await (await startSandbox({ config }))?.close();
+}
+
+/** A file that the user named needs no trust, so whoever can change it can grant anything. */
+function stateOf({ configFile, paths = statePaths(process.env) }: Guarded): string[] {
+  return [...ownPaths(paths), ...(configFile === undefined ? [] : [configFile])];
+}
+
+function requireFolder(path: string): string {
+  if (existsSync(path)) return realpathSync(path);
+  throw new CurbError(
+    `The sandbox can't start: its folder ${path} does not exist. Create it, or take it out of the config.`,
+  );
+}

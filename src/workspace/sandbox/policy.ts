@@ -1,0 +1,77 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { absolutePath, isInside, resolvePath } from "../files/paths.js";
+import { locate, protectedPlaces } from "../protected.js";
+import { CREDENTIAL_PATHS, isSecret } from "../secrets.js";
+import type { SandboxOptions } from "./protocol.js";
+import { Scanner } from "./scan.js";
+
+/** Reaches `~/code/project/.env`. macOS would put up a dialog for each of `Desktop` and `Documents`. */
+const HOME_DEPTH = process.platform === "darwin" ? 1 : 3;
+const MAX_NAMED = 200;
+
+/** The paths that one command is kept from. All exist, with links resolved. */
+export interface Guarded {
+  readonly hidden: readonly string[];
+  readonly readOnly: readonly string[];
+  /** The hidden paths that the command names. */
+  readonly named: readonly string[];
+}
+
+export class Policy {
+  /** Places that no command may change, create or replace, whether or not they exist. */
+  readonly places: readonly string[];
+  readonly #scanner = new Scanner();
+
+  constructor(private readonly options: SandboxOptions) {
+    const { workspace, folders, state, readOnly } = options;
+    const places = [...protectedPlaces(workspace), ...inHome(CREDENTIAL_PATHS), ...state, ...readOnly];
+    this.places = places.filter((place) => [workspace, ...folders].some((folder) => isInside(folder, place)));
+  }
+
+  /** `temporary` is the command's own folder, where nothing is a secret. */
+  async guardedFrom(command: string, temporary: string): Promise<Guarded> {
+    const { workspace, state, readOnly } = this.options;
+    const inside = this.#scanner.scan(workspace, Infinity);
+    const named = await namedPaths(command, workspace);
+    const secrets = [
+      ...inside.secrets,
+      ...ancestorsOf(workspace).flatMap((folder) => this.#scanner.scan(folder, 1).secrets),
+      ...this.#scanner.scan(homedir(), HOME_DEPTH, (folder) => !basename(folder).startsWith(".")).secrets,
+      ...named.filter((path) => isSecret(path) && !isInside(temporary, path) && isFile(path)),
+    ];
+    const hidden = await existing(workspace, [...secrets, ...inHome(CREDENTIAL_PATHS), ...state]);
+    return {
+      hidden,
+      readOnly: [
+        ...(await existing(workspace, [...inside.protected, ...protectedPlaces(workspace)])),
+        ...readOnly.filter(existsSync),
+      ],
+      named: named.filter((path) => hidden.some((at) => isInside(at, path))),
+    };
+  }
+}
+
+function inHome(names: readonly string[]): string[] {
+  return names.map((name) => join(homedir(), name));
+}
+
+function ancestorsOf(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+async function existing(workspace: string, places: readonly string[]): Promise<string[]> {
+  return [...new Set((await locate(workspace, places.filter(existsSync))).values())];
+}
+
+/** Where each word of the command would lead as a path. This finds the secrets that lie outside all scans. */
+async function namedPaths(command: string, workspace: string): Promise<string[]> {
+  const words = command.replace(/\$HOME\b|\$\{HOME\}/g, "~").match(/[^\s'"`=<>;|&(),]+/g) ?? [];
+  const paths = [...new Set(words)].filter((word) => /[./_]/.test(word)).slice(0, MAX_NAMED);
+  return Promise.all(paths.map((path) => resolvePath(workspace, path).catch(() => absolutePath(workspace, path))));
+}

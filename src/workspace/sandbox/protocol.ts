@@ -1,0 +1,58 @@
+/** All paths are absolute. */
+export interface SandboxOptions {
+  /** With links resolved. */
+  readonly workspace: string;
+  /** Further folders that commands may write. */
+  readonly folders: readonly string[];
+  /** What commands may reach: a name or an address, with a port or without. */
+  readonly hosts: readonly string[];
+  /** curb's own files and folders, which commands can't see. */
+  readonly state: readonly string[];
+  /** Further paths that commands can't change. */
+  readonly readOnly: readonly string[];
+  /** Where a protected file goes that a command created. */
+  readonly setAside: string;
+}
+
+export interface Work {
+  /** As the model wrote it. */
+  readonly command: string;
+  /** What bash runs for it. */
+  readonly script: string;
+  /** Leaves only the temporary folder writable. */
+  readonly readOnly: boolean;
+}
+
+/** What the sandbox saw of one command. */
+export interface Findings {
+  /** Paths that it tried to change, and could not. Programs try many such things in passing. */
+  readonly writes: readonly string[];
+  /** `host:port` of each refused connection. */
+  readonly hosts: readonly string[];
+  /** The hidden paths that the command names. */
+  readonly named: readonly string[];
+  /** All that was hidden from it. */
+  readonly hidden: readonly string[];
+  /** Protected files that it created, and where each is now. */
+  readonly planted: readonly { readonly path: string; readonly movedTo: string }[];
+}
+
+/** The calls that the host process takes. */
+export interface HostCalls {
+  start(options: SandboxOptions): Promise<void>;
+  /** A bash line that runs the work in the sandbox. */
+  wrap(key: string, work: Work): Promise<string>;
+  finish(key: string): Promise<Findings>;
+}
+
+export interface Request {
+  readonly id: number;
+  readonly name: keyof HostCalls;
+  readonly args: unknown[];
+}
+
+export interface Answer {
+  readonly id: number;
+  readonly value?: unknown;
+  readonly error?: string;
+}

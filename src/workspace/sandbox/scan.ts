@@ -1,0 +1,62 @@
+import { type Dirent, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { stampOf } from "../files/stamp.js";
+import { isProtectedName } from "../protected.js";
+import { isSecret } from "../secrets.js";
+
+/** The shallowest are looked at first. */
+const MAX_FOLDERS = 20_000;
+/** Installed code. The certificates and test keys in it are public, and programs need them. */
+const SKIPPED = new Set([".git", "node_modules", "site-packages", "__pycache__"]);
+
+export interface Found {
+  readonly secrets: string[];
+  readonly protected: string[];
+}
+
+interface Listing extends Found {
+  readonly stamp: string | undefined;
+  readonly folders: string[];
+}
+
+/** Finds secrets and protected files. It runs before each command, so it reads only the folders that have changed. */
+export class Scanner {
+  readonly #listings = new Map<string, Listing>();
+
+  /** At a `depth` of 1, only the root's own entries. Links to folders are not followed. */
+  scan(root: string, depth: number, enters: (folder: string) => boolean = () => true): Found {
+    const found: Found = { secrets: [], protected: [] };
+    let [level, room] = [[root], MAX_FOLDERS];
+    for (let left = depth; left > 0 && level.length > 0; left--) {
+      const listings = level.map((folder) => this.#list(folder));
+      found.secrets.push(...listings.flatMap((listing) => listing.secrets));
+      found.protected.push(...listings.flatMap((listing) => listing.protected));
+      room -= level.length;
+      level = listings.flatMap(({ folders }) => folders.filter(enters)).slice(0, room);
+    }
+    return found;
+  }
+
+  #list(folder: string): Listing {
+    let entries: Dirent[];
+    let stamp: string | undefined;
+    const known = this.#listings.get(folder);
+    try {
+      stamp = stampOf(statSync(folder));
+      if (known && stamp && known.stamp === stamp) return known;
+      entries = readdirSync(folder, { withFileTypes: true });
+    } catch {
+      // A command can make a folder unreadable, and the next can open it again, so what was known of it stands.
+      return known ?? { stamp, secrets: [], protected: [], folders: [] };
+    }
+    const listing: Listing = { stamp, secrets: [], protected: [], folders: [] };
+    for (const entry of entries) {
+      const path = join(folder, entry.name);
+      if (isProtectedName(entry.name)) listing.protected.push(path);
+      if (isSecret(entry.isDirectory() ? `${path}/` : path)) listing.secrets.push(path);
+      else if (entry.isDirectory() && !SKIPPED.has(entry.name)) listing.folders.push(path);
+    }
+    this.#listings.set(folder, listing);
+    return listing;
+  }
+}
