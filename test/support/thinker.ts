@@ -5,7 +5,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { float32Tensor, type GgufMetadata, type GgufValue, writeGguf } from "../../src/weights/gguf-writer.js";
 import { FAMILIES, type ThinkerFamily } from "./thinker-families.js";
-import { ARCHITECTURES, layerTensors, type Memory, WIDTH } from "./thinker-layers.js";
+import { ARCHITECTURES, LAYERS_VERSION, layerTensors, type Memory, WIDTH } from "./thinker-layers.js";
 import { buildVocabulary, type Favour } from "./thinker-vocabulary.js";
 
 export type { ThinkerFamily };
@@ -38,11 +38,14 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
     embedding_length: WIDTH,
     block_count: architecture.layers.length,
   };
+  const floats = { ...architecture.floats, "attention.layer_norm_rms_epsilon": 1e-6 };
   const metadata: GgufMetadata = {
     "general.architecture": string(architecture.name),
     "general.name": string(`thinker-${family}`),
     ...Object.fromEntries(Object.entries(sizes).map(([key, size]) => [`${architecture.name}.${key}`, sizeValue(size)])),
-    [`${architecture.name}.attention.layer_norm_rms_epsilon`]: { type: "float32", value: 1e-6 },
+    ...Object.fromEntries(
+      Object.entries(floats).map(([key, value]) => [`${architecture.name}.${key}`, { type: "float32", value }]),
+    ),
     "tokenizer.ggml.model": string("gpt2"),
     "tokenizer.ggml.pre": string(preTokenizer),
     "tokenizer.ggml.tokens": { type: "string[]", value: tokens },
@@ -64,7 +67,7 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
   );
 
   const digest = createHash("sha256")
-    .update(JSON.stringify([metadata, architecture, attentive]))
+    .update(JSON.stringify([metadata, architecture, attentive, LAYERS_VERSION]))
     .update(embeddings)
     .update(output);
   const directory = join(tmpdir(), `curb-thinkers-${userInfo().uid}`, digest.digest("hex").slice(0, 16));
