@@ -2,7 +2,7 @@ import { statePaths } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import type { SetupEvent } from "../core/progress.js";
 import type { TokenEngine } from "../engines/engine.js";
-import { availableMemoryBytes, openLocalEngine, readChatTemplate } from "../engines/local/open.js";
+import { machineMemory, openLocalEngine, readChatTemplate } from "../engines/local/open.js";
 import { openServerEngine } from "../engines/server/open.js";
 import { openChatModel } from "../models/chat/open.js";
 import { GrammarModel } from "../models/grammar-model.js";
@@ -23,7 +23,7 @@ export function findWeights(config: Config, { emit, signal, env = process.env }:
     model: config.model,
     defaultModels: config.defaultModels,
     cacheDir: statePaths(env).models,
-    availableMemoryBytes: () => availableMemoryBytes(config.gpu),
+    memory: () => machineMemory(config.gpu),
     env,
     signal,
     emit,
@@ -32,10 +32,11 @@ export function findWeights(config: Config, { emit, signal, env = process.env }:
 
 export async function openEngine(config: Config, setup: Setup): Promise<TokenEngine> {
   const { emit, signal, env = process.env } = setup;
-  const { server, apiKey, model, context: contextSize, threads, gpu } = config;
+  const { server, apiKey, model, context: contextSize, threads, gpu, gpuLayers, kvCache, flashAttention } = config;
   if (server !== undefined) return openServerEngine({ url: server, apiKey, model, contextSize, signal, emit });
   const modelPath = await findWeights(config, setup);
-  return openLocalEngine({ modelPath, contextSize, threads, gpu, stateCacheDir: statePaths(env).states, signal, emit });
+  const placement = { threads, gpu, gpuLayers, kvCache, flashAttention };
+  return openLocalEngine({ modelPath, contextSize, ...placement, stateCacheDir: statePaths(env).states, signal, emit });
 }
 
 /** Without loading any weights. */

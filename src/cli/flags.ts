@@ -13,7 +13,10 @@ export interface Flags {
 
 export function withModelFlags(command: Command): Command {
   return command
-    .option("--model <model>", "a GGUF file, a safetensors folder or hf:REPO[:QUANT]; with --server, a router's model")
+    .option(
+      "--model <model>",
+      "a GGUF file, a safetensors folder, hf:REPO[:QUANT] or a name from `curb models`; with --server, a router's model",
+    )
     .option("--server <url>", "use a llama-server; its key goes in CURB_API_KEY")
     .option("--engine <engine>", "local, server, or chat for a model with no profile")
     .option("--profile <name>", "qwen-think, gemma-channel or plain (default: detected from the chat template)")
@@ -28,6 +31,9 @@ export function withModelFlags(command: Command): Command {
     .option("--seed <n>", "make sampling repeatable")
     .option("--threads <n>", "CPU threads of the in-process engine")
     .option("--gpu <backend>", "auto, cuda, metal, vulkan or off")
+    .option("--gpu-layers <n>", "the layers to put on the GPU (default: as many as fit)")
+    .option("--kv-cache <type>", "auto, f16, q8_0 or q4_0")
+    .option("--flash-attention <mode>", "auto, on or off")
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .option("--config <file>", "read this in place of the workspace's harness.config.json");
 }

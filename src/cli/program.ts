@@ -5,6 +5,7 @@ import { type BenchFlags, withBenchFlags } from "./bench-flags.js";
 import { doctor } from "./commands/doctor.js";
 import { printGrammar } from "./commands/grammar.js";
 import { interactive } from "./commands/interactive.js";
+import { addModelsCommand } from "./commands/models.js";
 import { run } from "./commands/run.js";
 import { addServeCommand } from "./commands/serve.js";
 import { compactSession, exportSession, listSessions, removeSessions, showSession } from "./commands/sessions.js";
@@ -34,6 +35,7 @@ export function buildProgram(signal: AbortSignal): Command {
     });
 
   addServeCommand(program, signal);
+  addModelsCommand(program, signal);
 
   withBenchFlags(program.command("bench"))
     .description("run tasks under several budgets, and report which one pays")

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ACTION_RULES } from "../agent/action-rule.js";
 import { SCAFFOLD_CHOICES } from "../coding/scaffold.js";
+import { FLASH_ATTENTION_CHOICES, KV_CACHE_CHOICES } from "../engines/local/loading/cache-format.js";
 import { MAX_CALLS } from "../profiles/profile.js";
 import { PROFILE_CHOICES } from "../profiles/select.js";
 import { DURATION_PATTERN, type Duration, MAX_BUDGET, MIN_BUDGET, THINKING_WORDS } from "../thinking/setting.js";
@@ -23,7 +24,9 @@ const handOffLine = z
 /** Every setting. Flags, `CURB_*` variables, config files and library options all use these names. */
 export const settingsSchema = z
   .strictObject({
-    model: text.describe("A GGUF file, a safetensors folder, hf:REPO[:QUANT], or the name of a router's model."),
+    model: text.describe(
+      "A GGUF file, a safetensors folder, hf:REPO[:QUANT], a listed name, or the name of a router's model.",
+    ),
     server: text.describe("The address of a llama-server."),
     apiKey: text.describe("The key for the server that is named in the same file."),
     engine: z
@@ -37,6 +40,9 @@ export const settingsSchema = z
     seed: z.int().min(0).describe("Makes sampling repeatable."),
     threads: count.describe("CPU threads of the in-process engine."),
     gpu: z.enum(["auto", "cuda", "metal", "vulkan", "off"]).describe("The in-process engine's backend."),
+    gpuLayers: z.int().min(0).describe("The layers that it puts on the GPU; by default, as many as fit."),
+    kvCache: z.enum(KV_CACHE_CHOICES).describe("Its KV cache's type; auto takes q8_0 where that lets all layers fit."),
+    flashAttention: z.enum(FLASH_ATTENTION_CHOICES).describe("Whether it uses flash attention."),
     cwd: text.describe("The workspace."),
     yes: z.boolean().describe("Allows commands and changes inside the workspace without asking."),
     json: z.boolean().describe("Prints one JSON event a line."),
@@ -74,7 +80,18 @@ export const settingsSchema = z
       .describe("Types of subagent, beside explorer and worker."),
     mcpServers: mcpServersSchema,
     defaultModels: z
-      .array(z.strictObject({ model: text, minMemoryGb: z.number().min(0) }))
+      .array(
+        z
+          .strictObject({
+            model: text,
+            minMemoryGb: z.number().min(0).optional(),
+            minGpuMemoryGb: z.number().min(0).optional(),
+          })
+          .refine(
+            (entry) => (entry.minMemoryGb ?? entry.minGpuMemoryGb) !== undefined,
+            "give it minMemoryGb or minGpuMemoryGb",
+          ),
+      )
       .describe("With no model named, the first of these that fits and that the hub serves is used."),
   })
   .partial();

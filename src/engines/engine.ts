@@ -14,6 +14,8 @@ export interface EngineInfo {
   readonly chatTemplate: string | undefined;
   /** The spelling of the token that has to come first in a prompt, if the model wants one. */
   readonly bosText: string | undefined;
+  /** How the model would run faster on this machine, for people. */
+  readonly advice?: string;
 }
 
 export interface GenerateRequest {

@@ -4,6 +4,12 @@ import type { GenerateRequest } from "./engine.js";
 /** The presence penalty covers this many of the latest tokens, the prompt's included, as in llama.cpp. */
 export const PENALTY_WINDOW = 64;
 
+/**
+ * A prompt's last tokens open the model's turn, and a follow-up to an interrupted step has others in their place. So a
+ * model that can't rewind needs a checkpoint this far before the end.
+ */
+export const OPENING_TOKENS = 32;
+
 /** How many tokens may be generated before `maxTokens` or the end of the context is met. */
 export function tokenLimit(request: GenerateRequest, contextSize: number): number {
   const { length } = request.prompt;

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { ToolSpec } from "../core/calls.js";
 import type { TokenEngine } from "../engines/engine.js";
 import { SENTENCE_END_CHARS } from "../grammar/prelude.js";
@@ -13,22 +14,35 @@ export interface Speed {
 const GREEDY = { temperature: 0, topP: 1, topK: 0, minP: 0, presencePenalty: 0 };
 const PROBE = { variant: "bounded", chars: 16, handOff: "The bound held." } as const;
 const DECODED_TOKENS = 24;
+const [SMALL_BATCH, FULL_BATCH] = [32, 512];
+const BATCH_SECONDS = 2;
 
-/** Tokens a second, on a short prompt that no cache holds. */
+/** Tokens a second, on a warm engine. The first batch pages the weights in and compiles a GPU's kernels. */
 export async function measureSpeed(engine: TokenEngine, signal: AbortSignal): Promise<Speed> {
-  const prompt = await engine.tokenize(`${Math.random()}\n${countingTo(30)}`, false);
+  await timeBatch(engine, SMALL_BATCH / 4, 2, signal);
+  const small = await timeBatch(engine, SMALL_BATCH, DECODED_TOKENS, signal);
+  // A GPU shows its rate only on a full batch, which would take a CPU most of a minute.
+  const size = Math.min(FULL_BATCH, small.prefillPerSecond * BATCH_SECONDS, engine.info.contextSize / 2);
+  if (size < 2 * SMALL_BATCH) return small;
+  return { ...small, prefillPerSecond: (await timeBatch(engine, size, 1, signal)).prefillPerSecond };
+}
+
+/** On a prompt of `size` tokens that no cache holds. */
+async function timeBatch(engine: TokenEngine, size: number, maxTokens: number, signal: AbortSignal): Promise<Speed> {
+  const prompt = (await engine.tokenize(`${randomUUID()}\n${countingTo(size)}`, false)).slice(0, size);
   const started = performance.now();
   const times: number[] = [];
   let evaluated = prompt.length;
+  let read = started;
   // No text completes this grammar, so the model cannot stop early.
   const grammar = 'root ::= [^\\n]* "\\n" root';
-  for await (const event of engine.generate({ prompt, grammar, maxTokens: DECODED_TOKENS, sampling: GREEDY, signal })) {
-    if (event.type === "prefill") evaluated = event.total - event.cached;
+  for await (const event of engine.generate({ prompt, grammar, maxTokens, sampling: GREEDY, signal })) {
+    if (event.type === "prefill") [evaluated, read] = [event.total - event.cached, performance.now()];
     if (event.type === "text") times.push(...event.tokens.map(() => performance.now()));
   }
   const [first = started, last = started] = [times[0], times.at(-1)];
   return {
-    prefillPerSecond: (1000 * evaluated) / (first - started),
+    prefillPerSecond: (1000 * evaluated) / (read - started),
     decodePerSecond: (1000 * (times.length - 1)) / (last - first),
   };
 }

@@ -119,7 +119,8 @@ export class StepAttempt {
     for await (const event of events) {
       if (event.type === "end") return event.reason === "stop" ? "stop" : "truncated";
       if (event.type === "prefill") {
-        this.#cachedTokens ??= event.cached;
+        // A generation that takes a thought up again may have to read the prompt once more.
+        this.#cachedTokens = Math.min(this.#cachedTokens ?? event.cached, event.cached);
         if (output.tokens.length === 0) yield { ...event, type: "prefill_progress", step };
         continue;
       }

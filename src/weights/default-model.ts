@@ -1,24 +1,29 @@
 import { CurbError, UsageError } from "../core/errors.js";
 import { BYTES_PER_GB, gigabytes, type WeightsContext } from "./context.js";
 import { NotServedError } from "./errors.js";
-import { findCachedHubModel } from "./hub-cache.js";
+import { findHubModelOnDisk } from "./hub-model.js";
+import { decidingMemory, type MachineMemory } from "./memory.js";
 import { parseHubRef } from "./model-ref.js";
 
 export interface DefaultModel {
   readonly model: string;
-  readonly minMemoryGb: number;
+  /** The RAM with which it runs well on a CPU. Without it, it is for a GPU alone. */
+  readonly minMemoryGb?: number;
+  /** The GPU memory that holds all of it. `minMemoryGb` by default. */
+  readonly minGpuMemoryGb?: number;
 }
 
 /** Takes the first entry that fits and is cached, so that a second run needs no network; else the first served. */
 export async function resolveDefaultModel(
   ladder: readonly DefaultModel[],
-  memoryBytes: number,
+  memory: MachineMemory,
   context: WeightsContext,
   resolveNamed: (model: string, context: WeightsContext) => Promise<string>,
 ): Promise<string> {
-  const fitting = fittingModels(ladder, memoryBytes);
+  const fitting = fittingModels(ladder, memory);
+  const { onGpu, bytes } = decidingMemory(memory);
   const announce = (model: string, why: string): void => {
-    const message = `Using ${model}: the first default model that fits in ${gigabytes(memoryBytes)} of memory and ${why}.`;
+    const message = `Using ${model}: the first default model that fits in ${gigabytes(bytes)} of ${onGpu ? "GPU " : ""}memory and ${why}.`;
     context.emit({ type: "notice", level: "info", message });
   };
 
@@ -26,9 +31,10 @@ export async function resolveDefaultModel(
     const ref = parseHubRef(model);
     // A local entry needs no network either, so no cached entry below it may overtake it.
     if (ref === undefined) break;
-    const cached = await findCachedHubModel(ref, context.cacheDir);
+    const cached = await findHubModelOnDisk(ref, context);
     if (cached === undefined) continue;
-    announce(model, "is already downloaded");
+    const better = model === fitting[0] ? "" : `; \`curb models pull\` fetches ${fitting[0]}, which fits too`;
+    announce(model, `is already downloaded${better}`);
     return cached;
   }
 
@@ -59,13 +65,18 @@ export async function resolveDefaultModel(
   );
 }
 
-function fittingModels(ladder: readonly DefaultModel[], memoryBytes: number): string[] {
+/** Best first. */
+export function fittingModels(ladder: readonly DefaultModel[], memory: MachineMemory): string[] {
   if (ladder.length === 0) throw new UsageError("No model is named and defaultModels is empty; pass --model.");
-  const fitting = ladder.filter(({ minMemoryGb }) => minMemoryGb * BYTES_PER_GB <= memoryBytes);
+  const { onGpu, bytes } = decidingMemory(memory);
+  const neededGb = ({ minMemoryGb, minGpuMemoryGb }: DefaultModel): number =>
+    (onGpu ? (minGpuMemoryGb ?? minMemoryGb) : minMemoryGb) ?? Number.POSITIVE_INFINITY;
+  const fitting = ladder.filter((entry) => neededGb(entry) * BYTES_PER_GB <= bytes);
   if (fitting.length === 0) {
-    const least = Math.min(...ladder.map(({ minMemoryGb }) => minMemoryGb));
+    const least = Math.min(...ladder.map(neededGb));
+    if (least === Number.POSITIVE_INFINITY) throw new CurbError("Every default model needs a GPU; pass --model.");
     throw new CurbError(
-      `The smallest default model needs ${least} GB of memory and ${gigabytes(memoryBytes)} is available; free some, or name a smaller model with --model.`,
+      `The smallest default model needs ${least} GB of memory and ${gigabytes(bytes)} is available; free some, or name a smaller model with --model.`,
     );
   }
   return fitting.map(({ model }) => model);

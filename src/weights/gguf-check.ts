@@ -5,6 +5,8 @@ import { type GgufLayout, readGgufLayout } from "./gguf-layout.js";
 import { shardsOf } from "./gguf-names.js";
 import { GGUF_MAGIC } from "./gguf-writer.js";
 
+const DRAFT_ARCHITECTURES = ["dflash", "eagle3", "gemma4-assistant"];
+
 /** Refuses a file that llama.cpp would fail on with no useful message. Returns the path to load: the first shard. */
 export async function checkGguf(path: string): Promise<string> {
   const shards = shardsOf(path);
@@ -22,13 +24,16 @@ export async function checkGguf(path: string): Promise<string> {
     if (layout.architecture === "clip") {
       throw new CurbError(`${shard} is a vision projector; name the language model's GGUF instead.`);
     }
+    if (DRAFT_ARCHITECTURES.includes(layout.architecture ?? "")) {
+      throw new CurbError(`${shard} is a draft head for another model; name that model's GGUF instead.`);
+    }
     tensorCount += layout.tensorCount;
   }
   if (tensorCount === 0) throw new CurbError(`${path} holds no weights; name a whole model's GGUF instead.`);
   return shards[0];
 }
 
-function readLayout(path: string): GgufLayout {
+export function readLayout(path: string): GgufLayout {
   const fd = openSync(path, "r");
   try {
     return readGgufLayout(fd);

@@ -3,6 +3,8 @@ import { GGUF_ALIGNMENT, GGUF_MAGIC, VALUE_TYPES } from "./gguf-writer.js";
 
 export interface GgufLayout {
   readonly architecture: string | undefined;
+  /** Absent too where it is empty, or over a megabyte. */
+  readonly chatTemplate: string | undefined;
   readonly tensorCount: number;
   /** Where the last tensor ends. */
   readonly leastFileBytes: number;
@@ -31,11 +33,13 @@ export function readGgufLayout(fd: number): GgufLayout {
   if (version !== 2 && version !== 3) throw new RangeError(`GGUF version ${version}`);
   const tensorCount = cursor.uint64();
   let architecture: string | undefined;
+  let chatTemplate: string | undefined;
   let alignment = GGUF_ALIGNMENT;
   for (let entries = cursor.uint64(); entries > 0; entries--) {
     const key = cursor.text();
     const type = cursor.uint32();
     if (key === "general.architecture" && type === VALUE_TYPES.string) architecture = cursor.text();
+    else if (key === "tokenizer.chat_template" && type === VALUE_TYPES.string) chatTemplate = cursor.longText();
     else if (key === "general.alignment" && type === VALUE_TYPES.uint32) alignment = cursor.uint32();
     else if (type === VALUE_TYPES.array) cursor.skipValues(cursor.uint32(), cursor.uint64());
     else cursor.skipValues(type, 1);
@@ -49,7 +53,7 @@ export function readGgufLayout(fd: number): GgufLayout {
     dataBytes = Math.max(dataBytes, cursor.uint64() + (values * bits) / 8);
   }
   const dataStart = tensorCount > 0 ? Math.ceil(cursor.position / alignment) * alignment : cursor.position;
-  return { architecture, tensorCount, leastFileBytes: dataStart + dataBytes };
+  return { architecture, chatTemplate, tensorCount, leastFileBytes: dataStart + dataBytes };
 }
 
 class Cursor {
@@ -74,8 +78,14 @@ class Cursor {
   text(): string {
     const length = this.uint64();
     if (length === 0) throw new RangeError("an empty name");
-    const start = this.take(length);
-    return this.window.toString("utf8", start, start + length);
+    return this.textOf(length);
+  }
+
+  longText(): string | undefined {
+    const length = this.uint64();
+    if (length <= WINDOW_BYTES) return this.textOf(length) || undefined;
+    this.position += length;
+    return undefined;
   }
 
   skipValues(type: number, count: number): void {
@@ -88,6 +98,11 @@ class Cursor {
         this.position += length;
       }
     }
+  }
+
+  private textOf(length: number): string {
+    const start = this.take(length);
+    return this.window.toString("utf8", start, start + length);
   }
 
   /** Moves past `length` bytes, and returns where they lie in the window. */

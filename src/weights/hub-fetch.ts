@@ -11,6 +11,7 @@ import { ggufModels, pickGguf, shardsOf } from "./gguf-names.js";
 import { type HubFile, listRepo } from "./hub.js";
 import { hubEntry, ONLY_MODEL } from "./hub-cache.js";
 import { type HubRef, parseConvertedQuant } from "./model-ref.js";
+import { findCopiedFiles, findCopiedGguf } from "./other-stores.js";
 
 export async function fetchHubModel(ref: HubRef, context: WeightsContext): Promise<string> {
   const files = await listRepo(ref.repo, context);
@@ -21,7 +22,8 @@ export async function fetchHubModel(ref: HubRef, context: WeightsContext): Promi
   const models = ggufModels(paths);
   const [first] = models;
   if (first !== undefined && models.length === 1 && !ref.quant && !ref.file) {
-    return fetchGguf(ref.repo, ONLY_MODEL, pickFiles(ref, files, shardsOf(first)), context);
+    const copied = await findCopiedGguf({ ...ref, file: first }, context.env);
+    return copied ?? fetchGguf(ref.repo, ONLY_MODEL, pickFiles(ref, files, shardsOf(first)), context);
   }
   if (!ref.file && (paths.includes(INDEX_FILE) || paths.includes(SINGLE_FILE))) {
     return fetchAndConvert(ref, files, context);
@@ -54,9 +56,13 @@ function fetchAndConvert(ref: HubRef, files: HubFile[], outer: WeightsContext): 
     // The small files come first, so that a model that can't be converted is refused before gigabytes arrive.
     await downloadFiles(ref.repo, descriptionFiles, source.folder, context);
     const description = await readDescription(source);
-    await downloadFiles(ref.repo, pickFiles(ref, files, await listShards(source)), source.folder, context);
+    const shards = pickFiles(ref, files, await listShards(source));
+    const index = descriptionFiles.filter(({ path }) => path === INDEX_FILE);
+    const copied = await findCopiedFiles(ref.repo, [...index, ...shards], context.env);
+    if (!copied) await downloadFiles(ref.repo, shards, source.folder, context);
     const converted = join(staging, "converted");
-    await convertWeights(source, description, quant, join(converted, name), context);
+    const weights = { ...source, folder: copied ?? source.folder };
+    await convertWeights(weights, description, quant, join(converted, name), context);
     // Before publishing: once the entry exists, no later run would come back for these.
     await rm(source.folder, { recursive: true });
     return converted;

@@ -17,7 +17,9 @@ export async function resolveLocalModel(model: string, context: WeightsContext):
   const path = resolve(suffixed?.[1] ?? model);
   const quant = suffixed?.[2];
   if (!existsSync(path)) {
-    throw new CurbError(`There is no model at ${path}; check the path, or write hf:OWNER/NAME for one on the hub.`);
+    throw new CurbError(
+      `There is no model at ${path}; check the path, take a name from \`curb models\`, or write hf:OWNER/NAME for one on the hub.`,
+    );
   }
   const isFolder = (await stat(path)).isDirectory();
   if (isFolder || path.endsWith(".safetensors")) {

@@ -1,22 +1,25 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CurbError, codeOf, messageOf } from "../core/errors.js";
 import type { SetupEvent } from "../core/progress.js";
 import type { WeightsContext } from "./context.js";
 import { type DefaultModel, resolveDefaultModel } from "./default-model.js";
 import { resolveHubModel } from "./hub-model.js";
+import { findListedModel } from "./listing.js";
 import { resolveLocalModel } from "./local-model.js";
+import type { MachineMemory } from "./memory.js";
 import { parseHubRef } from "./model-ref.js";
 
 export type { DefaultModel };
 
 export interface ResolveWeightsOptions {
-  /** A GGUF file, a safetensors folder, or `hf:…`. Undefined picks from `defaultModels`. */
+  /** A GGUF file, a safetensors folder, `hf:…` or a listed name. Undefined picks from `defaultModels`. */
   readonly model: string | undefined;
   readonly defaultModels: readonly DefaultModel[];
   readonly cacheDir: string;
   /** Called only when a default has to be picked. */
-  readonly availableMemoryBytes: () => Promise<number>;
-  /** Where `HF_ENDPOINT` and `HF_TOKEN` are read. */
+  readonly memory: () => Promise<MachineMemory>;
+  /** Where `HF_ENDPOINT`, `HF_TOKEN` and the places of other programs' models are read. */
   readonly env?: NodeJS.ProcessEnv;
   readonly signal?: AbortSignal;
   readonly emit: (event: SetupEvent) => void;
@@ -29,20 +32,21 @@ export async function resolveWeights(options: ResolveWeightsOptions): Promise<st
   try {
     signal.throwIfAborted();
     if (model !== undefined) return await resolveNamedModel(model, context);
-    const memoryBytes = await options.availableMemoryBytes();
-    return await resolveDefaultModel(options.defaultModels, memoryBytes, context, resolveNamedModel);
+    return await resolveDefaultModel(options.defaultModels, await options.memory(), context, resolveNamedModel);
   } catch (error) {
     signal.throwIfAborted();
     throw explainFileError(error, context.cacheDir);
   }
 }
 
-function resolveNamedModel(model: string, context: WeightsContext): Promise<string> {
+async function resolveNamedModel(model: string, context: WeightsContext): Promise<string> {
   const ref = parseHubRef(model);
-  return ref ? resolveHubModel(ref, context) : resolveLocalModel(model, context);
+  if (ref) return resolveHubModel(ref, context);
+  const listed = existsSync(model) ? undefined : await findListedModel(model, context);
+  return resolveLocalModel(listed?.path ?? model, context);
 }
 
-function explainFileError(error: unknown, cacheDir: string): unknown {
+export function explainFileError(error: unknown, cacheDir: string): unknown {
   const code = codeOf(error);
   if (code === "ENOSPC" || code === "EDQUOT") {
     return new CurbError(`The disk that holds ${cacheDir} is full; free some space or set CURB_HOME, then run again.`);

@@ -90,10 +90,21 @@ describe("forks in this process", () => {
     const engine = await open("local", { memory, attentive: true });
     const cold = await new Talk(1, 10).step(engine);
     const steps = await Promise.all((await forksOf(engine, 3)).map((fork) => new Talk(1, 10).step(fork)));
-    // A sliding window's state is not converted for the forks' context, so one of them evaluates it.
-    const cached = steps.map((step) => step.cached).sort();
-    expect(cached).toEqual([memory === "window" ? 0 : SYSTEM.length, SYSTEM.length, SYSTEM.length]);
+    expect(steps.map((step) => step.cached)).toEqual([SYSTEM.length, SYSTEM.length, SYSTEM.length]);
     expect(steps.map(({ text }) => text)).toEqual([cold.text, cold.text, cold.text]);
+  });
+
+  it("take turns where the parent has left too little memory for another context", async () => {
+    const { LlamaModel } = await import("node-llama-cpp");
+    const creations = vi.spyOn(LlamaModel.prototype, "createContext");
+    onTestFinished(() => void vi.restoreAllMocks());
+    const engine = await open("local");
+    // The library alone would find room here: it knows nothing of this limit, nor of what is loaded.
+    const { ram } = (await creations.mock.results[0].value).memoryUsage;
+    vi.spyOn(process, "constrainedMemory").mockReturnValue(2 * ram);
+    expect((await new Talk(1, 5).step(await engine.fork(NEVER))).tokens).toHaveLength(8);
+    expect(creations).toHaveBeenCalledTimes(1);
+    await expect(engine.fork(AbortSignal.timeout(20))).rejects.toThrow("timeout");
   });
 
   it("share batches though they start apart, in a context that lasts only as long as they do", async () => {

@@ -11,8 +11,8 @@ import { type Backend, loadBackend, matchLinuxDevices } from "../../src/engines/
 import { loadWithFallback } from "../../src/engines/local/loading/fallback.js";
 import { coresInQuota } from "../../src/engines/local/loading/machine.js";
 import {
-  availableMemoryBytes,
   type LocalEngineOptions,
+  machineMemory,
   openLocalEngine,
   readChatTemplate,
 } from "../../src/engines/local/open.js";
@@ -131,9 +131,9 @@ describe("GPUs", () => {
 
 it("sizes memory and threads to a container", async () => {
   pretendContainerOf(2 ** 30);
-  expect(await availableMemoryBytes("off")).toBe(2 ** 30);
+  expect(await machineMemory("off")).toEqual({ ram: 2 ** 30 });
   pretendContainerOf(0);
-  expect(await availableMemoryBytes("off")).toBe(totalmem());
+  expect(await machineMemory("off")).toEqual({ ram: totalmem() });
   expect(["250000 100000\n", "max 100000\n"].map(coresInQuota)).toEqual([2, Number.POSITIVE_INFINITY]);
 });
 

@@ -6,6 +6,7 @@ import { describe, expect, it } from "vitest";
 import type { TokenEngine } from "../../src/engines/engine.js";
 import { forgetConversations } from "../../src/engines/local/open.js";
 import { savingPays } from "../../src/engines/local/state/conversation-saver.js";
+import { OPENING_TOKENS } from "../../src/engines/request.js";
 import { SYSTEM, Talk } from "../support/engine-steps.js";
 import { openTestEngine, type TestEngineOptions, testRequest } from "../support/engines.js";
 import { tempFolder } from "../support/workspace.js";
@@ -57,7 +58,10 @@ describe.each(["attention", "hybrid", "window"] as const)("a conversation with %
         if (type === "text" && ++tokens === 5) break;
       }
     });
-    expect((await run((engine) => talk.step(engine))).cached).toBe(SYSTEM.length + 399);
+    // A follow-up has other tokens in place of the step's opening.
+    talk.prompt.splice(-10, 10, 1, 2, 3);
+    const kept = SYSTEM.length + 400 - (memory === "attention" ? 10 : OPENING_TOKENS);
+    expect((await run((engine) => talk.step(engine))).cached).toBe(kept);
   });
 });
 

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import type { TokenEngine } from "../../src/engines/engine.js";
+import { OPENING_TOKENS } from "../../src/engines/request.js";
 import { openServerEngine } from "../../src/engines/server/open.js";
 import { Talk } from "../support/engine-steps.js";
 import { ENGINE_KINDS, generateAll, openTestEngine, scriptGrammar, testRequest } from "../support/engines.js";
@@ -17,8 +18,7 @@ describe.each(CASES)("the $kind engine's cache, for $memory memory", ({ kind, me
     return () => engine.dispose();
   });
 
-  /** llama-server's checkpoint lies a few tokens before a prompt's end. */
-  const CHECKPOINT_SLACK = 5;
+  const CHECKPOINT_SLACK = memory === "attention" ? 1 : OPENING_TOKENS + 1;
   const promptOf = (letter: string): Promise<number[]> => engine.tokenize(letter.repeat(900), false);
 
   it("evaluates only the new tokens over twenty steps", async () => {

@@ -51,16 +51,18 @@ it("uses the smaller of the configured context and the slot's, aloud", async () 
   expect(notices.at(-1)?.message).toMatch(/^Running thinker-qwen3 on llama-server \S+ at http.*context 1000/);
 });
 
-it("makes one request a generation, under a proxy's path prefix", async () => {
+it("checks the model and makes one request a generation, under a proxy's path prefix", async () => {
   proxy.intercept = ({ path }) => ({ path: path.replace(/^\/llm/, "") });
   await generateAll(await open({ url: `${proxy.url.replace("http://", "")}/llm/v1/` }));
-  expect(proxy.requests.map(({ path }) => path)).toEqual(["/llm/props", "/llm/tokenize", "/llm/completion"]);
+  expect(proxy.requests.map(({ path }) => path)).toEqual(
+    ["props", "v1/models", "tokenize", "props", "v1/models", "completion"].map((route) => `/llm/${route}`),
+  );
 });
 
 it("waits through 503s and says so once a request, at the start and later", async () => {
   proxy.intercept = () => (proxy.requests.length % 3 ? { respond: { status: 503 } } : {});
   expect((await generateAll(await open())).tokens).toHaveLength(20);
-  expect(notices.map(({ message }) => message.includes("503"))).toEqual([true, true, false, true]);
+  expect(notices.map(({ message }) => message.includes("503"))).toEqual([true, true, true, false, true, true, true]);
 });
 
 it("stops waiting for a 503 when aborted", async () => {

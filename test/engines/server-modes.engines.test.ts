@@ -34,6 +34,8 @@ describe("a router", () => {
   it("has its only model picked, and named in every kind of request", async () => {
     const engine = await open(await startRouter(["qwen3"]));
     expect(engine.info).toMatchObject({ model: "qwen3", contextSize: 2048 });
+    const alone = await open(await start({ modelPath: await writeThinker("qwen3"), contextSize: 512 }));
+    expect(engine.info.parameters).toBe(alone.info.parameters ?? Number.NaN);
     const script = "<|im_start|>😀";
     const bannedTokens = await engine.tokenize("<", false);
     expect((await generateAll(engine, { grammar: scriptGrammar(script), bannedTokens })).text).toBe(script);

@@ -14,6 +14,7 @@ export interface LlamaServerOptions {
   readonly contextSize?: number;
   /** 1 by default. "auto" is the server's own default: four that share one context. */
   readonly slots?: number | "auto";
+  readonly port?: number;
   readonly args?: readonly string[];
   readonly env?: NodeJS.ProcessEnv;
 }
@@ -27,7 +28,7 @@ export interface LlamaServer {
 export async function startLlamaServer(options: LlamaServerOptions): Promise<LlamaServer> {
   const { modelPath, contextSize = 32_768, slots = 1, args = [], env } = options;
   const binary = process.env.CURB_TEST_LLAMA_SERVER || (existsSync(CACHED_BINARY) ? CACHED_BINARY : "llama-server");
-  const port = await freePort();
+  const port = options.port ?? (await freePort());
   const room = slots === "auto" ? `--ctx-size ${contextSize}` : `--parallel ${slots} --ctx-size ${contextSize * slots}`;
   const flags = `--host 127.0.0.1 --port ${port} --threads 1 ${room} --offline`.split(" ");
   const child = spawn(binary, [...flags, ...(modelPath ? ["--model", modelPath] : []), ...args], {

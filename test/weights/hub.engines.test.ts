@@ -135,7 +135,7 @@ describe("with no model named", () => {
   test("where none fits or none is served, the error names --model", async () => {
     const { resolve } = await hubWith({});
     await expect(resolve(undefined, { defaultModels })).rejects.toThrow(/serves none.*--model/);
-    const availableMemoryBytes = async () => 1e9;
-    await expect(resolve(undefined, { defaultModels, availableMemoryBytes })).rejects.toThrow(/needs 2 GB.*--model/);
+    const memory = async () => ({ ram: 1e9 });
+    await expect(resolve(undefined, { defaultModels, memory })).rejects.toThrow(/needs 2 GB.*--model/);
   });
 });

@@ -7,7 +7,7 @@ await resolveWeights({
   model,
   cacheDir,
   defaultModels: [],
-  availableMemoryBytes: async () => 0,
+  memory: async () => ({ ram: 0 }),
   emit(event) {
     if (event.type !== "weights_progress" || event.phase !== phase) return;
     writeSync(1, "working\n");

@@ -27,7 +27,7 @@ export async function resolver(endpoint = "no hub") {
       model,
       cacheDir,
       defaultModels: [],
-      availableMemoryBytes: async () => 8e9,
+      memory: async () => ({ ram: 8e9 }),
       env: { HF_ENDPOINT: endpoint },
       emit: (event) => events.push(event),
       ...options,

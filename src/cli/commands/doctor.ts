@@ -65,6 +65,7 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
     const { backend, model, contextSize, chatTemplate } = engine.info;
     yield { check, ok: true, detail: backend };
     yield { check: "model", ok: true, detail: model };
+    if (engine.info.advice) yield { check: "advice", ok: true, detail: engine.info.advice };
 
     check = "profile";
     const profile = config.engine === "chat" ? undefined : selectProfile(config.profile, chatTemplate);

@@ -1,7 +1,8 @@
+import { Mutex, Semaphore } from "async-mutex";
 import type { LlamaContext } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
-import { Pool } from "../pool.js";
 import { Lane } from "./lane.js";
+import { roomForForks } from "./loading/machine.js";
 import { Rounds } from "./rounds.js";
 import { PrefixCache, WidePrefixCache } from "./state/prefix-cache.js";
 import type { StateStore } from "./state/state-folder.js";
@@ -15,7 +16,10 @@ export type Generate = (request: GenerateRequest) => AsyncIterable<GenerationEve
 /** The room that forks run in. */
 export interface ForkLanes {
   readonly contextSize: number;
-  readonly pool: Pool<Generate>;
+  /** The lanes that no fork holds. The one given back last comes first, since its cache is the freshest. */
+  readonly free: Generate[];
+  /** One for each lane. */
+  readonly turns: Semaphore;
   close(): Promise<void>;
 }
 
@@ -29,7 +33,7 @@ export async function openForkContext(
   if (!context) return undefined;
   // The library rounds a context up.
   const contextSize = Math.min(maxContextSize, context.contextSize);
-  const sources = store ? { prefixes: prefixesFor(context, store), prefixTurn: new Pool([null]) } : {};
+  const sources = store ? { prefixes: prefixesFor(context, store), prefixTurn: new Mutex() } : {};
   const lanes = Array.from({ length: context.totalSequences }, () => new Lane(context, contextSize, sources));
   const rounds = new Rounds();
   const generators = lanes.map(
@@ -39,7 +43,8 @@ export async function openForkContext(
   );
   return {
     contextSize,
-    pool: new Pool(generators),
+    free: generators,
+    turns: new Semaphore(generators.length),
     async close() {
       await Promise.all(lanes.map(({ queue }) => queue.close()));
       await context.dispose();
@@ -48,9 +53,28 @@ export async function openForkContext(
 }
 
 async function largestContext(parent: LlamaContext, max: number): Promise<LlamaContext | undefined> {
-  const options = { contextSize: { min: Math.min(max, MIN_CONTEXT), max }, threads: parent.idealThreads };
+  const { model, flashAttention, kvCacheKeyType, kvCacheValueType } = parent;
+  // The library takes all RAM for free, whatever has been loaded into it.
+  const ram = await roomForForks(parent);
+  const min = Math.min(max, MIN_CONTEXT);
+  const create = async (sequences: number): Promise<LlamaContext> => {
+    const fitted = await model.fileInsights.configurationResolver.resolveContextContextSize(
+      { min, max },
+      {
+        sequences,
+        modelGpuLayers: model.gpuLayers,
+        modelTrainContextSize: model.trainContextSize,
+        flashAttention,
+        kvCacheKeyType,
+        kvCacheValueType,
+        getRamState: async () => ({ total: ram, free: ram }),
+        getSwapState: async () => ({ total: 0, free: 0 }),
+      },
+    );
+    return model.createContext({ contextSize: { min, max: fitted }, sequences, threads: parent.idealThreads });
+  };
   for (let sequences = MAX_SEQUENCES; sequences > 0; sequences--) {
-    const context = await parent.model.createContext({ ...options, sequences }).catch(() => undefined);
+    const context = await create(sequences).catch(() => undefined);
     if (context) return context;
   }
   return undefined;
@@ -59,7 +83,7 @@ async function largestContext(parent: LlamaContext, max: number): Promise<LlamaC
 function prefixesFor({ model, totalSequences }: LlamaContext, store: StateStore): PrefixCache {
   const { isRecurrent, isHybrid, swaSize } = model.fileInsights;
   const parents = new PrefixCache(store);
-  // Only an attention cache records how many sequences its context has. A sliding window makes two of them.
+  // Only an attention cache records how many sequences its context has.
   if (totalSequences === 1 || (isRecurrent && !isHybrid)) return parents;
-  return new WidePrefixCache(store, totalSequences, swaSize ? undefined : parents);
+  return new WidePrefixCache(store, totalSequences, parents, Boolean(swaSize));
 }

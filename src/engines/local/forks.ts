@@ -1,7 +1,7 @@
 import type { TokenEngine } from "../engine.js";
 import { forkOf } from "../fork.js";
-import type { ForkLanes } from "./fork-context.js";
-import { unlessAborted } from "./work-queue.js";
+import { takeTurn, unlessAborted } from "../turns.js";
+import type { ForkLanes, Generate } from "./fork-context.js";
 
 /** Opens the forks' lanes for the first fork, and gives their memory back after the last. */
 export class Forks {
@@ -19,14 +19,16 @@ export class Forks {
     this.users++;
     try {
       this.opening ??= this.closing.then(this.open);
-      const { pool, contextSize } = await unlessAborted(this.opening, signal);
-      const generate = await pool.take(signal);
+      const { free, turns, contextSize } = await unlessAborted(this.opening, signal);
+      const endTurn = await takeTurn(turns, signal);
+      const generate = free.shift() as Generate;
       return forkOf({
         info: { ...this.parent.info, contextSize },
         tokenize: (text, special) => this.parent.tokenize(text, special),
         generate,
         dispose: async () => {
-          pool.giveBack(generate);
+          free.unshift(generate);
+          endTurn();
           this.leave();
         },
       });

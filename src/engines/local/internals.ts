@@ -1,6 +1,8 @@
 // node-llama-cpp's public API can neither ask a grammar what may come next nor check a draft against it token by
-// token. This file holds the internals that can, and is why package.json names an exact version.
+// token, nor drop a chosen checkpoint. This file holds the internals that can, and is why package.json names an exact
+// version.
 import type {
+  LlamaContext,
   LlamaContextSequence,
   LlamaGrammarEvaluationState,
   LlamaModel,
@@ -34,6 +36,14 @@ interface SequenceInternals {
     onLogits: (logits: number) => Promise<void>,
     afterBatch: unknown,
   ): Promise<unknown>;
+}
+
+interface CheckpointInternals {
+  _takeNamedCheckpoint(name: string, max: number): Promise<void>;
+  _checkpoints: {
+    _checkpoints: readonly (readonly [name: string, { readonly maxPos: number; readonly size: number }])[];
+    _pruneOldCheckpoints(name: string, count: number): void;
+  };
 }
 
 const DEFAULT_PRIORITY = 5;
@@ -113,4 +123,53 @@ export class BatchSampler {
   dispose(): void {
     void this.#inFlight.then(() => this.#sampler.dispose());
   }
+}
+
+export interface Checkpoint {
+  /** The tokens that it holds. */
+  readonly length: number;
+  readonly bytes: number;
+}
+
+/** A sequence's checkpoints. The library restores the latest one that serves, and drops those that a rewind passes. */
+export class CheckpointList {
+  readonly #sequence: CheckpointInternals;
+
+  constructor(sequence: LlamaContextSequence) {
+    this.#sequence = sequence as unknown as CheckpointInternals;
+  }
+
+  /** Shortest first. */
+  get all(): Checkpoint[] {
+    return this.#sequence._checkpoints._checkpoints.map(([, { maxPos, size }]) => ({
+      length: maxPos + 1,
+      bytes: size,
+    }));
+  }
+
+  /** `length` is what the sequence holds now. */
+  take(length: number): Promise<void> {
+    return this.#sequence._takeNamedCheckpoint(String(length), 1);
+  }
+
+  drop({ length }: Checkpoint): void {
+    this.#sequence._checkpoints._pruneOldCheckpoints(String(length), 1);
+  }
+}
+
+/**
+ * The library rewinds to any position past the oldest that a sliding-window cache holds, even if the window before that
+ * position is gone. Told of a later oldest position, it restores a checkpoint instead.
+ */
+export function guardSlidingWindow(context: LlamaContext): void {
+  const window = context.model.fileInsights.swaSize;
+  const native = Reflect.get(context, "_ctx");
+  const method = "getSequenceKvCacheMinPosition";
+  if (!window || Object.hasOwn(native, method)) return;
+  const oldestHeld: (sequence: number) => number = native[method].bind(native);
+  const value = (sequence: number): number => {
+    const oldest = oldestHeld(sequence);
+    return oldest > 0 ? oldest + window - 2 : oldest;
+  };
+  Object.defineProperty(native, method, { value });
 }

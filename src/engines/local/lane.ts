@@ -1,6 +1,6 @@
 import type { LlamaContext, Token } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
-import { tokenLimit } from "../request.js";
+import { OPENING_TOKENS, tokenLimit } from "../request.js";
 import { Decoder } from "./decoding/decoder.js";
 import { bytesOf, endsMidCharacter } from "./decoding/spelling.js";
 import { Prefiller, type Sources } from "./prefill.js";
@@ -46,10 +46,13 @@ export class Lane {
     const total = request.prompt.length;
     const cached = yield* this.prefiller.prefill(request, lease);
     const { model } = this.state.sequence;
+    const isMarker = (token: Token): boolean =>
+      !model.getTokenAttributes(token).normal && bytesOf(model, token).length > 1;
     const decoder = await Decoder.create(this.state.sequence, request);
     try {
       let tokens: Token[] = [];
       let bytes = Buffer.alloc(0);
+      let hasLeftThought = false;
       for (let count = 0; count < limit; ) {
         const batch = await lease.run(() => decoder.next(limit - count));
         if (count === 0) yield { type: "prefill", done: total, total, cached };
@@ -64,6 +67,10 @@ export class Lane {
           tokens = [];
           bytes = Buffer.alloc(0);
         }
+        if (hasLeftThought || count < OPENING_TOKENS || !batch.some(isMarker)) continue;
+        // A step that fails keeps its thought and loses the rest. The first marker after a long text ends the thought.
+        hasLeftThought = true;
+        await lease.run(() => this.state.checkpoints.takeIfPast(0));
       }
       return "limit";
     } finally {

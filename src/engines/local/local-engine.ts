@@ -1,6 +1,7 @@
+import { Semaphore } from "async-mutex";
 import type { LlamaContext, Token } from "node-llama-cpp";
 import type { EngineInfo, GenerateRequest, GenerationEvent, TokenEngine } from "../engine.js";
-import { Pool } from "../pool.js";
+import { OPENING_TOKENS } from "../request.js";
 import { type ForkLanes, type Generate, openForkContext } from "./fork-context.js";
 import { Forks } from "./forks.js";
 import { type Around, Lane } from "./lane.js";
@@ -74,7 +75,7 @@ export class LocalEngine implements TokenEngine {
   private lend(): ForkLanes {
     const afterSaving: Around = (work) => this.save("lending").then(work);
     const generate: Generate = (request) => this.lane.generate(request, afterSaving);
-    return { contextSize: this.info.contextSize, pool: new Pool([generate]), close: async () => {} };
+    return { contextSize: this.info.contextSize, free: [generate], turns: new Semaphore(1), close: async () => {} };
   }
 
   private async saveInTurn(): Promise<void> {
@@ -89,8 +90,9 @@ export class LocalEngine implements TokenEngine {
     const { saver, unfinished, lane } = this;
     if (!saver) return;
     this.unfinished = undefined;
-    // No later prompt holds the output of a step that was broken off.
-    if (unfinished) await lane.state.rewindTo(unfinished.slice(0, -1) as Token[]);
+    // No later prompt holds the output of a step that was broken off, and a follow-up lacks its opening too.
+    const dropped = lane.state.sequence.needsCheckpoints ? OPENING_TOKENS : 1;
+    if (unfinished) await lane.state.rewindTo(unfinished.slice(0, -dropped) as Token[]);
     await saver.saveIfItPays(lane.state.sequence, occasion);
   }
 }

@@ -1,9 +1,9 @@
 import { realpath, stat } from "node:fs/promises";
 import type { LlamaContext } from "node-llama-cpp";
 import { CurbError, messageOf, UsageError } from "../../core/errors.js";
-import type { NoticeEvent } from "../../core/progress.js";
 import type { EngineInfo, TokenEngine } from "../engine.js";
 import { usesBos } from "../request.js";
+import { adviceFor } from "./loading/advice.js";
 import { type GpuChoice, gpuCandidates } from "./loading/backend.js";
 import { loadWithFallback } from "./loading/fallback.js";
 import { readHeader } from "./loading/header.js";
@@ -12,14 +12,13 @@ import { LocalEngine } from "./local-engine.js";
 
 export type { GpuChoice } from "./loading/backend.js";
 export { readChatTemplate } from "./loading/header.js";
-export { availableMemoryBytes } from "./loading/machine.js";
+export { machineMemory } from "./loading/machine.js";
 export { forgetConversations } from "./state/conversation-cache.js";
 
 export interface LocalEngineOptions extends LoadOptions {
   readonly gpu?: GpuChoice;
   /** Where evaluated system prefixes and conversations are kept, for forks and for later processes. */
   readonly stateCacheDir?: string;
-  readonly emit: (event: NoticeEvent) => void;
 }
 
 /** Runs a GGUF model in this process, on the best backend that works. */
@@ -50,6 +49,7 @@ export async function openLocalEngine(options: LocalEngineOptions): Promise<Toke
     parameters,
     chatTemplate,
     bosText,
+    advice: adviceFor(context.model, modelPath, contextSize),
   };
   const store = stateCacheDir
     ? { directory: stateCacheDir, identity: await stateIdentity(modelPath, context) }
@@ -76,7 +76,7 @@ async function loadOnBestBackend(options: LocalEngineOptions): Promise<LoadedMod
 function fixFor(error: unknown): string {
   if (!(error instanceof LoadError)) return "Run the model in llama-server and pass --server.";
   return error.stage === "context"
-    ? "Pass a smaller --context, or a smaller --model."
+    ? "Pass a smaller --context, another --kv-cache, or a smaller --model."
     : "Download the file again, or choose another --model.";
 }
 

@@ -1,6 +1,8 @@
+import type { Mutex } from "async-mutex";
 import type { LlamaContextSequence, Token } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
-import type { Pool } from "../pool.js";
+import { OPENING_TOKENS } from "../request.js";
+import { takeTurn } from "../turns.js";
 import type { ConversationCache } from "./state/conversation-cache.js";
 import type { PrefixCache } from "./state/prefix-cache.js";
 import type { SequenceState } from "./state/sequence-state.js";
@@ -9,13 +11,15 @@ import type { Lease } from "./work-queue.js";
 /** Smaller batches cost a CPU a tenth or more of its throughput. */
 const MIN_CHUNK = 32;
 const CHUNK_TARGET_MS = 1000;
+/** Bounds what a change in the middle of a long prompt costs a model that can't rewind. */
+const CHECKPOINT_INTERVAL = 8192;
 
 /** Where a sequence can get tokens from without evaluating them. */
 export interface Sources {
   readonly prefixes?: PrefixCache;
   readonly conversations?: ConversationCache;
   /** Shared by forks, so that one evaluates a prefix that the disk lacks and the others load it. */
-  readonly prefixTurn?: Pool<null>;
+  readonly prefixTurn?: Mutex;
 }
 
 /** Brings a sequence up to a prompt, from what it already holds and what the disk has. */
@@ -38,7 +42,7 @@ export class Prefiller {
     cached = this.held;
     if (cached < shared.length) {
       const { prefixes, prefixTurn } = this.sources;
-      await prefixTurn?.take(request.signal);
+      const endTurn = prefixTurn && (await takeTurn(prefixTurn, request.signal));
       try {
         await lease.run(async () => prefixes?.restore(shared, (path) => this.state.load(path)));
         cached = this.held;
@@ -48,18 +52,21 @@ export class Prefiller {
         }
         if (cached < shared.length) await lease.run(() => this.keep(shared));
       } finally {
-        prefixTurn?.giveBack(null);
+        endTurn?.();
       }
     }
     yield progress();
 
-    // The last chunk shares a batch with the first sample, unless a checkpoint has to come between them.
+    // The rest shares a batch with the first sample.
+    const body = this.sequence.needsCheckpoints ? head.slice(0, 1 - OPENING_TOKENS) : head;
     const leftOver = this.sequence.needsCheckpoints ? 0 : MIN_CHUNK;
-    while (head.length - this.held > leftOver) {
-      await lease.run(() => this.evaluateChunk(head));
+    // What is added now may be dropped again, as a question on the side is.
+    if (this.held < body.length) await lease.run(() => this.state.checkpoints.takeIfPast(OPENING_TOKENS));
+    while (body.length - this.held > leftOver) {
+      await lease.run(() => this.evaluateChunk(body));
       yield progress();
     }
-    await lease.run(() => this.sequence.takeCheckpoint());
+    await lease.run(() => this.state.checkpoints.takeForPrompt());
     return cached;
   }
 
@@ -83,7 +90,7 @@ export class Prefiller {
   }
 
   private async keep(shared: Token[]): Promise<void> {
-    await this.sequence.takeCheckpoint();
+    await this.state.checkpoints.takeIfPast(0);
     await this.sources.prefixes?.save(shared, (path) => this.sequence.saveStateToFile(path));
   }
 
@@ -92,8 +99,9 @@ export class Prefiller {
     const chunk = tokens.slice(sequence.nextTokenIndex, sequence.nextTokenIndex + this.chunkSize);
     const started = performance.now();
     await sequence.evaluateWithoutGeneratingNewTokens(chunk);
-    if (chunk.length < this.chunkSize) return;
     const fitting = (chunk.length * CHUNK_TARGET_MS) / (performance.now() - started);
+    await this.state.checkpoints.takeIfPast(CHECKPOINT_INTERVAL);
+    if (chunk.length < this.chunkSize) return;
     this.chunkSize = Math.min(sequence.context.batchSize, MIN_CHUNK * Math.max(1, Math.floor(fitting / MIN_CHUNK)));
   }
 }

@@ -1,3 +1,6 @@
+import { Mutex } from "async-mutex";
+import { takeTurn, unlessAborted } from "../turns.js";
+
 /** The sole use of a context, until released. */
 export interface Lease {
   /** Awaits native work. That can't be interrupted, so an abort throws at once and leaves it to finish. */
@@ -8,7 +11,7 @@ export interface Lease {
 
 /** Hands out one lease at a time, in the order asked. */
 export class WorkQueue {
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly mutex = new Mutex();
   private latestWork: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
@@ -19,34 +22,14 @@ export class WorkQueue {
   }
 
   async acquire(signal?: AbortSignal): Promise<Lease> {
-    let inFlight = this.last;
-    let release = (): void => {};
-    this.last = new Promise((resolve) => {
-      release = () => resolve(inFlight);
-    });
+    const endTurn = await takeTurn(this.mutex, signal);
     const run = async <Result>(work: () => Promise<Result>): Promise<Result> => {
       signal?.throwIfAborted();
       if (this.isClosed) throw new Error("The engine has been disposed of.");
       const result = work();
-      inFlight = this.latestWork = result.catch(() => undefined);
+      this.latestWork = result.catch(() => undefined);
       return unlessAborted(result, signal);
     };
-    try {
-      await unlessAborted(inFlight, signal);
-    } catch (error) {
-      release();
-      throw error;
-    }
-    return { run, release };
+    return { run, release: () => void this.latestWork.then(endTurn) };
   }
-}
-
-export function unlessAborted<Result>(result: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
-  if (!signal) return result;
-  if (signal.aborted) return Promise.reject(signal.reason);
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort, { once: true });
-    result.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

@@ -5,6 +5,9 @@ import { PENALTY_WINDOW } from "../request.js";
 /** An empty list would inherit the server's stop strings, so send one that no text holds. */
 export const UNREACHABLE_STOP = "\u{10FFFF}".repeat(4);
 
+/** The grammar of a request that is sent only for what it leaves in the cache. */
+export const ONE_LETTER = 'root ::= "a"';
+
 /** One event of a /completion stream. */
 export const Chunk = z.object({
   content: z.string().default(""),

@@ -6,6 +6,9 @@ const MAX_DETAIL_CHARS = 200;
 /** Requests that ran together filled the memory that their slots share. Each may fit alone. */
 export class SharedPoolFullError extends ConnectionLostError {}
 
+/** The server answered, with a status that says it has no such route or takes no such request. */
+export class RefusedError extends CurbError {}
+
 /** Puts what went wrong with one server into words, none of which is its key. */
 export class Failures {
   constructor(
@@ -22,6 +25,10 @@ export class Failures {
 
   notLlamaServer(evidence: string): CurbError {
     return new CurbError(`${this.url} is not a llama-server: ${evidence}. Point --server at llama-server's address.`);
+  }
+
+  tooMuch(path: string, limit: string): CurbError {
+    return this.notLlamaServer(`${path} answered with more than ${limit}`);
   }
 
   /** An error that the server itself reported, with a status or in mid-stream. */
@@ -48,12 +55,13 @@ export class Failures {
     }
     if (status >= 502 && status <= 504) return this.connection(`HTTP ${status}`);
     const message = errorMessageIn(body);
-    if (message !== undefined && status !== 404) return this.reported(message);
-    return this.notLlamaServer(`${path} answered HTTP ${status}`);
+    const isReport = message !== undefined && status !== 404;
+    const error = isReport ? this.reported(message) : this.notLlamaServer(`${path} answered HTTP ${status}`);
+    return status === 400 || status === 404 ? new RefusedError(error.message) : error;
   }
 
   /** A server's text, made fit for one line of a message. */
-  private quote(text: string): string {
+  quote(text: string): string {
     const safe = this.apiKey ? text.replaceAll(this.apiKey, "[key]") : text;
     return safe
       .replace(/[\s\p{Cc}]+/gu, " ")

@@ -1,17 +1,19 @@
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import type { ServerClient } from "./client.js";
-import { Chunk } from "./completion.js";
+import { Chunk, completionBody } from "./completion.js";
 import { Vocabulary } from "./vocabulary.js";
 
 /** An end token has no content, or its spelling on a server started with --special. */
 const MAYBE_END_TOKEN = /^(<.+>)?$/;
+/** Far more than the tokens of any vocabulary average. */
+const MAX_CHARS_A_TOKEN = 256;
 const NON_ASCII = /\P{ASCII}/u;
 
 /** Sends one /completion request and reads its stream. `onSlot` is told which slot served it, before the end. */
 export async function* streamGeneration(
   client: ServerClient,
   request: GenerateRequest,
-  body: object,
+  { limit, slot }: { readonly limit: number; readonly slot: number | undefined },
   onSlot: (slot: number) => void,
 ): AsyncGenerator<GenerationEvent> {
   const { signal } = request;
@@ -19,8 +21,10 @@ export async function* streamGeneration(
   const vocabulary = new Vocabulary(client);
   let hasReportedPrefill = false;
   let predicted = 0;
+  let room = limit * MAX_CHARS_A_TOKEN + 4096;
   // Only the next chunk tells whether a token ended the generation.
   let held: Chunk | undefined;
+  const body = completionBody(request, limit, slot);
 
   for await (const chunk of client.stream({ path: "/completion", body, answer: Chunk, signal })) {
     if (chunk.error) throw failures.reported(chunk.error.message);
@@ -30,6 +34,8 @@ export async function* streamGeneration(
       yield { type: "prefill", done: processed, total, cached: cache };
       continue;
     }
+    room -= 1 + chunk.content.length + chunk.tokens.length;
+    if (room < 0) throw failures.tooMuch("/completion", `the ${limit} tokens that were asked for`);
     if (!hasReportedPrefill) {
       hasReportedPrefill = true;
       yield { type: "prefill", done: request.prompt.length, total: request.prompt.length, cached: 0 };

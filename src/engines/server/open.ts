@@ -6,21 +6,19 @@ import type { ServerOptions } from "./options.js";
 export { normalizeServerUrl } from "./url.js";
 
 export function openServerEngine(options: ServerOptions): Promise<TokenEngine> {
-  return connect(
-    options,
-    async (client, { model, backend, contextSize, slotCount, parameters, chatTemplate, bosToken }) => {
-      const [{ ServerEngine }, { Vocabulary }] = await Promise.all([
-        import("./server-engine.js"),
-        import("./vocabulary.js"),
-      ]);
-      const wantsBos =
-        bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
-      const bosText = wantsBos ? bosToken : undefined;
-      return new ServerEngine(
-        { kind: "server", model, backend, contextSize, parameters, chatTemplate, bosText },
-        client,
-        slotCount,
-      );
-    },
-  );
+  return connect(options, async (client, facts) => {
+    const { model, backend, contextSize, parameters, chatTemplate, bosToken } = facts;
+    const [{ ServerEngine }, { Vocabulary }] = await Promise.all([
+      import("./server-engine.js"),
+      import("./vocabulary.js"),
+    ]);
+    const wantsBos =
+      bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
+    const bosText = wantsBos ? bosToken : undefined;
+    return new ServerEngine(
+      { kind: "server", model, backend, contextSize, parameters, chatTemplate, bosText },
+      client,
+      facts,
+    );
+  });
 }

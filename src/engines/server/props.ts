@@ -1,30 +1,14 @@
 import { basename } from "node:path/win32";
 import { z } from "zod";
 import { CurbError } from "../../core/errors.js";
+import { ConnectionLostError } from "../engine.js";
 import type { ServerClient } from "./client.js";
 import type { ServerOptions } from "./options.js";
+import { Props, reachModel } from "./routing.js";
 
-const Props = z.object({
-  role: z.string().optional(),
-  default_generation_settings: z.object({ n_ctx: z.number() }),
-  model_alias: z.string().optional(),
-  model_path: z.string(),
-  chat_template: z.string().optional(),
-  total_slots: z.number().int().positive().default(1),
-  bos_token: z.string().optional(),
-  build_info: z.string().optional(),
-});
-
-const RouterModels = z.object({
-  data: z.array(
-    z.object({ id: z.string(), aliases: z.array(z.string()).default([]), status: z.object({ value: z.string() }) }),
-  ),
-});
-type RouterModel = z.infer<typeof RouterModels>["data"][number];
-
-const ListedModels = z.object({
-  data: z.array(z.object({ id: z.string(), meta: z.object({ n_params: z.number() }).nullish() })),
-});
+const Weights = z.object({ n_params: z.number(), n_vocab: z.number().optional(), size: z.number().optional() });
+type Weights = z.infer<typeof Weights>;
+const ListedModels = z.object({ data: z.array(z.object({ id: z.string(), meta: Weights.nullish() })) });
 
 export interface ServerFacts {
   readonly model: string;
@@ -38,21 +22,15 @@ export interface ServerFacts {
   readonly chatTemplate: string | undefined;
   /** The vocabulary's BOS, whether or not the model wants it. */
   readonly bosToken: string | undefined;
+  /** Throws if the server now runs another model, to which this one's token ids mean something else. */
+  requireSameModel(signal: AbortSignal | undefined): Promise<void>;
 }
 
-/** Asks the server what it runs. Behind a router, it first settles the model that `client` will name from then on. */
-export async function inspectServer(
-  client: ServerClient,
-  { model, contextSize, signal, emit }: ServerOptions,
-): Promise<ServerFacts> {
-  let props = await client.call({ path: "/props", answer: Props, signal });
-  if (props.role === "router") {
-    const { data } = await client.call({ path: "/models", answer: RouterModels, signal });
-    const { id, status } = chooseModel(data, model, client.url);
-    if (status.value !== "loaded") emit({ type: "notice", level: "info", message: `Waiting for ${id} to load.` });
-    client.model = id;
-    props = await client.call({ path: "/props", answer: Props, signal });
-  }
+/** Asks the server what it runs. */
+export async function inspectServer(client: ServerClient, options: ServerOptions): Promise<ServerFacts> {
+  const { contextSize, signal, emit } = options;
+  const { props, name } = await reachModel(client, options);
+  const weights = await describeWeights(client, signal);
   const slotContext = props.default_generation_settings.n_ctx;
   if (contextSize !== undefined && contextSize > slotContext) {
     const message = `The server's slot holds ${slotContext} tokens, so that is used instead of ${contextSize}. Its --ctx-size raises it.`;
@@ -60,33 +38,48 @@ export async function inspectServer(
   }
   const software = `llama-server ${props.build_info?.split("-")[0] ?? ""}`.trim();
   return {
-    // The alias defaults to a path, and the Windows rules split those of either kind of host.
-    model: client.model ?? basename(props.model_alias || props.model_path, ".gguf"),
+    model: name ?? nameIn(props),
     backend: `${software} at ${client.url}`,
     contextSize: Math.min(contextSize ?? slotContext, slotContext),
     slotCount: props.total_slots,
-    parameters: await countParameters(client, signal),
+    parameters: weights?.n_params,
     chatTemplate: props.chat_template || undefined,
     bosToken: props.bos_token || undefined,
+    requireSameModel: watchModel(client, props, weights),
   };
 }
 
-/** A proxy may not pass this route on, and the size is then unknown. */
-async function countParameters(client: ServerClient, signal: AbortSignal | undefined): Promise<number | undefined> {
-  const listed = await client.call({ path: "/v1/models", answer: ListedModels, signal }).catch(() => undefined);
-  signal?.throwIfAborted();
-  return listed?.data.find(({ id }) => id === (client.model ?? id))?.meta?.n_params;
+/** The alias defaults to a path, and the Windows rules split those of either kind of host. */
+function nameIn(props: Props): string {
+  return basename(props.model_alias || props.model_path, ".gguf");
 }
 
-function chooseModel(models: readonly RouterModel[], wanted: string | undefined, url: string): RouterModel {
-  if (models.length === 0) throw new CurbError(`The router at ${url} has no models. Start it with --models-dir.`);
-  const [chosen, ...others] =
-    wanted === undefined
-      ? models.filter(({ status }) => models.length === 1 || status.value === "loaded")
-      : models.filter(({ id, aliases }) => id === wanted || aliases.includes(wanted));
-  if (chosen && others.length === 0) return chosen;
-  const problem = wanted === undefined ? "has several models" : `has no model ${JSON.stringify(wanted)}`;
-  throw new CurbError(
-    `The router at ${url} ${problem}. Pass --model with one of: ${models.map(({ id }) => id).join(", ")}.`,
-  );
+/** A proxy may not pass this route on, and the weights are then unknown. */
+async function describeWeights(client: ServerClient, signal: AbortSignal | undefined): Promise<Weights | undefined> {
+  const listed = await client.call({ path: "/v1/models", answer: ListedModels, signal }).catch(() => undefined);
+  signal?.throwIfAborted();
+  return listed?.data.find(({ id }) => id === (client.model ?? id))?.meta ?? undefined;
+}
+
+function watchModel(client: ServerClient, first: Props, weights: Weights | undefined): ServerFacts["requireSameModel"] {
+  const identity = (props: Props): string =>
+    JSON.stringify([props.model_path, props.chat_template, props.bos_token, props.eos_token]);
+  // It stays, even if the first model comes back: text may have been tokenized by the other meanwhile.
+  let changed: CurbError | undefined;
+  return async (signal) => {
+    if (changed) throw changed;
+    const props = await client.call({ path: "/props", answer: Props, signal }).catch((error: unknown) => {
+      if (signal?.aborted || error instanceof ConnectionLostError) throw error;
+    });
+    // Whatever answered is no llama-server with another model. The request that follows will say what it is.
+    if (!props) return;
+    // The file at one path can have been replaced.
+    const now = (weights && (await describeWeights(client, signal))) ?? weights;
+    if (identity(props) === identity(first) && JSON.stringify(now) === JSON.stringify(weights)) return;
+    const [was, is] = [first, props].map((of) => client.failures.quote(nameIn(of)));
+    changed = new CurbError(
+      `${client.url} now runs another model: it was ${was}, and is ${is === was ? "a new file of that name" : is}. Start curb again with --continue, to go on with this one.`,
+    );
+    throw changed;
+  };
 }

@@ -1,30 +1,34 @@
+import { Mutex, Semaphore } from "async-mutex";
 import type { EngineInfo, GenerateRequest, GenerationEvent, TokenEngine } from "../engine.js";
 import { forkOf } from "../fork.js";
-import { Pool } from "../pool.js";
 import { tokenLimit } from "../request.js";
+import { takeTurn } from "../turns.js";
+import { ServerCheckpoints } from "./checkpoints.js";
 import type { ServerClient } from "./client.js";
-import { completionBody } from "./completion.js";
+import { ONE_LETTER } from "./completion.js";
 import { SharedPoolFullError } from "./failures.js";
 import { streamGeneration } from "./generation.js";
+import type { ServerFacts } from "./props.js";
 import { type Seat, Slots } from "./slots.js";
 import { Vocabulary } from "./vocabulary.js";
 
-/** llama-server's /completion. One generation is one request. */
+/** llama-server's /completion. */
 export class ServerEngine implements TokenEngine {
   private readonly vocabulary: Vocabulary;
   private readonly slots: Slots;
-  private readonly lanes: Pool<null>;
+  private readonly checkpoints = new ServerCheckpoints();
+  private readonly lanes: Semaphore;
   /** Set once forks have overfilled a shared pool. From then on, until all have ended, one generates at a time. */
-  private turns: Pool<null> | undefined;
+  private turns: Mutex | undefined;
 
   constructor(
     readonly info: EngineInfo,
     private readonly client: ServerClient,
-    slotCount: number,
+    private readonly facts: ServerFacts,
   ) {
     this.vocabulary = new Vocabulary(client);
-    this.slots = new Slots(client, slotCount);
-    this.lanes = new Pool(Array(Math.max(1, slotCount - 1)).fill(null));
+    this.slots = new Slots(client, facts.slotCount);
+    this.lanes = new Semaphore(Math.max(1, facts.slotCount - 1));
   }
 
   tokenize(text: string, special: boolean, signal?: AbortSignal): Promise<number[]> {
@@ -36,7 +40,7 @@ export class ServerEngine implements TokenEngine {
   }
 
   async fork(signal: AbortSignal): Promise<TokenEngine> {
-    const lane = await this.lanes.take(signal);
+    const endTurn = await takeTurn(this.lanes, signal);
     const seat: Seat = {};
     this.slots.forks.add(seat);
     return forkOf({
@@ -46,7 +50,7 @@ export class ServerEngine implements TokenEngine {
       dispose: async () => {
         this.slots.forks.delete(seat);
         if (this.slots.forks.size === 0) this.turns = undefined;
-        this.lanes.giveBack(lane);
+        endTurn();
       },
     });
   }
@@ -56,28 +60,51 @@ export class ServerEngine implements TokenEngine {
   }
 
   private async *generateInFork(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {
-    const { turns } = this;
-    await turns?.take(request.signal);
+    const endTurn = this.turns && (await takeTurn(this.turns, request.signal));
     try {
       yield* this.generateAt(seat, request);
     } catch (error) {
-      if (error instanceof SharedPoolFullError) this.turns ??= new Pool([null]);
+      if (error instanceof SharedPoolFullError) this.turns ??= new Mutex();
       throw error;
     } finally {
-      turns?.giveBack(null);
+      endTurn?.();
     }
   }
 
   private async *generateAt(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {
     const limit = tokenLimit(request, this.info.contextSize);
     if (limit < 1) return yield { type: "end", reason: "limit" };
-    const body = completionBody(request, limit, await this.slots.claim(seat, request));
-    const onSlot = (slot: number): void => {
+    await this.facts.requireSameModel(request.signal);
+    const total = request.prompt.length;
+    let cached = total;
+    let done = 0;
+    const body = this.checkpoints.promptBefore(request.prompt, seat.held);
+    const before = body && this.send(seat, { ...request, prompt: body, grammar: ONE_LETTER }, 1);
+    for await (const event of before ?? []) {
+      if (event.type !== "prefill") continue;
+      ({ cached, done } = event);
+      yield { ...event, total };
+    }
+    for await (const event of this.send(seat, request, limit)) {
+      if (event.type !== "prefill") yield event;
+      else yield { ...event, done: Math.max(done, event.done), cached: Math.min(cached, event.cached) };
+    }
+  }
+
+  private async *send(seat: Seat, request: GenerateRequest, limit: number): AsyncGenerator<GenerationEvent> {
+    const slot = await this.slots.claim(seat, request);
+    seat.abandoned = limit;
+    const held = [...request.prompt];
+    seat.held = held;
+    const onEnd = (slot: number): void => {
       seat.slot = slot;
+      seat.abandoned = undefined;
     };
-    for await (const event of streamGeneration(this.client, request, body, onSlot)) {
+    for await (const event of streamGeneration(this.client, request, { limit, slot }, onEnd)) {
       // One read from the network can hold many events.
       request.signal?.throwIfAborted();
+      if (event.type === "prefill") this.checkpoints.note(event);
+      if (event.type === "text") held.push(...event.tokens);
       yield event;
     }
   }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { GenerateRequest } from "../engine.js";
 import { commonPrefixLength } from "../request.js";
 import type { ServerClient } from "./client.js";
+import { ONE_LETTER } from "./completion.js";
 
 /** The default of the server's --slot-prompt-similarity: a slot is alike if it holds more of a prompt than this. */
 const ALIKE_SHARE = 0.1;
@@ -10,12 +11,21 @@ const ALIKE_SHARE = 0.1;
 export interface Seat {
   slot?: number;
   prompt?: readonly number[];
+  /** That prompt and the output that came of it. */
+  held?: number[];
+  /** The token limit of its last request, if that was left before its end. The server may not have noticed yet. */
+  abandoned?: number;
 }
+
+const SlotStates = z.array(
+  z.object({ id: z.number(), is_processing: z.boolean(), params: z.object({ n_predict: z.number() }).optional() }),
+);
 
 /**
  * Steers a parent and its forks over the server's slots, so that none loses its cache. The server's rules:
  * - An unpinned request takes the idle slot most like it. The prompt cache in RAM is consulted, and the slot saved
  *   to it, only if no slot is alike or less than half of that slot would be kept.
+ * - A request pinned to a busy slot waits for it. An unpinned one takes another, and reads its whole prompt there.
  * - A request pinned to an empty slot gets nothing from the prompt cache.
  * - Where slots share one pool, each new request moves all idle slots to the prompt cache.
  */
@@ -32,11 +42,25 @@ export class Slots {
 
   /** Readies the server for a seat's request. Returns the slot to pin it to, if any. */
   async claim(seat: Seat, request: GenerateRequest): Promise<number | undefined> {
-    const pin = seat === this.parent ? await this.claimForParent(request) : await this.claimForFork(seat, request);
+    const steered = seat === this.parent ? await this.claimForParent(request) : await this.claimForFork(seat, request);
+    const pin = (await this.stillBusy(seat, request.signal)) ?? steered;
     seat.slot = pin ?? seat.slot;
     seat.prompt = request.prompt;
     this.lastSender = seat;
     return pin;
+  }
+
+  /** The slot that is still at work on the seat's abandoned request. Only a stream's last event names its slot. */
+  private async stillBusy(seat: Seat, signal: AbortSignal | undefined): Promise<number | undefined> {
+    const { abandoned } = seat;
+    if (abandoned === undefined || this.count === 1) return undefined;
+    const slots = await this.client.call({ path: "/slots", answer: SlotStates, signal }).catch(() => undefined);
+    signal?.throwIfAborted();
+    seat.abandoned = undefined;
+    // A server started with --no-slots doesn't tell.
+    if (!slots) return seat.slot;
+    const busy = slots.filter(({ is_processing, params }) => is_processing && params?.n_predict === abandoned);
+    return (busy.find(({ id }) => id === seat.slot) ?? busy[0])?.id;
   }
 
   private async claimForParent({ prompt, signal }: GenerateRequest): Promise<undefined> {
@@ -77,7 +101,7 @@ export class Slots {
   }
 
   private async leaveInSlot(prompt: readonly number[], slot: number | undefined, signal?: AbortSignal): Promise<void> {
-    const body = { prompt, id_slot: slot, cache_prompt: true, n_predict: 1, grammar: 'root ::= "a"' };
+    const body = { prompt, id_slot: slot, cache_prompt: true, n_predict: 1, grammar: ONE_LETTER };
     await this.client.call({ path: "/completion", body, answer: z.object({}), signal });
   }
 }

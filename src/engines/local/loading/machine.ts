@@ -1,15 +1,46 @@
 import { readFile } from "node:fs/promises";
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism, freemem, totalmem } from "node:os";
+import type { LlamaContext } from "node-llama-cpp";
+import type { MachineMemory } from "../../../weights/memory.js";
 import { type GpuChoice, gpuCandidates, loadBackend } from "./backend.js";
 
-/** The memory that a model could use: free VRAM if a GPU is usable, else RAM. */
-export async function availableMemoryBytes(gpu: GpuChoice = "auto"): Promise<number> {
+const GIB = 1024 ** 3;
+const MAX_RESERVE_BYTES = 4 * GIB;
+
+/** The memory that a model could use, on the first backend that starts. */
+export async function machineMemory(gpu: GpuChoice = "auto"): Promise<MachineMemory> {
+  const ram = ramLimitBytes();
   for (const backend of await gpuCandidates(gpu)) {
     // Opening the engine reports why a backend fails.
     const llama = await loadBackend(backend).catch(() => undefined);
-    if (llama) return (await llama.getVramState()).free;
+    if (!llama) continue;
+    const { free, total, unifiedSize } = await llama.getVramState();
+    // Beside a card, a built-in GPU adds its share of the RAM to the total.
+    const isUnified = unifiedSize >= total;
+    const own = isUnified ? free : Math.min(free, total - unifiedSize);
+    return { ram, gpu: { free: own, isUnified, isRamSpeed: isUnified && backend !== "metal" } };
   }
-  return ramLimitBytes();
+  return { ram };
+}
+
+/** The RAM that one context's checkpoints may take. */
+export function checkpointBytes(): number {
+  return ramLimitBytes() / 8;
+}
+
+/** The RAM that a second context may take, beside `parent` and its weights. */
+export async function roomForForks(parent: LlamaContext): Promise<number> {
+  const { model } = parent;
+  const { total, unifiedSize } = await model.llama.getVramState();
+  const inRam = ({ ram, vram }: LlamaContext["memoryUsage"]): number => ram + (unifiedSize >= total ? vram : 0);
+  const weights = inRam(model.memoryUsage);
+  const limit = ramLimitBytes();
+  // Only Linux says what other programs have left. It counts mapped weights as free.
+  const unused = process.platform === "linux" ? freemem() : Number.POSITIVE_INFINITY;
+  const { isHybrid, isRecurrent, swaSize } = model.fileInsights;
+  const checkpoints = isHybrid || isRecurrent || swaSize ? checkpointBytes() : 0;
+  const reserve = Math.min(limit / 4, MAX_RESERVE_BYTES);
+  return Math.max(0, Math.min(limit - reserve - inRam(parent.memoryUsage), unused) - weights - checkpoints);
 }
 
 /** The machine's RAM, or the container's share of it. */

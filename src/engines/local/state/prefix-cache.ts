@@ -32,18 +32,20 @@ export class PrefixCache {
 
 /** The prefixes of a context with several sequences, whose files llama.cpp tells apart from those of one with one. */
 export class WidePrefixCache extends PrefixCache {
-  /** What this cache lacks is converted from `narrow`, if that is given. */
+  /** What this cache lacks is converted from `narrow`. */
   constructor(
     { directory, identity }: StateStore,
     private readonly sequences: number,
-    private readonly narrow: PrefixCache | undefined,
+    private readonly narrow: PrefixCache,
+    private readonly hasWindow: boolean,
   ) {
     super({ directory, identity: `${identity} ${sequences}` });
   }
 
   override async restore(tokens: readonly number[], read: FileWork): Promise<boolean> {
     if (await super.restore(tokens, read)) return true;
-    await this.narrow?.restore(tokens, (from) => this.save(tokens, (to) => widenState(from, to, this.sequences)));
+    const { narrow, sequences, hasWindow } = this;
+    await narrow.restore(tokens, (from) => this.save(tokens, (to) => widenState(from, to, sequences, hasWindow)));
     return super.restore(tokens, read);
   }
 }

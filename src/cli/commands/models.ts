@@ -1,0 +1,86 @@
+import type { Command } from "commander";
+import { findWeights } from "../../assembly/open-model.js";
+import { loadConfig } from "../../config/load.js";
+import { statePaths } from "../../config/paths.js";
+import { UsageError } from "../../core/errors.js";
+import { machineMemory } from "../../engines/local/open.js";
+import { detectProfile, profileId } from "../../profiles/select.js";
+import { gigabytes } from "../../weights/context.js";
+import { fittingModels } from "../../weights/default-model.js";
+import { listModels, removeModel } from "../../weights/listing.js";
+import { fitOf } from "../../weights/memory.js";
+import { parseHubRef } from "../../weights/model-ref.js";
+import { explainFileError } from "../../weights/resolve.js";
+import { type Flags, sourcesFrom } from "../flags.js";
+import { ProgressView } from "../output/progress-view.js";
+import { jsonLine, oneLine } from "../output/terminal-text.js";
+
+const GPU_FLAG = ["--gpu <backend>", "the backend to fit to: auto, cuda, metal, vulkan or off"] as const;
+
+export function addModelsCommand(program: Command, signal: AbortSignal): void {
+  const models = program.command("models").description("list the models on this machine, or pull or remove one");
+  models
+    .command("list", { isDefault: true })
+    .description("list the GGUFs in curb's cache, the Hugging Face cache and LM Studio")
+    .option(...GPU_FLAG)
+    .option("--json", "print one JSON object a line")
+    .action(list);
+  models
+    .command("pull [model]")
+    .description("download hf:REPO[:QUANT], or the best default model for this machine, and print its path")
+    .option(...GPU_FLAG)
+    .action((model: string | undefined, flags: Flags) => pull(model, flags, signal));
+  models.command("remove <names...>").alias("rm").description("delete models from curb's cache").action(remove);
+}
+
+const places = (): { cacheDir: string; env: NodeJS.ProcessEnv } => ({
+  cacheDir: statePaths(process.env).models,
+  env: process.env,
+});
+
+async function list(flags: Flags): Promise<void> {
+  const config = loadConfig(sourcesFrom(flags));
+  const models = await listModels(places());
+  if (models.length === 0) return void process.stderr.write("No models yet; `curb models pull` fetches one.\n");
+  const memory = await machineMemory(config.gpu);
+  const rows = models.map(({ name, bytes, chatTemplate, store, path }) => {
+    const profile = chatTemplate === undefined ? undefined : detectProfile(chatTemplate);
+    return { name, bytes, profile: profile ? profileId(profile) : null, fit: fitOf(bytes, memory), store, path };
+  });
+  if (config.json) return void process.stdout.write(rows.map(jsonLine).join(""));
+  const table = [
+    ["NAME", "SIZE", "PROFILE", "FIT", "STORE"],
+    ...rows.map(({ name, bytes, profile, fit, store }) => [
+      oneLine(name),
+      gigabytes(bytes),
+      profile ?? "none",
+      fit,
+      store,
+    ]),
+  ];
+  const width = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
+  const lines = table.map((row) => row.map((cell, column) => cell.padEnd(width(column))).join("  "));
+  process.stdout.write(lines.map((line) => `${line.trimEnd()}\n`).join(""));
+}
+
+async function pull(named: string | undefined, flags: Flags, signal: AbortSignal): Promise<void> {
+  const config = loadConfig(sourcesFrom(flags));
+  if (named !== undefined && !parseHubRef(named)) {
+    throw new UsageError(`${JSON.stringify(named)} is not a hub model; write hf:OWNER/NAME or hf:OWNER/NAME:QUANT.`);
+  }
+  const model = named ?? fittingModels(config.defaultModels, await machineMemory(config.gpu))[0];
+  const view = new ProgressView(process.stderr);
+  const path = await findWeights({ ...config, model }, { emit: (event) => view.show(event), signal }).finally(() =>
+    view.end(),
+  );
+  process.stdout.write(`${oneLine(path)}\n`);
+}
+
+async function remove(names: readonly string[]): Promise<void> {
+  for (const name of names) {
+    const { fullName } = await removeModel(name, places()).catch((error: unknown) => {
+      throw explainFileError(error, places().cacheDir);
+    });
+    process.stdout.write(`Removed ${oneLine(fullName)}.\n`);
+  }
+}
