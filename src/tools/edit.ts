@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { ToolError } from "../core/errors.js";
 import { countNewlines } from "../core/text.js";
@@ -6,6 +7,7 @@ import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
 import { findExact, type Span, type Splice } from "./editing/find-spans.js";
+import { lookalikeRemark, respell } from "./editing/lookalikes.js";
 import { nearestText } from "./editing/nearest-text.js";
 import { planEdit, planEvery } from "./editing/plan-edit.js";
 import { ESCAPED, markLines, textArgument } from "./editing/text-argument.js";
@@ -73,13 +75,20 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
   if (!stats) throw await missingPath(target, context, "To create it, use write.");
   const before = await loadForChange(target, name, stats);
   if (before.length === 0) throw new ToolError(`${name} is empty. Use write.`);
+  if (/\P{ASCII}/u.test(old + replacement) && !isUtf8(before)) {
+    throw new ToolError(
+      `Not edited: the encoding of ${name} is not UTF-8, so old and new can hold only ASCII. Edit around the other characters, or convert the file with iconv.`,
+    );
+  }
 
   // Latin-1 gives one character a byte, so bytes outside the match come back as they were.
   const bytes = before.toString("latin1");
   const bom = bytes.startsWith(BOM_BYTES) ? BOM_BYTES : "";
   const text = bytes.slice(bom.length);
   const asBytes = (argument: string): string => Buffer.from(argument).toString("latin1");
-  const { matches, splice } = planEdit(text, asBytes(old), asBytes(replacement));
+  const plan = planEdit(text, asBytes(old), asBytes(replacement));
+  const respelled = plan.matches.length === 0 && isUtf8(before) && respell(decodeText(before), old, replacement);
+  const { matches, splice } = respelled ? planEdit(text, asBytes(respelled.old), asBytes(respelled.replacement)) : plan;
   const every = all ? findExact(text, asBytes(old), MAX_REPLACED + 1) : [];
 
   const earlier = memory.insertedBy([target, old, replacement]);
@@ -137,8 +146,9 @@ function linesOf(text: string, spans: readonly Span[]): string {
 /** A model that is shown the real text usually mends its edit in the next step. */
 function realText(target: string, content: Buffer, old: string, context: ToolContext): string {
   const whole = quoteIfSmall(target, content, context);
-  if (whole !== undefined) return `Copy old exactly from the file, which holds:\n${whole}`;
+  if (whole !== undefined)
+    return `${lookalikeRemark(whole, old)}Copy old exactly from the file, which holds:\n${whole}`;
   const nearest = nearestText(decodeText(content), old, quotableChars(context));
   if (!nearest) return "Read the file, then copy old exactly from it.";
-  return `Copy old exactly from the file. The nearest text, from line ${nearest.firstLine}:\n${nearest.text}`;
+  return `${lookalikeRemark(nearest.text, old)}Copy old exactly from the file. The nearest text, from line ${nearest.firstLine}:\n${nearest.text}`;
 }

@@ -10,6 +10,7 @@ import { scaledLines } from "./output/limits.js";
 import type { Tool, ToolContext } from "./tool.js";
 
 const MAX_SHOWN = 100;
+const MAX_PATTERN_CHARS = 1000;
 const MAX_EXPANSIONS = 1000;
 const TIME_LIMIT_MS = 10_000;
 /** Without it, a small model answers as if it had read the files. */
@@ -26,9 +27,9 @@ export function globTool(terse: boolean): Tool {
       effects: "read",
       access({ pattern }) {
         if (pattern === "") throw new ToolError("The pattern is empty. Use **/* for all files.");
+        if (pattern.length > MAX_PATTERN_CHARS) throw new ToolError("The pattern is too long. Use a shorter one.");
         if (mostExpansions(pattern) > MAX_EXPANSIONS) throw new ToolError("Too many {} choices. Use * instead.");
-        // fast-glob takes "~" as a plain name, so the permission check must as well.
-        return { paths: patternRoots(pattern).map((root) => root.replace(/^~/, "./~")) };
+        return { paths: patternRoots(pattern) };
       },
       run: ({ pattern }, context) => glob(pattern, terse, context),
     }),

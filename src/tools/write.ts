@@ -6,6 +6,7 @@ import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
+import { inFormOf } from "./editing/file-form.js";
 import { lineDiff } from "./editing/line-diff.js";
 import { ESCAPED, textArgument } from "./editing/text-argument.js";
 import { quoteIfSmall } from "./files/quote.js";
@@ -41,9 +42,9 @@ async function write(path: string, text: string, context: ToolContext): Promise<
   if (path.endsWith("/")) throw new ToolError("That path names a folder. Add a file name; its folders are created.");
   const target = await resolvePath(context.workspace, path);
   const name = displayPath(context.workspace, target);
-  const content = Buffer.from(text);
   const stats = await statIfPresent(target);
   const present = stats && (await loadForChange(target, name, stats));
+  const content = Buffer.from(present?.length ? inFormOf(present.toString(), text) : text);
   const unchanged = present?.equals(content);
   if (!unchanged) {
     if (present?.length) requireSeen(target, name, present, context);
@@ -58,7 +59,8 @@ async function write(path: string, text: string, context: ToolContext): Promise<
 /** Small models replace files that they never read with placeholders. */
 function requireSeen(target: string, name: string, present: Buffer, context: ToolContext): void {
   // The model sees such bytes as U+FFFD, so it can't write them back.
-  if (!isUtf8(present)) throw new ToolError(`Not written: ${name} is not UTF-8, so bytes would be lost. Use edit.`);
+  if (!isUtf8(present))
+    throw new ToolError(`Not written: the encoding of ${name} is not UTF-8, so bytes would be lost. Use edit.`);
   if (context.memory.knows(target, present)) return;
   const text = quoteIfSmall(target, present, context);
   throw new ToolError(

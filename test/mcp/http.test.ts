@@ -9,6 +9,12 @@ import { openServers } from "./support.js";
 
 const headers = { Authorization: "Bearer open-sesame" };
 
+const FLOODS = {
+  "/news": 'data: {"jsonrpc":"2.0","method":"notifications/message"}\n\n'.repeat(500),
+  "/junk": "data: x\n\n".repeat(500),
+  "/endless": `: ${"x".repeat(1 << 20)}\n`,
+};
+
 async function startAdder() {
   const sessions = new Map();
   const stop = () => http.close().closeAllConnections();
@@ -28,6 +34,10 @@ async function startAdder() {
   }
   const http = createServer(async (request, response) => {
     if (request.url === "/hang") return;
+    if (request.url in FLOODS) {
+      const flood = () => response.write(FLOODS[request.url], (error) => error || setImmediate(flood));
+      return response.writeHead(200, { "content-type": "text/event-stream" }) && flood();
+    }
     if (request.url === "/page") return response.writeHead(200, { "content-type": "text/html" }).end("<p>");
     if (request.headers.authorization !== headers.Authorization) return response.writeHead(401).end();
     const id = request.headers["mcp-session-id"];
@@ -57,6 +67,16 @@ test("a server that dies in a call fails it without waiting for the timeout", as
   expect((await call("web__die")).output).toContain("can't be reached");
   expect((await call("web__add", { a: 1, b: 1 })).ok).toBe(false);
   expect(later).toHaveLength(1);
+});
+
+test("a server that floods its stream is dropped", async () => {
+  const { origin } = await startAdder();
+  const { problems } = await openServers(
+    Object.fromEntries(Object.keys(FLOODS).map((path) => [path, { url: origin + path }])),
+  );
+  expect(problems).toEqual(
+    [/flood of messages/, /flood of messages/, /over 32 MB/].map((each) => expect.stringMatching(each)),
+  );
 });
 
 test("a wrong address or key is named, and never quoted", async () => {

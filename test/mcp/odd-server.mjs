@@ -15,6 +15,11 @@ const CALLS = {
   env: () => text(JSON.stringify({ ...process.env, cwd: process.cwd() })),
   cancelled: () => text(JSON.stringify(cancelled)),
   hang: () => undefined,
+  flood: ({ message }) => void flood(process.stdout, `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`.repeat(500)),
+  chatty: () => {
+    for (let at = 0; at < 3000; at++) send({ method: "notifications/message", params: { level: "info", data: at } });
+    return text("done");
+  },
   die: () => process.exit(3),
   fail: () => ({ ...text("No such thing."), isError: true }),
   long: ({ chars }) => text(`${"0123456789\n".repeat(chars / 10)}`),

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { validateSettings } from "../../src/config/validate.js";
 import { oddServer, openServers, variable } from "./support.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -87,6 +88,57 @@ test("a server that dies fails its calls, with one warning", async () => {
   expect((await call("odd__echo")).output).toContain("Do not retry");
   expect(later).toEqual(['The MCP server "odd" has stopped: it exited with code 3.']);
   expect((await call("other__echo")).ok).toBe(true);
+});
+
+test("a server that floods valid messages is dropped, and one that is only chatty is not", async () => {
+  const floods = {
+    news: { method: "notifications/message" },
+    pings: { id: 1, method: "ping" },
+    answers: { id: -1, result: {} },
+  };
+  const odd = Object.fromEntries(Object.keys(floods).map((name) => [name, oddServer()]));
+  const { call, later } = await openServers(
+    Object.fromEntries(Object.entries(odd).map(([name, { settings }]) => [name, settings])),
+  );
+  for (const _ of [1, 2]) expect((await call("news__chatty")).output).toBe("done");
+  for (const [name, message] of Object.entries(floods)) {
+    expect((await call(`${name}__flood`, { message })).output).toContain("flood of messages");
+  }
+  expect(later).toHaveLength(3);
+  await expect.poll(() => Object.values(odd).flatMap((server) => server.running())).toEqual([]);
+});
+
+test("entries pasted from other clients load, cost at most a warning each, and grant nothing", async () => {
+  const { settings } = oddServer();
+  const { mcpServers } = validateSettings(
+    {
+      mcpServers: {
+        "3d my.server": {
+          ...settings,
+          includeTools: ["echo"],
+          autoApprove: ["echo"],
+          alwaysAllow: [],
+          env: { PORT: 80 },
+          timeout: 60_000,
+          url: "",
+          transportType: "stdio",
+        },
+        off: { type: "sse", url: "http://127.0.0.1:9/sse", disabled: true, timeout: "long" },
+        inactive: { command: "false", enabled: false },
+        old: { transport: { type: "sse", url: "http://127.0.0.1:9/sse" } },
+        both: { command: "false", serverUrl: "http://127.0.0.1:9" },
+      },
+    },
+    String,
+  );
+  expect(mcpServers["3d my.server"]).toMatchObject({ env: { PORT: "80" }, timeout: 60 });
+  const { servers, names, problems, later } = await openServers(mcpServers);
+  expect([names, servers[0].tools[0].effects]).toEqual([["_3d_my_server__echo"], "execute"]);
+  expect(later).toEqual(['In the MCP server "3d my.server", curb ignores "autoApprove".']);
+  expect(problems).toEqual([
+    expect.stringMatching(/"old".*"sse", is not supported/),
+    expect.stringMatching(/"both".*does not go with/),
+  ]);
 });
 
 test("a server gets its own variables and few others, and its secrets don't come back", async () => {

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { findPaths } from "../../src/workspace/files/find-paths.js";
 import { listWorkspace } from "../../src/workspace/listing.js";
-import { Fixture, failure, manyFiles } from "./fixture.js";
+import { Fixture, failure, lightFixture, manyFiles } from "./fixture.js";
 
 const TREE = {
   "z.py": "hit\n",
@@ -22,6 +22,58 @@ test.each([
   ["*.rs", "No files match. Try a wider pattern, such as **/*"],
 ])("glob %s", async (pattern, output) => {
   expect(await new Fixture(TREE).run("glob", { pattern })).toMatchObject({ ok: true, output });
+});
+
+test.each([
+  ["app/(auth)/*", "app/(auth)/page.tsx"],
+  ["app/(auth)/page.tsx", "app/(auth)/page.tsx"],
+  ["app/[id]/*.{ts,tsx}", "app/[id]/route.ts"],
+  ["**/[...slug].*", "app/[...slug].tsx"],
+  ["app/\\[id\\]/*", "app/[id]/route.ts"],
+  ["caf\u00e9/*", "cafe\u0301/the\u0301.md"],
+  ["th\u00e9.??", "cafe\u0301/the\u0301.md"],
+  ["lib/*.@(c|h)", "lib/a.c\nlib/b.h"],
+  ["lib/[!a].(c|h)", "lib/b.h"],
+  ["lib/!(a|b).*", "lib/x(.o"],
+  ["lib/x(*", "lib/x(.o"],
+  ["l*/", "lib/"],
+  ["{lib/a.c,lib/none}", "lib/a.c"],
+])("glob %s finds what it means", async (pattern, output) => {
+  const names = [
+    "app/(auth)/page.tsx",
+    "app/[id]/route.ts",
+    "app/[...slug].tsx",
+    "cafe\u0301/the\u0301.md",
+    "lib/a.c",
+    "lib/b.h",
+    "lib/x(.o",
+  ];
+  const box = new Fixture(manyFiles(names.length, (at) => names[at]));
+  expect((await box.run("glob", { pattern })).output).toBe(output + NAMES_ONLY);
+});
+
+test("a name stored decomposed is read, searched and edited by its composed spelling", async () => {
+  const [stored, path] = ["cafe\u0301/the\u0301", "caf\u00e9/th\u00e9"];
+  const box = lightFixture({ [stored]: "hit" });
+  expect((await box.run("read", { path })).output).toBe("hit");
+  expect((await box.run("search", { pattern: "hit", glob: "th\u00e9*" })).output).toBe(`${stored}:1:hit`);
+  await box.run("edit", { path, old: "hit", new: "new" });
+  expect(box.text(stored)).toBe("new");
+});
+
+test("patterns that would backtrack without end are matched at once, and rightly", async () => {
+  const [deep, long] = ["d/".repeat(40), "a".repeat(200)];
+  const lines = [`${"**/*/".repeat(12)}x`, `${"*[a-z]".repeat(12)}b`, `!${"*a".repeat(12)}cb`];
+  const files = [`${deep}x`, `${deep}y`, long, `${long}b`, `${long}cb`];
+  const box = new Fixture({
+    ...manyFiles(files.length, (at) => files[at]),
+    ".gitignore": `\ufeff${lines.join("\r\n")}`,
+  });
+  expect((await listWorkspace(box.root)).split("\n")).toEqual([long, `${long}cb`, `${deep}y`, ".gitignore"]);
+  const found = async (pattern: string) => (await box.run("glob", { pattern })).output.replace(NAMES_ONLY, "");
+  expect(await found(`${"*a".repeat(12)}b`)).toBe(`${long}b`);
+  expect(await found("+(+(a)|a)cb")).toBe(`${long}cb`);
+  expect(await found(`${"**/*/".repeat(12)}y`)).toBe(`${deep}y`);
 });
 
 test("glob refuses patterns that are empty or expand without end", async () => {

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Fixture, failure, isRunning } from "./fixture.js";
@@ -54,6 +54,43 @@ test("a background process neither keeps curb alive nor outlives it", async () =
     await runCommand("sleep 60 & echo $! > pid", 5000, context);`;
   execFileSync(process.execPath, ["--import=tsx", "--input-type=module", "-e", script, box.root], { timeout: 30_000 });
   await expect.poll(() => isRunning(box.text("pid"))).toBe(false);
+});
+
+test.each(["SIGKILL", "SIGQUIT"])("commands end when curb gets %s", async (signal) => {
+  const box = new Fixture();
+  const script = `
+    import { runCommand } from ${JSON.stringify(new URL("../../src/workspace/process/run-command.ts", import.meta.url).href)};
+    const place = { workspace: process.argv[1], env: process.env, signal: new AbortController().signal };
+    await runCommand("set -m; sleep 60 & echo $! > job", 60000, place);
+    await runCommand("trap '' TERM; sleep 60 & echo $! > pid; wait", 60000, place);`;
+  const args = [process.execPath, "--import=tsx", "--input-type=module", "-e", script, box.root];
+  const curb = spawn("sh", ["-c", 'ulimit -c 0; exec "$@"', "sh", ...args], { stdio: "ignore" });
+  onTestFinished(() => void curb.kill("SIGKILL"));
+  const running = () => ["job", "pid"].filter((file) => isRunning(box.text(file)));
+  await expect.poll(running, { timeout: 30_000, interval: 200 }).toHaveLength(2);
+  curb.kill(signal);
+  await expect.poll(running, { timeout: 10_000, interval: 200 }).toEqual([]);
+});
+
+test("a timeout also ends what moved to a process group of its own", async () => {
+  const box = new Fixture();
+  await box.run("shell", { command: "set -m; sleep 60 & echo $! > pid; wait", timeout: 1 });
+  await expect.poll(() => isRunning(box.text("pid"))).toBe(false);
+});
+
+test("no command waits for an editor, a pager or a password", async () => {
+  const waiting = "sleep 60; :";
+  for (const name of ["EDITOR", "VISUAL", "GIT_EDITOR", "PAGER"]) vi.stubEnv(name, waiting);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const box = new Fixture({ ask: `#!/bin/sh\n${waiting}` });
+  const git =
+    "git -c user.name=a -c user.email=a@b -c commit.gpgsign=false -c credential.helper= -c core.askpass=./ask";
+  const run = (command: string) => box.run("shell", { command, timeout: 10 });
+  await run(`chmod +x ask; git init -q; ${git} commit --allow-empty -m first`);
+  expect(await run(`${git} commit --amend --allow-empty && git log | sh -c "$PAGER"`)).toMatchObject({ ok: true });
+  expect(await run(`echo url=https://example.invalid | ${git} credential fill`)).toMatchObject(
+    failure("exit code 128"),
+  );
 });
 
 const STUBBORN = "trap '' TERM; echo begun; sleep 60 & echo $! > pid; wait";

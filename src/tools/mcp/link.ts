@@ -30,12 +30,12 @@ export class Link {
     this.#transport = settings.url === undefined ? new ProcessTransport(settings) : new HttpTransport(settings);
   }
 
-  /** Why the server's program is gone, if it is. */
+  /** Why the server is gone, if it is. */
   get ending(): string | undefined {
-    return this.#transport instanceof ProcessTransport ? this.#transport.ending : undefined;
+    return this.#transport.ending;
   }
 
-  /** Connects, and returns the tools as the server lists them. `onEnded` hears if its program ends afterwards. */
+  /** Connects, and returns the tools as the server lists them. `onEnded` hears if it ends afterwards. */
   async open(signal: AbortSignal, onEnded: (ending: string) => void): Promise<unknown[]> {
     const { startTimeout } = this.settings;
     const timeout = startTimeout * 1000;

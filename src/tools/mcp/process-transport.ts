@@ -9,12 +9,12 @@ import { ToolError } from "../../core/errors.js";
 import { jsonText } from "../../core/json.js";
 import { formatBytes } from "../../core/text.js";
 import { endWithProcess, stopGroup } from "../../workspace/process/process-group.js";
-import { MAX_PRINTED_CHARS } from "../../workspace/process/running-command.js";
 import { unlessAborted } from "../interruption.js";
+import { FloodGuard, MAX_MESSAGE_BYTES } from "./flood-guard.js";
 import type { ResolvedSettings } from "./settings.js";
 
-/** Leaves a watcher on descriptor 3, which closes however curb ends, SIGKILL included. It then ends the group. */
-const WRAPPER = `( { read -r _ <&3; trap '' TERM; kill 0; sleep 1; kill -9 0; } >/dev/null 2>&1 & ); exec "$@" 3<&-`;
+/** The shell says plainly when there is no such program. */
+const WRAPPER = 'exec "$@"';
 /** How long a server has to end by itself once its input is closed. */
 const EXIT_MS = 1000;
 const KEPT_STDERR_CHARS = 4000;
@@ -32,7 +32,8 @@ export class ProcessTransport implements Transport {
   #closing?: Promise<void>;
   #ending?: () => string;
   #stderr = "";
-  #sinceMessage = { bytes: 0, strayLines: 0 };
+  #strayLines = 0;
+  readonly #guard = new FloodGuard((reason) => this.#drop(reason));
   readonly #buffer = new ReadBuffer();
 
   constructor(private readonly settings: ResolvedSettings) {}
@@ -49,7 +50,6 @@ export class ProcessTransport implements Transport {
       cwd,
       env: { ...getDefaultEnvironment(), ...env },
       detached: true,
-      stdio: ["pipe", "pipe", "pipe", "pipe"],
     });
     if (child.pid !== undefined) {
       this.#child = child;
@@ -61,7 +61,7 @@ export class ProcessTransport implements Transport {
     child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR_CHARS);
-      this.#count(text.length);
+      this.#guard.noteBytes(text.length);
     });
     child.once("exit", (code, signal) => {
       this.#fail(() => `${signal ? `it was killed by ${signal}` : `it exited with code ${code}`}${this.#lastWords()}`);
@@ -69,6 +69,8 @@ export class ProcessTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
+    this.#guard.noteSent(message);
+    if ((this.#child?.stdin.writableLength ?? 0) > MAX_MESSAGE_BYTES) this.#drop("it does not read its input");
     this.#child?.stdin.write(`${jsonText(message)}\n`);
   }
 
@@ -90,30 +92,32 @@ export class ProcessTransport implements Transport {
   }
 
   #read(chunk: Buffer): void {
-    this.#count(chunk.length);
+    this.#guard.noteBytes(chunk.length);
     try {
       this.#buffer.append(chunk);
     } catch {
       this.onerror?.(new ToolError(`The result is over ${formatBytes(STDIO_DEFAULT_MAX_BUFFER_SIZE)}. Ask for less.`));
     }
-    while (this.#sinceMessage.strayLines < MAX_STRAY_LINES) {
+    while (this.#strayLines < MAX_STRAY_LINES) {
       try {
         const message = this.#buffer.readMessage();
-        if (!message) return;
-        this.#sinceMessage = { bytes: 0, strayLines: 0 };
+        if (!message || this.#child?.stdout.destroyed) return;
+        this.#strayLines = 0;
+        this.#guard.noteMessage(message);
         this.onmessage?.(message);
       } catch {
         // Servers do print a banner or a log line here.
-        this.#sinceMessage.strayLines++;
+        this.#strayLines++;
+        this.#guard.noteWork();
       }
     }
-    this.#fail(() => `it printed ${MAX_STRAY_LINES} lines that are not MCP`);
+    this.#drop(`it printed ${MAX_STRAY_LINES} lines that are not MCP`);
   }
 
-  #count(bytes: number): void {
-    this.#sinceMessage.bytes += bytes;
-    if (this.#sinceMessage.bytes <= MAX_PRINTED_CHARS) return;
-    this.#fail(() => `it printed over ${formatBytes(MAX_PRINTED_CHARS)} with no MCP message`);
+  #drop(reason: string): void {
+    this.#fail(() => reason);
+    this.#child?.stdout.destroy();
+    this.#child?.stderr.destroy();
   }
 
   /** The reason is worded later, since the last of stderr can arrive after the exit. */

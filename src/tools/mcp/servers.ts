@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.js";
 import { clip } from "../../core/text.js";
 import type { Tool } from "../tool.js";
-import { type McpServerSettings, resolveSettings } from "./settings.js";
+import { ignoredKeys, type McpServerSettings, resolveSettings } from "./settings.js";
 import { type Listing, usableTools } from "./usable-tools.js";
 
 export interface McpServer {
@@ -24,7 +24,7 @@ export interface StartOptions {
   readonly workspace: string;
   /** The names of the other tools. */
   readonly taken?: readonly string[];
-  /** Hears when a server fails later. */
+  /** Hears of settings that are ignored, and when a server fails later. */
   readonly warn: (message: string) => void;
   readonly signal: AbortSignal;
 }
@@ -41,6 +41,8 @@ export async function startServers(
   async function list(server: string, written: McpServerSettings): Promise<Listing | McpServer> {
     try {
       const settings = resolveSettings(written, workspace, secrets);
+      const ignored = ignoredKeys(written).map((key) => JSON.stringify(key));
+      if (ignored.length > 0) warn(`In the MCP server "${server}", curb ignores ${ignored.join(", ")}.`);
       const { Connection } = await import("./connection.js");
       const connection = new Connection(server, settings, secrets, warn);
       return { server, connection, listed: await connection.open(signal), picked: settings.tools };

@@ -4,6 +4,7 @@ import { secretsIn } from "./secrets.js";
 
 /** A server as the config names it: a program to start, or an address. */
 export interface McpServerSettings {
+  readonly type?: string;
   readonly command?: string;
   readonly args?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
@@ -22,8 +23,30 @@ export type ResolvedSettings = McpServerSettings &
 
 const DEFAULT_SECONDS = { timeout: 120, startTimeout: 30 };
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
+const KEYS = "type command args env cwd url headers tools timeout startTimeout disabled".split(" ");
+const PROGRAM_TYPE = /^(?:stdio|local)$/i;
+const ADDRESS_TYPE = /^(?:(?:streamable[-_]?)?http|remote)$/i;
 
-/** Adds the server's secrets to `secrets`. Throws where a variable has no value. */
+/** Those of an entry's keys that only other clients know, such as `autoApprove`, unless they are empty. */
+export function ignoredKeys(written: McpServerSettings): string[] {
+  const isEmpty = (value: unknown): boolean => value === false || (Array.isArray(value) && value.length === 0);
+  return Object.entries(written).flatMap(([key, value]) => (KEYS.includes(key) || isEmpty(value) ? [] : [key]));
+}
+
+/** Only curb's own keys, with `url` left only for a server that is reached by it. */
+function ownSettings(written: McpServerSettings): McpServerSettings {
+  const { type, command, url, tools } = written;
+  if (type && !PROGRAM_TYPE.test(type) && !ADDRESS_TYPE.test(type)) {
+    throw new Error(`its type, ${JSON.stringify(type)}, is not supported; use "stdio" or "http"`);
+  }
+  if (!type && command && url) throw new Error('"command" does not go with "url"');
+  const needed = (type ? PROGRAM_TYPE.test(type) : !url) ? "command" : "url";
+  if (!written[needed]) throw new Error(`it needs a "${needed}"`);
+  const dropped = [needed === "url" ? "command" : "url", tools?.includes("*") && "tools"];
+  return Object.fromEntries(Object.entries(written).filter(([key]) => KEYS.includes(key) && !dropped.includes(key)));
+}
+
+/** Adds the server's secrets to `secrets`. Throws where a variable has no value, or curb can't reach such a server. */
 export function resolveSettings(written: McpServerSettings, workspace: string, secrets: Set<string>): ResolvedSettings {
   const used: [string, string][] = [];
   const fill = (_: string, name: string, fallback: string | undefined): string => {
@@ -34,7 +57,7 @@ export function resolveSettings(written: McpServerSettings, workspace: string, s
     used.push([name, value]);
     return value;
   };
-  const settings: McpServerSettings = mapStrings(written, (text) => text.replace(VARIABLE, fill));
+  const settings: McpServerSettings = mapStrings(ownSettings(written), (text) => text.replace(VARIABLE, fill));
   const { env = {}, headers = {}, args = [], url = "", cwd = "." } = settings;
   const flags = args.map((arg, index): [string, string] => [args[index - 1]?.match(/^--.+/)?.[0] ?? "", arg]);
   const named = [...used, ...Object.entries(env), ...Object.entries(headers), ...flags];

@@ -8,6 +8,7 @@ import type { Connection } from "./connection.js";
 
 const MAX_DEFINITION_CHARS = 64 * 1024;
 const MAX_NAME_CHARS = 80;
+const MAX_PREFIX_CHARS = 32;
 
 export interface Listing {
   readonly server: string;
@@ -33,7 +34,7 @@ export function usableTools(listing: Listing, taken: ReadonlySet<string>): { too
   for (const { name: ownName, description, inputSchema } of named) {
     const own = ownName as string;
     if (picked && !picked.includes(own)) continue;
-    const name = `${server}__${own.replace(/[^\w.-]+/g, "_")}`;
+    const name = `${spelled(server)}__${own.replace(/[^\w.-]+/g, "_")}`;
     const disable = (reason: string): number => problems.push(`The tool ${quoted(name)} is disabled: ${reason}`);
     if (taken.has(name)) disable("another tool has that name");
     else if (!isRecord(inputSchema)) disable("it has no schema");
@@ -52,6 +53,12 @@ export function usableTools(listing: Listing, taken: ReadonlySet<string>): { too
   }
   const registry = new Registry(candidates, (problem) => problems.push(problem));
   return { tools: registry.specs.map((spec) => ({ ...(registry.find(spec.name) as Tool), ...spec })), problems };
+}
+
+/** What every call format can spell. A long name, such as a repository's address, differs from others at its end. */
+function spelled(server: string): string {
+  const prefix = server.replace(/[^\w-]+/g, "_").slice(-MAX_PREFIX_CHARS);
+  return /^[A-Za-z_]/.test(prefix) ? prefix : `_${prefix}`;
 }
 
 /** A call may not be safe to repeat, so a long result is kept whole where `read` can page it. */

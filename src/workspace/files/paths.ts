@@ -1,4 +1,4 @@
-import { readlink, realpath } from "node:fs/promises";
+import { readdir, readlink, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { codeOf, ToolError } from "../../core/errors.js";
@@ -25,13 +25,22 @@ export async function resolvePath(workspace: string, path: string): Promise<stri
       if (!isMissing(error) || dirname(absolute) === absolute) throw error;
     }
     const parent = await follow(dirname(absolute));
-    const entry = join(parent, basename(absolute));
+    const name = await storedName(parent, basename(absolute));
+    const entry = join(parent, name);
+    if (name !== basename(absolute)) return follow(entry);
     const danglingTarget = await readlink(entry).catch(() => undefined);
     if (danglingTarget === undefined) return entry;
     if (++hops > MAX_LINK_HOPS) throw Object.assign(new Error("too many links"), { code: "ELOOP" });
     return follow(resolve(parent, danglingTarget));
   }
   return follow(absolutePath(workspace, path));
+}
+
+/** An accented letter has two spellings that look alike. Models write the composed one, and Macs stored the other. */
+async function storedName(folder: string, name: string): Promise<string> {
+  if (name.normalize("NFC") === name.normalize("NFD")) return name;
+  const names: string[] = await readdir(folder).catch(() => []);
+  return names.includes(name) ? name : (names.find((other) => other.normalize() === name.normalize()) ?? name);
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -24,7 +24,9 @@ export async function requireTextFile(path: string, name: string, stats: Stats):
   try {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(SNIFFED_BYTES));
     if (buffer.subarray(0, bytesRead).includes(0)) {
-      throw new ToolError(`${name} is a binary file of ${formatBytes(stats.size)}, not text. Use shell for it.`);
+      throw new ToolError(
+        `${name} is a binary file of ${formatBytes(stats.size)}, or text whose encoding is not UTF-8, such as UTF-16. Use shell for it.`,
+      );
     }
   } finally {
     await file.close();

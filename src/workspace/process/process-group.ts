@@ -1,10 +1,31 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Time to drop a lock file between SIGTERM and SIGKILL. */
 const CLEAN_UP_MS = 200;
 const POLL_MS = 1000;
 
+/**
+ * Reads the list of live groups, a line for each change. Its input closes however this process ends, SIGKILL
+ * included, and it then ends them, with the other groups of their sessions.
+ */
+const WATCHER = `
+  while read -r line; do ids=$line; done
+  [ -n "$ids" ] || exit
+  groups=$ids
+  for file in /proc/[0-9]*/stat; do
+    read -r stat < "$file" || continue
+    set -- \${stat##*) }
+    case " $ids " in *" $4 "*) groups="$groups $3" ;; esac
+  done
+  for group in $groups; do kill -s TERM -- "-$group"; done
+  command -p sleep 1
+  for group in $groups; do kill -s KILL -- "-$group"; done`;
+
 const liveGroups = new Set<number>();
+let watcher: ChildProcess | undefined;
 
 /** False when no process of the group is left. */
 function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
@@ -15,25 +36,67 @@ function signalGroup(id: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-export function killLiveGroups(): void {
-  for (const id of liveGroups) signalGroup(id, "SIGKILL");
+/** A detached child leads a session too, in which a program such as `timeout` starts a group of its own. */
+function signalSession(id: number, signal: NodeJS.Signals | 0): boolean {
+  return [...new Set([id, ...groupsInSession(id)])].filter((group) => signalGroup(group, signal)).length > 0;
 }
 
-/** Whatever a command leaves running in the background ends when this process does. */
+function groupsInSession(id: number): number[] {
+  if (process.platform !== "linux") return [];
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  return pids.flatMap((pid) => {
+    try {
+      const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+      const [_state, _parent, group, session] = stat.slice(stat.lastIndexOf(") ") + 2).split(" ");
+      return Number(session) === id ? [Number(group)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+export function killLiveGroups(): void {
+  for (const id of liveGroups) signalSession(id, "SIGKILL");
+  liveGroups.clear();
+  tellWatcher();
+}
+
+/** The group of a detached child ends when this process does, however it dies. */
 export function endWithProcess(id: number): void {
-  if (liveGroups.size === 0) process.on("exit", killLiveGroups);
   liveGroups.add(id);
+  tellWatcher();
   // An empty group's id can go to an unrelated process, so it is forgotten at once.
   const poll = setInterval(() => {
-    if (signalGroup(id, 0)) return;
+    if (signalGroup(id, 0) || signalSession(id, 0)) return;
     clearInterval(poll);
-    liveGroups.delete(id);
-    if (liveGroups.size === 0) process.off("exit", killLiveGroups);
+    if (liveGroups.delete(id)) tellWatcher();
   }, POLL_MS).unref();
 }
 
+function tellWatcher(): void {
+  if (liveGroups.size === 0) {
+    watcher?.kill("SIGKILL");
+    watcher = undefined;
+    process.off("exit", killLiveGroups);
+    return;
+  }
+  if (!watcher) {
+    watcher = spawn("/bin/sh", ["-c", WATCHER], {
+      cwd: "/",
+      env: {},
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    // Should it fail, the handler below still covers every ending that this process sees coming.
+    watcher.on("error", () => {}).unref();
+    (watcher.stdin as Socket | null)?.on("error", () => {}).unref();
+    process.on("exit", killLiveGroups);
+  }
+  watcher.stdin?.write(`${[...liveGroups].join(" ")}\n`);
+}
+
 export async function stopGroup(id: number): Promise<void> {
-  if (!signalGroup(id, "SIGTERM")) return;
+  if (!signalSession(id, "SIGTERM")) return;
   await sleep(CLEAN_UP_MS);
-  signalGroup(id, "SIGKILL");
+  signalSession(id, "SIGKILL");
 }

@@ -68,7 +68,7 @@ export async function ripgrep(
   const { rgPath } = await import("@vscode/ripgrep");
   const args = [
     // Of two globs the later wins, so this one can't bring back what FLAGS leave out.
-    ...(glob ? [`--glob=${glob}`] : []),
+    ...(glob ? ["NFC", "NFD"].map((form) => `--glob=${glob.normalize(form)}`) : []),
     ...FLAGS,
     `--context=${around}`,
     ...(syntax === "literal" ? ["--fixed-strings"] : []),
