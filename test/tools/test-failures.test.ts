@@ -34,6 +34,11 @@ test("a real run of node:test keeps each failure", async () => {
   expect(output).toMatch(/^not ok 25 .*fail 8.*Shortened/s);
 });
 
+test("a chain of exceptions keeps its first and its last", () => {
+  const run = `=== FAILURES ===\n___ t ___\nE   KeyError\n${noise("    ")}E   ValueError\nE   more\n=== 1 failed ===`;
+  expect(failuresFirst(run, 1000)).toMatch(/KeyError.*ValueError/s);
+});
+
 test("failures beyond the room are counted", () => {
   expect(failuresFirst("--- FAIL: T (0s)\n    t.go:1: no\n".repeat(100), 2200)).toContain("90 more failures left out");
 });

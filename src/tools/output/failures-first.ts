@@ -52,15 +52,18 @@ function shorten(report: string, message: RegExp | undefined, maxChars: number):
     .split("\n")
     .filter((line) => /[^-=_\s]/.test(line))
     .map((line) => clip(line.replace(RULE, "$1$1$1"), lineChars));
-  const focus = Math.max(message ? lines.findIndex((line) => message.test(line)) : 0, 0);
+  const isMessage = (line = ""): boolean => message?.test(line) ?? false;
+  const focus = Math.max(lines.findIndex(isMessage), 0);
+  // Python tells an exception's cause first.
+  const last = Math.max(lines.findLastIndex((line, at) => isMessage(line) && !isMessage(lines[at - 1])), 0);
   const distance = (at: number): number => (at >= focus ? at - focus : (focus - at) * 3);
   const nearest = [...lines.keys()].sort((a, b) => distance(a) - distance(b));
   const place = nearest.find((at) => PLACE.test(lines[at] as string) && !LIBRARY.test(lines[at] as string));
 
   const kept = new Set<number>();
-  // Those three may each be followed by a gap.
-  let chars = 3 * (GAP.length + 1);
-  for (const at of new Set([0, focus, place ?? focus, ...nearest])) {
+  // Those four may each be followed by a gap.
+  let chars = 4 * (GAP.length + 1);
+  for (const at of new Set([0, focus, place ?? focus, last, ...nearest])) {
     chars += (lines[at] as string).length + 1;
     if (chars > maxChars) break;
     kept.add(at);

@@ -28,6 +28,8 @@ const UNATTENDED = {
   VISUAL: "true",
   GIT_EDITOR: "true",
   GIT_SEQUENCE_EDITOR: "true",
+  // Started by name, Vim would wait for keys on its stderr.
+  VIMINIT: "autocmd VimEnter * cquit",
   PAGER: "cat",
   GIT_PAGER: "cat",
   MANPAGER: "cat",
