@@ -15,3 +15,4 @@ export { defineTool, type ToolDefinition } from "./tools/define-tool.js";
 export type { Access, Effects, Tool, ToolContext } from "./tools/tool.js";
 export type { Approval, ApprovalRequest } from "./tools/toolbox.js";
 export type { Undone } from "./workspace/files/change-log.js";
+export type { JobInfo } from "./workspace/process/jobs.js";

@@ -11,6 +11,7 @@ import { parseThinking, type Thinking } from "../thinking/setting.js";
 import { replySpec } from "../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
 import { ChangeLog, type Undone } from "../workspace/files/change-log.js";
+import type { JobInfo, Jobs } from "../workspace/process/jobs.js";
 import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
 import type { Hooks } from "./hooks.js";
@@ -46,6 +47,7 @@ export interface AgentParts {
   readonly supervise?: Supervise;
   /** Comes when a turn has ended, however it did. It must not throw. */
   readonly afterTurn?: () => Promise<void>;
+  readonly jobs?: Jobs;
   /** Stops what was started for this agent alone. */
   readonly onClose?: () => Promise<void>;
 }
@@ -115,6 +117,11 @@ export class Agent<Output = unknown> {
 
   get transcript(): Transcript {
     return { preamble: this.#session.header.preamble, entries: this.#session.journal.entries };
+  }
+
+  /** The commands that are still running in the background. They end when the agent closes. */
+  get jobs(): readonly JobInfo[] {
+    return this.#parts.jobs?.running ?? [];
   }
 
   /** What `steer` was given and the model has not yet read. */

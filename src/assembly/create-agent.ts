@@ -168,6 +168,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     afterTurn: checkpoints.endTurn,
     output,
     firstPreface: system === undefined ? (message) => firstPreface(message, workspace) : undefined,
+    jobs,
     onClose: close,
   }).catch(async (error: unknown) => {
     await close();

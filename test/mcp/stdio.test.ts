@@ -44,12 +44,12 @@ test("servers that fail at the start cost only their own tools, with a warning e
 test("a broken tool costs only itself, and a name that can't be spelled is respelled", async () => {
   const { names, problems, call } = await openServers({
     odd: oddServer("broken").settings,
-    picky: oddServer("broken", { tools: ["bad", "ecko"] }).settings,
+    picky: oddServer("broken", { tools: ["bare", "ecko"] }).settings,
   });
-  expect(names).toEqual(["odd__echo", "odd__say_hi_now"]);
+  expect(names).toEqual(["odd__echo", "odd__bad", "odd__lost", "odd__say_hi_now"]);
   expect(problems).toEqual([
-    expect.stringMatching(/"odd".*no name.*no schema.*another tool has that name. And 3 more/),
-    expect.stringMatching(/"picky".*no tool "ecko"; the nearest is "echo".*"picky__bad" is disabled: schema/),
+    expect.stringMatching(/"odd".*no name.*no schema.*another tool has that name. And 1 more/),
+    expect.stringMatching(/"picky".*no tool "ecko"; the nearest is "echo".*"picky__bare" is disabled/),
   ]);
   expect((await call("odd__say_hi_now")).output).toBe('say "hi"/now');
 });

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { shellTool } from "../../src/tools/shell.js";
 import { Jobs } from "../../src/workspace/process/jobs.js";
+import { scriptEngine } from "../support/script-engine.js";
+import { callText, scriptedAgent } from "../support/scripted.js";
 import { Fixture, failure, isRunning, lightFixture } from "./fixture.js";
 
 const until = (file: string): string => `until [ -e ${file} ]; do sleep 0.02; done`;
@@ -45,6 +47,22 @@ test("closing ends the jobs, and a timeout ends one that was given it", async ()
   expect(jobs.running).toEqual([]);
   await expect.poll(() => isRunning(box.text("pid"))).toBe(false);
 });
+
+test.each(["light", "guided"])(
+  "under %s an agent lists its jobs, may poll them, and ends them as it closes",
+  async (scaffold) => {
+    const command = "sleep 60 & echo $! > pid";
+    const steps = [command, ...Array(5).fill("jobs %1")].map((each) => callText("shell", { command: each }));
+    const { agent, run, read } = await scriptedAgent(scriptEngine(), [...steps, callText("reply", { text: "Up." })], {
+      scaffold,
+    });
+    expect((await run()).end.reason).toBe("reply");
+    expect(agent.jobs).toEqual([{ id: 1, command }]);
+    await agent.close();
+    expect(agent.jobs).toEqual([]);
+    await expect.poll(() => isRunning(read("pid"))).toBe(false);
+  },
+);
 
 test("polling counts as waiting, and so does any command while a job runs", async () => {
   const jobs = new Jobs();

@@ -55,7 +55,10 @@ function shorten(report: string, message: RegExp | undefined, maxChars: number):
   const isMessage = (line = ""): boolean => message?.test(line) ?? false;
   const focus = Math.max(lines.findIndex(isMessage), 0);
   // Python tells an exception's cause first.
-  const last = Math.max(lines.findLastIndex((line, at) => isMessage(line) && !isMessage(lines[at - 1])), 0);
+  const last = Math.max(
+    lines.findLastIndex((line, at) => isMessage(line) && !isMessage(lines[at - 1])),
+    0,
+  );
   const distance = (at: number): number => (at >= focus ? at - focus : (focus - at) * 3);
   const nearest = [...lines.keys()].sort((a, b) => distance(a) - distance(b));
   const place = nearest.find((at) => PLACE.test(lines[at] as string) && !LIBRARY.test(lines[at] as string));
