@@ -10,7 +10,7 @@ import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
 import { replySpec } from "../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
-import { ChangeLog, type Undone } from "../workspace/files/change-log.js";
+import type { Undone } from "../workspace/files/change-log.js";
 import type { JobInfo, Jobs } from "../workspace/process/jobs.js";
 import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
@@ -74,7 +74,6 @@ export class Agent<Output = unknown> {
   readonly #children = new Set<Promise<string>>();
   readonly #disposal = new AbortController();
   readonly #control = new ThoughtControl();
-  readonly #changes = new ChangeLog();
   #session!: Session;
   #tools!: () => readonly ToolSpec[];
   #announced = false;
@@ -89,7 +88,7 @@ export class Agent<Output = unknown> {
       : [];
     this.#parts = parts;
     this.#settings = { ...parts.settings };
-    this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output"), changes: this.#changes };
+    this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output") };
     this.#toolbox = new Toolbox({ ...this.#toolboxOptions, tools: [...tools, ...delegate] });
   }
 
@@ -164,6 +163,7 @@ export class Agent<Output = unknown> {
         journal,
         toolbox: this.#toolbox,
         tools: this.#tools,
+        isPlanning: () => this.plan,
         hooks,
         output,
         control: this.#control,
@@ -265,7 +265,7 @@ export class Agent<Output = unknown> {
     const preface = [listing, mode].filter(Boolean).join("\n\n") || undefined;
     const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
     await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
-    this.#changes.beginTurn();
+    this.#parts.toolbox.changes?.beginTurn();
     if (journal.memo !== null) journal.append({ type: "memo", memo: null });
     journal.append({ type: "entry", entry });
     await journal.synced();

@@ -1,5 +1,6 @@
 import { REPLY_TOOL } from "../core/calls.js";
 import type { CurbEvent, StepEvent } from "../core/events.js";
+import { mapEvents } from "../models/map-events.js";
 import { type StepRequest, type StepResult, stepBudget } from "../models/model.js";
 import type { Action } from "../profiles/step-grammar.js";
 import { type Budget, finalBudget } from "../thinking/setting.js";
@@ -74,22 +75,15 @@ async function* askForCall(
 }
 
 /** To people, the text of a `reply` call is prose. */
-async function* withRepliesAsProse(
-  events: AsyncGenerator<StepEvent, StepResult>,
-): AsyncGenerator<StepEvent, StepResult> {
-  let result!: StepResult;
-  async function* all(): AsyncGenerator<StepEvent> {
-    result = yield* events;
-  }
+function withRepliesAsProse(events: AsyncGenerator<StepEvent, StepResult>): AsyncGenerator<StepEvent, StepResult> {
   let hasProse = false;
-  for await (const event of all()) {
+  return mapEvents(events, (event): StepEvent[] => {
     if (event.type !== "call_delta" || event.tool !== REPLY_TOOL) {
       hasProse = event.type === "prose_delta" || (hasProse && event.type !== "step_started");
-      yield event;
-    } else if (event.phase === "started" ? hasProse : event.text) {
-      yield { type: "prose_delta", step: event.step, text: event.text || "\n\n" };
-      hasProse = true;
+      return [event];
     }
-  }
-  return result;
+    const text = event.phase === "started" && hasProse ? "\n\n" : event.text;
+    hasProse ||= text !== "";
+    return text ? [{ type: "prose_delta", step: event.step, text }] : [];
+  });
 }

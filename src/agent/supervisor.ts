@@ -1,6 +1,6 @@
-import type { ToolCall, ToolResult } from "../core/calls.js";
+import type { ToolResult } from "../core/calls.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
-import type { Hooks } from "./hooks.js";
+import type { HookedCall, Hooks } from "./hooks.js";
 import type { TurnContext } from "./turn-context.js";
 
 /** What a supervisor may see and do in the turn that it attends. */
@@ -10,8 +10,8 @@ export interface SupervisedTurn {
   readonly nextStep: number;
   /** Whether the next step is the last, and why. */
   readonly forced: "max_steps" | "loop_guard" | undefined;
-  /** Takes a step whose calls the supervisor wrote. They are checked, approved, logged and run like the model's own. */
-  perform(calls: readonly ToolCall[]): AsyncGenerator<CurbEvent, readonly ToolResult[]>;
+  /** Takes a step whose call the supervisor wrote. It is checked, approved, logged and run like the model's own. */
+  perform(call: HookedCall): AsyncGenerator<CurbEvent, ToolResult>;
   /** Forgets the repeats and repairs so far. */
   startAfresh(): void;
 }

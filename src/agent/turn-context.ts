@@ -27,6 +27,8 @@ export interface TurnContext {
   readonly toolbox: Toolbox;
   /** What the next step's grammar offers, which may be less than the preamble lists. */
   readonly tools: () => readonly ToolSpec[];
+  /** While true, nothing may be changed or run. */
+  readonly isPlanning: () => boolean;
   readonly hooks: readonly Hooks[];
   readonly output?: OutputFormat;
   readonly control?: ThoughtControl;

@@ -2,14 +2,13 @@ import type { ToolCall, ToolResult } from "../core/calls.js";
 import { CurbError } from "../core/errors.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
 import type { AssistantEntry } from "../core/transcript.js";
-import { newCallId } from "../models/action-events.js";
 import type { StepResult } from "../models/model.js";
 import { retryLostConnection } from "../models/retry.js";
 import { judgeStep, type Verdict } from "../models/verdict.js";
 import { promptLimit } from "../thinking/plan.js";
 import { unlessAborted } from "../tools/interruption.js";
 import { adoptCompaction, compactIfNeeded } from "./compaction/compact.js";
-import { HookChain, type Reply } from "./hooks.js";
+import { HookChain, type HookedCall, type Reply } from "./hooks.js";
 import { LoopGuard } from "./loop-guard.js";
 import { budgetNow, modelStep } from "./model-step.js";
 import { isWork, runCalls } from "./run-calls.js";
@@ -60,11 +59,11 @@ export class Turn implements SupervisedTurn {
     yield { type: "turn_finished", ...end, steps: this.#steps, ...this.#supervisor?.outcome() };
   }
 
-  async *perform(calls: readonly ToolCall[]): AsyncGenerator<CurbEvent, readonly ToolResult[]> {
+  async *perform({ id, ...call }: HookedCall): AsyncGenerator<CurbEvent, ToolResult> {
     this.#steps++;
-    const step = { entry: stepOf("", calls), callIds: calls.map(newCallId) };
+    const step = { entry: stepOf("", [call]), callIds: [id] };
     yield* this.#record(step);
-    return yield* this.#run(step, []);
+    return (yield* this.#run(step, []))[0] as ToolResult;
   }
 
   startAfresh(): void {

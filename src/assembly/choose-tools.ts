@@ -1,9 +1,10 @@
 import { DELEGATE_TOOL } from "../agent/subagents/delegate.js";
+import { CHECK_TOOL } from "../coding/checks/check.js";
 import { UsageError } from "../core/errors.js";
 import type { Tool } from "../tools/tool.js";
 
 export interface ChosenBuiltins {
-  readonly builtins: readonly Tool[];
+  readonly isChosen: (name: string) => boolean;
   readonly delegates: boolean;
 }
 
@@ -13,7 +14,7 @@ export function chooseBuiltins(
   wanted: readonly string[] | undefined,
   own: readonly Tool[],
 ): ChosenBuiltins {
-  const names = [...all.map(({ name }) => name), DELEGATE_TOOL];
+  const names = [...all.map(({ name }) => name), CHECK_TOOL, DELEGATE_TOOL];
   const unknown = wanted?.find((name) => !names.includes(name));
   if (unknown !== undefined) {
     throw new UsageError(
@@ -22,5 +23,5 @@ export function chooseBuiltins(
   }
   const isChosen = (name: string): boolean =>
     (wanted ?? names).includes(name) && !own.some((tool) => tool.name === name);
-  return { builtins: all.filter(({ name }) => isChosen(name)), delegates: isChosen(DELEGATE_TOOL) };
+  return { isChosen, delegates: isChosen(DELEGATE_TOOL) };
 }

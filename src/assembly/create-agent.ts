@@ -2,8 +2,6 @@ import { Agent } from "../agent/agent.js";
 import type { Hooks } from "../agent/hooks.js";
 import { OutputFormat } from "../agent/output.js";
 import { BUILTIN_AGENT_TYPES } from "../agent/subagents/types.js";
-import { firstPreface } from "../coding/first-message.js";
-import { readInstructions } from "../coding/instructions.js";
 import { chooseScaffold, describeScaffold } from "../coding/scaffold.js";
 import type { Settings } from "../config/schema.js";
 import { validateSettings } from "../config/validate.js";
@@ -20,6 +18,7 @@ import { sandboxed } from "../tools/sandboxed.js";
 import type { ValueOf } from "../tools/schema/zod-or-json.js";
 import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
+import { ChangeLog } from "../workspace/files/change-log.js";
 import { Jobs } from "../workspace/process/jobs.js";
 import { checkpointsFor } from "./checkpoints.js";
 import { chooseBuiltins } from "./choose-tools.js";
@@ -28,6 +27,7 @@ import { openMcpTools } from "./mcp-tools.js";
 import { type Message, startingEntries } from "./messages.js";
 import { openModel } from "./open-model.js";
 import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
+import { chooseRole, codingTools } from "./role.js";
 
 /** What a program gives an agent that no setting can. */
 export interface AgentExtras<Schema extends object = object> {
@@ -84,7 +84,7 @@ export async function openAgent(start: Start, extras: AgentExtras): Promise<Agen
 /** An agent on a model that is already open. It has MCP servers of its own, which stop when it closes. */
 export async function agentFor(model: Model, start: Start, extras: AgentExtras = {}): Promise<Agent> {
   const { tools = [], system, messages = [], hooks = {}, ask, onSetupEvent, signal } = extras;
-  const { config, store, userFolder, resumed, remember } = start;
+  const { config, store, resumed, remember } = start;
   const { cwd: workspace, thinking, maxSteps, safetyMargin, expectedOutput, apiKey } = config;
   const { name, profile, contextSize, rawStrings, parameters } = model.info;
   const warn = warningsTo(onSetupEvent);
@@ -103,12 +103,19 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   });
   const jobs = new Jobs();
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
-  const { builtins: chosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
+  const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
   const permissions = permissionsFor(start, ask);
   const sandbox = await startSandbox(start);
-  const builtins = chosen.map((tool) =>
-    sandbox && tool.name === "shell" ? sandboxed(tool, sandbox, permissions.ask) : tool,
-  );
+  const bareShell = allBuiltins.find((tool) => tool.name === "shell") as Tool;
+  const shell = sandbox ? sandboxed(bareShell, sandbox, permissions.ask) : bareShell;
+  const builtins = [
+    ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
+    ...(system === undefined ? codingTools(config, scaffold, shell) : []),
+  ].filter(({ name }) => isChosen(name));
+  const changes = new ChangeLog();
+  const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
+  const roleSetup = { scaffold, system, contextSize, shell, builtins, changes, sessionFolder: folder, warn };
+  const { prompt, ...role } = await chooseRole(start, roleSetup);
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
@@ -126,13 +133,9 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
 
   async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
     const now = new Date();
-    const paragraphs =
-      system === undefined
-        ? [scaffold.systemPrompt, ...(await readInstructions({ userFolder, workspace, contextSize, warn }))]
-        : [system];
     // Swedish dates are YYYY-MM-DD, and unlike toISOString they are in local time.
     const preamble = {
-      system: [...paragraphs, ...(output ? [output.instruction] : [])].join("\n\n"),
+      system: [...prompt, ...(output ? [output.instruction] : [])].join("\n\n"),
       date: now.toLocaleDateString("sv"),
       tools: specs,
     };
@@ -149,7 +152,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
 
   return Agent.open({
     model,
-    sessionFolder: resumed?.folder ?? sessionFolder(store.pathOf(id)),
+    sessionFolder: folder,
     openSession: async (specs) => resumed ?? createSession(specs),
     toolbox: {
       tools: [...builtins, ...tools, ...mcp.tools],
@@ -158,6 +161,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
       maxOutputChars: outputCharsFor(contextSize),
       secrets: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       sqz: config.sqz,
+      changes,
       warn,
     },
     settings: { thinking, maxSteps, actionRule, takesBareCalls, safetyMargin, expectedOutput },
@@ -167,8 +171,8 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     hooks: [hooks, checkpoints.hooks],
     afterTurn: checkpoints.endTurn,
     output,
-    firstPreface: system === undefined ? (message) => firstPreface(message, workspace) : undefined,
     jobs,
+    ...role,
     onClose: close,
   }).catch(async (error: unknown) => {
     await close();

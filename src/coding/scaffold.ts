@@ -1,4 +1,5 @@
 import type { ActionRule } from "../agent/action-rule.js";
+import type { Room } from "./context/first-message.js";
 
 export const SCAFFOLD_CHOICES = ["auto", "light", "guided"] as const;
 export type ScaffoldChoice = (typeof SCAFFOLD_CHOICES)[number];
@@ -11,6 +12,13 @@ export interface Scaffold {
   /** The fewest words and arguments in the tools' descriptions, and hints in their results. */
   readonly terseTools: boolean;
   readonly takesBareCalls: boolean;
+  /** Whether curb asks what the task is, and has code written whole in requests of its own. */
+  readonly guides: boolean;
+  /** Characters of code in the first message, where the context has room for them. */
+  readonly room: Room;
+  /** How often an attempt is sent its failing check before the next one starts. */
+  readonly repairsInPlace: number;
+  readonly attempts: number;
 }
 
 const GUIDED_BELOW_PARAMETERS = 7e9;
@@ -26,6 +34,10 @@ When the task is done, answer in one sentence, unless more was asked for.`,
   actionRule: "by-state",
   terseTools: true,
   takesBareCalls: true,
+  guides: true,
+  room: { named: 4000, searched: 1000 },
+  repairsInPlace: 0,
+  attempts: 4,
 };
 
 const LIGHT: Scaffold = {
@@ -38,6 +50,10 @@ Text with no call ends your turn and is your answer: make it as long as it needs
   actionRule: "always-free",
   terseTools: false,
   takesBareCalls: false,
+  guides: false,
+  room: { named: 1500, searched: 0 },
+  repairsInPlace: 3,
+  attempts: 1,
 };
 
 /** A model of unknown size is taken to be capable. */

@@ -54,6 +54,9 @@ export const settingsSchema = z
     actionRule: z
       .enum(ACTION_RULES)
       .describe("When a step may write prose instead of calls; by default, the scaffold's."),
+    check: text.describe("A command whose exit 0 means that the task is done. It runs unasked."),
+    checkTimeout: count.max(1800).describe("The seconds that a check may take; by default, 120."),
+    attempts: count.max(100).describe("The tries at making a check pass; by default, the scaffold's."),
     maxCalls: count.max(MAX_CALLS).describe("The calls that one step may make; by default, the profile's."),
     sampling: z
       .strictObject({

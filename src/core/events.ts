@@ -139,6 +139,16 @@ export interface StepFinishedEvent {
   readonly repair: boolean;
 }
 
+/** curb put a short question to the model, beside the conversation. It is no step. */
+export interface QuestionAnsweredEvent {
+  readonly type: "question_answered";
+  /** The step that it comes before. */
+  readonly step: number;
+  readonly topic: string;
+  readonly answer: string;
+  readonly usage: StepUsage;
+}
+
 export interface CheckFinishedEvent {
   readonly type: "check_finished";
   readonly command: string;
@@ -219,6 +229,7 @@ export type CurbEvent<Output = unknown> =
   | ReplyEvent<Output>
   | ToolCallEvent
   | ToolOutputEvent
+  | QuestionAnsweredEvent
   | CheckFinishedEvent
   | AttemptStartedEvent
   | ToolResultEvent

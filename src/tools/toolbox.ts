@@ -119,6 +119,23 @@ export class Toolbox {
     this.#cache.clear();
   }
 
+  /** For a file whose whole text the model has read outside the conversation. */
+  noteShown(path: string, content: Buffer): void {
+    this.#context.memory.noteShown(path, content, [1, 1], 1);
+  }
+
+  /** For files that were changed by no call. */
+  noteOutsideChange(): void {
+    this.#lastChangeAt = performance.now();
+  }
+
+  /** Runs what the user has already allowed, such as a check. */
+  runUnasked(tool: Tool, args: ToolCall["args"], signal: AbortSignal): Promise<ToolResult> {
+    return this.#execute(tool, { name: tool.name, args }, this.#contextFor(signal)).finally(() =>
+      this.noteOutsideChange(),
+    );
+  }
+
   async undo(): Promise<Undone> {
     const { changes, workspace } = this.#context;
     try {

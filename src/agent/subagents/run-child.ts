@@ -92,6 +92,7 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
         beforeCall: (call) => hooks.beforeCall?.(call),
         afterCall: (call, result) => hooks.afterCall?.(call, result),
       })),
+      isPlanning: parent.isPlanning,
       control: parent.control,
       sideEvents: new EventQueue(),
       settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },

@@ -3,7 +3,7 @@ import { openAgent } from "../../assembly/create-agent.js";
 import { prepareStart } from "../../assembly/resume.js";
 import type { CurbEvent } from "../../core/events.js";
 import { askOnTerminal } from "../approval.js";
-import { EXIT, EXIT_BY_REASON } from "../exit-codes.js";
+import { EXIT, exitCodeFor } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { jsonLine, oneLine, printable } from "../output/terminal-text.js";
@@ -43,7 +43,7 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
       if (!config.json && event.reason === "interrupted") {
         process.stderr.write(`To go on: curb run --resume ${agent.sessionId}\n`);
       }
-      return EXIT_BY_REASON[event.reason];
+      return exitCodeFor(event);
     }
     return EXIT.failed;
   } finally {

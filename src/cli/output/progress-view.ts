@@ -2,6 +2,7 @@ import type { CurbEvent, LlmCompletionEvent, TurnEndReason } from "../../core/ev
 import { ActionText } from "./action-text.js";
 import { StatusLine } from "./status-line.js";
 import { oneLine, printable } from "./terminal-text.js";
+import { describeWork } from "./work-text.js";
 
 const GAUGE_CELLS = 12;
 const TAIL_CHARS = 400;
@@ -29,6 +30,8 @@ export class ProgressView {
   show(event: CurbEvent, lead: string = ""): void {
     const status = this.#status;
     const print = (text: string): void => status.print(lead + oneLine(text, status.columns - lead.length - 1));
+    const work = describeWork(event);
+    if (work) status.print(lead + oneLine(work));
     switch (event.type) {
       case "notice":
         status.print(`${event.level === "warning" ? "warning: " : ""}${oneLine(event.message)}`);

@@ -76,6 +76,9 @@ export class Meter {
       case "action_delta":
         if (step) step[event.type === "thought_delta" ? "thought" : "action"] = event.tokens;
         break;
+      case "question_answered":
+        this.#addTokens(event.usage.promptTokens, event.usage.cachedTokens, 0, event.usage.completionTokens);
+        break;
       case "llm_completion":
         this.#open.delete(agent);
         this.#addTokens(event.promptTokens, event.cachedTokens, event.reasoningTokens, event.completionTokens);

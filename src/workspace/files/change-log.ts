@@ -1,6 +1,7 @@
-import { readFile, realpath, rm, stat } from "node:fs/promises";
+import { lstat, readFile, realpath, rm, stat } from "node:fs/promises";
 import { writeAtomically } from "./atomic-write.js";
-import { displayPath } from "./paths.js";
+import { displayPath, isMissing } from "./paths.js";
+import { statIfPresent } from "./text-file.js";
 
 export interface Undone {
   readonly restored: readonly string[];
@@ -13,7 +14,8 @@ export interface Undone {
 interface Change {
   /** Undefined for a file that the turn created. */
   readonly before: Buffer | undefined;
-  readonly after: Buffer;
+  /** Undefined for one that a rollback removed again. */
+  readonly after: Buffer | undefined;
   /** Something else changed the file between two of the turn's writes, and an undo would lose that. */
   readonly interleaved: boolean;
 }
@@ -21,6 +23,8 @@ interface Change {
 /** What `write` and `edit` did in the latest turn that used them, by resolved path. */
 export class ChangeLog {
   readonly #changes = new Map<string, Change>();
+  /** Hears of each change as it is made. */
+  onChange?: (path: string, before: Buffer | undefined, after: Buffer | undefined) => void;
   #outdated = false;
   #commandsInTurn = false;
   #commandsSince = false;
@@ -35,15 +39,18 @@ export class ChangeLog {
     this.#commandsSince = true;
   }
 
-  noteChange(path: string, before: Buffer | undefined, after: Buffer): void {
+  noteChange(path: string, before: Buffer | undefined, after: Buffer | undefined): void {
+    this.onChange?.(path, before, after);
     if (this.#outdated) {
       this.#changes.clear();
       this.#outdated = false;
       this.#commandsSince = this.#commandsInTurn;
     }
     const earlier = this.#changes.get(path);
-    const interleaved = earlier !== undefined && (earlier.interleaved || !before?.equals(earlier.after));
-    this.#changes.set(path, { before: earlier ? earlier.before : before, after, interleaved });
+    const interleaved = earlier !== undefined && (earlier.interleaved || !sameContent(before, earlier.after));
+    const original = earlier ? earlier.before : before;
+    if (!interleaved && sameContent(original, after)) this.#changes.delete(path);
+    else this.#changes.set(path, { before: original, after, interleaved });
   }
 
   async undo(workspace: string): Promise<Undone> {
@@ -54,7 +61,7 @@ export class ChangeLog {
         refused.push(displayPath(workspace, path));
         continue;
       }
-      await (before ? writeAtomically(path, before, await stat(path)) : rm(path));
+      await putBack(path, before);
       this.#changes.delete(path);
       restored.push(displayPath(workspace, path));
     }
@@ -62,8 +69,18 @@ export class ChangeLog {
   }
 }
 
-async function stillHolds(path: string, content: Buffer): Promise<boolean> {
+function sameContent(a: Buffer | undefined, b: Buffer | undefined): boolean {
+  return a && b ? a.equals(b) : a === b;
+}
+
+/** No content stands for no file. */
+export async function putBack(path: string, content: Buffer | undefined): Promise<void> {
+  await (content ? writeAtomically(path, content, await statIfPresent(path)) : rm(path));
+}
+
+export async function stillHolds(path: string, content: Buffer | undefined): Promise<boolean> {
   try {
+    if (!content) return await lstat(path).then(() => false, isMissing);
     const same = (await realpath(path)) === path && (await stat(path)).size === content.length;
     return same && content.equals(await readFile(path));
   } catch {

@@ -3,6 +3,7 @@ import { folderEntries } from "./folder.js";
 import { displayPath, isInside } from "./paths.js";
 
 const TEST_FILE = /(^|[._-])(tests?|spec|check)([._-].*)?\.(py|[cm]?[jt]sx?)$/i;
+const OTHER_TEST_PATH = /(^|\/)(tests?|specs?|__tests__)\/|(^|[/._-])(tests?|spec)([._-][^/]*)?\.\w+$|Tests?\.\w+$/;
 const SCRIPT_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 const PYTHON_IMPORT = /^(?:from|import) +\.?(\w[\w.]*)/gm;
 const MAX_IMPORTS = 20;
@@ -16,7 +17,16 @@ export async function testedCodeRemark(path: string, text: string, workspace: st
 
 /** The workspace's files that a test imports. None for a file that is no test. */
 export async function testedCode(path: string, text: string, workspace: string): Promise<string[]> {
-  if (!TEST_FILE.test(parse(path).base)) return [];
+  return TEST_FILE.test(parse(path).base) ? importedFiles(path, text, workspace) : [];
+}
+
+/** Goes by the path from the workspace, as the test runners' conventions do. */
+export function isTestFile(name: string): boolean {
+  return TEST_FILE.test(parse(name).base) || OTHER_TEST_PATH.test(name);
+}
+
+/** The first few of the workspace's files that a Python or JavaScript file imports. */
+export async function importedFiles(path: string, text: string, workspace: string): Promise<string[]> {
   const folder = dirname(path);
   const imported = path.endsWith(".py")
     ? [...text.matchAll(PYTHON_IMPORT)].flatMap(([, module = ""]) =>

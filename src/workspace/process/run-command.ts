@@ -41,6 +41,8 @@ const UNATTENDED = {
   SUDO_ASKPASS: "false",
   GPG_TTY: undefined,
   DEBIAN_FRONTEND: "noninteractive",
+  // Python trusts its cache by size and second, so it would run the old code after a quick edit.
+  PYTHONDONTWRITEBYTECODE: "1",
 };
 
 export interface CommandOptions {

@@ -33,6 +33,15 @@ async function loadGrammar({ grammar, query }: SourceLanguage): Promise<Grammar>
 }
 
 export async function parseSymbols(source: string, language: SourceLanguage): Promise<Occurrence[]> {
+  return (await readTree(source, language, occurrencesOf)) ?? [];
+}
+
+/** Undefined where parsing takes too long. No node outlives `read`. */
+export async function readTree<Result>(
+  source: string,
+  language: SourceLanguage,
+  read: (captures: readonly QueryCapture[], root: Node) => Result,
+): Promise<Result | undefined> {
   if (!grammars.has(language)) grammars.set(language, loadGrammar(language));
   const { parser, query } = await (grammars.get(language) as Promise<Grammar>);
   const deadline = performance.now() + MAX_FILE_MS;
@@ -41,10 +50,10 @@ export async function parseSymbols(source: string, language: SourceLanguage): Pr
   if (!tree) {
     // Otherwise the next file would resume this one's parse.
     parser.reset();
-    return [];
+    return undefined;
   }
   try {
-    return occurrencesOf(query.captures(tree.rootNode, limit));
+    return read(query.captures(tree.rootNode, limit), tree.rootNode);
   } finally {
     // WASM memory is not garbage collected.
     tree.delete();
@@ -69,7 +78,7 @@ function occurrencesOf(captures: readonly QueryCapture[]): Occurrence[] {
 }
 
 /** `b` for `a::b<T>`, `a<T>::b` and `#b`. */
-function bareName({ text }: Node): string {
+export function bareName({ text }: Node): string {
   if (!/[<:#]/.test(text)) return text;
   const qualified = text.replace(/<.*>/s, "");
   return qualified.slice(Math.max(qualified.lastIndexOf(":"), qualified.lastIndexOf("#")) + 1).trim();

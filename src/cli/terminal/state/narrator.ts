@@ -3,6 +3,7 @@ import type { CurbEvent, ToolResultEvent } from "../../../core/events.js";
 import { counted } from "../../../core/text.js";
 import { ENDINGS } from "../../output/progress-view.js";
 import { oneLine } from "../../output/terminal-text.js";
+import { describeWork } from "../../output/work-text.js";
 import { callRow, diffBlock, resultBlock } from "../text/calls.js";
 import { noteBlock, replyBlock, thoughtBlock, userBlock } from "../text/messages.js";
 import { type Block, dim, indented, type Row } from "../text/rows.js";
@@ -33,6 +34,8 @@ export class Narrator {
     const { screen, print, activity } = this;
     activity.observe(event);
     screen.redrawSoon();
+    const work = describeWork(event);
+    if (work) screen.note(work);
     switch (event.type) {
       case "notice":
         if (event.level === "warning") screen.warn(event.message);

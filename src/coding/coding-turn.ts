@@ -1,0 +1,199 @@
+import type { Hooks } from "../agent/hooks.js";
+import { joinQueued } from "../agent/steering.js";
+import type { Direction, SupervisedTurn, Supervisor } from "../agent/supervisor.js";
+import type { CurbEvent } from "../core/events.js";
+import { newCallId } from "../models/action-events.js";
+import type { Approval } from "../tools/permissions.js";
+import { displayPath } from "../workspace/files/paths.js";
+import { isTestFile } from "../workspace/files/tested-code.js";
+import { Attempts } from "./attempts/attempts.js";
+import { Memo } from "./attempts/memo.js";
+import { checkCandidates } from "./checks/candidates.js";
+import type { Check } from "./checks/check.js";
+import { Asides } from "./guided/aside.js";
+import { CodeWriter } from "./guided/code-writer.js";
+import { chooseCheck, sortRequest } from "./guided/triage.js";
+import type { CodingParts } from "./parts.js";
+import { checkReport, stillFails, testsChanged } from "./wording.js";
+import { WorkWatch } from "./work-watch.js";
+
+const WRITER_PROMPT = "You are an expert programmer.";
+
+/** Sees a turn's work through: no reply counts as success while its check fails, and a failed attempt is taken again. */
+export class CodingTurn implements Supervisor {
+  readonly hooks: Hooks = {
+    beforeCall: (call) => this.#watch.beforeCall(call),
+    afterCall: (call, result) => this.#watch.afterCall(call, result),
+    beforeReply: () => this.#beforeReply(),
+  };
+  readonly #memo: Memo;
+  readonly #watch: WorkWatch;
+  readonly #attempts: Attempts;
+  readonly #asides: Asides;
+  readonly #writer: CodeWriter;
+  #begun = false;
+  /** Whether the attempt is still to be given to the code writer. */
+  #fresh = false;
+  #retryDue = false;
+  #lastWord = false;
+  #repairs = 0;
+  #refusedAt: unknown;
+
+  constructor(
+    private readonly parts: CodingParts,
+    private readonly turn: SupervisedTurn,
+  ) {
+    const { place, room, instructions } = parts;
+    this.#memo = new Memo(turn.context.journal);
+    this.#watch = new WorkWatch(parts, turn.context, this.#memo);
+    this.#attempts = new Attempts(parts.attempts, turn, this.#memo, this.#watch.files, place.workspace);
+    this.#asides = new Asides(turn, this.#memo.state.earlierMessages > 0);
+    const system = [WRITER_PROMPT, ...(this.#memo.state.earlierMessages > 0 ? [] : instructions)].join("\n\n");
+    this.#writer = new CodeWriter({
+      turn,
+      asides: this.#asides,
+      place: { ...place, signal: turn.context.signal },
+      room,
+      system,
+    });
+  }
+
+  async *beforeStep(): AsyncGenerator<CurbEvent, Direction> {
+    if (this.turn.context.isPlanning()) return {};
+    if (!this.#begun) yield* this.#begin();
+    const { check } = this.#watch;
+    const { state } = this.#memo;
+    if (check && state.attempt === 0 && check.passed === false)
+      yield* this.#during(this.#attempts.mark(check.current?.output ?? ""));
+    if (check && (this.#retryDue || (this.turn.forced === "loop_guard" && this.#mayRetry))) yield* this.#retry(check);
+    const reply = this.#fresh ? yield* this.#writeCode() : undefined;
+    this.#lastWord = reply !== undefined || this.turn.forced !== undefined;
+    const mustAct = this.#asksForChange && !state.triedChange;
+    return { reply: this.turn.context.output ? undefined : reply, mustAct, attempt: this.#attempts.number };
+  }
+
+  remarks(): string[] {
+    const { check } = this.#watch;
+    const tests = this.#changedFiles.filter(isTestFile);
+    return [
+      ...(check?.passed === false ? [stillFails(check.command)] : []),
+      ...(tests.length > 0 ? [testsChanged(tests)] : []),
+    ];
+  }
+
+  outcome(): ReturnType<Supervisor["outcome"]> {
+    const passed = this.#watch.check?.passed;
+    return {
+      ...(passed !== undefined && { checkPassed: passed }),
+      changedFiles: this.#changedFiles,
+      ranCommands: this.#memo.state.ranCommands,
+    };
+  }
+
+  get #changedFiles(): string[] {
+    return this.#watch.files.changed.map((path) => displayPath(this.parts.place.workspace, path));
+  }
+
+  get #asksForChange(): boolean {
+    const { request } = this.#memo.state;
+    return request === "edit" || request === "command";
+  }
+
+  get #mayRetry(): boolean {
+    const { request, triedChange } = this.#memo.state;
+    return this.#attempts.hasMore && (request !== "answer" || triedChange);
+  }
+
+  async *#begin(): AsyncGenerator<CurbEvent> {
+    const { scaffold, builtins, place } = this.parts;
+    const { state, resumed, task } = this.#memo;
+    this.#begun = true;
+    if (!resumed) await this.#watch.files.clear();
+    const command = this.parts.check ?? state.check;
+    const isNew = command !== state.check;
+    const check = command === undefined ? undefined : this.#watch.adopt(command);
+    if (check && resumed) yield* this.#during(this.#attempts.resume(check));
+    const run = check && (yield* this.#during(check.result()));
+    if (check && run && isNew) this.#tell(checkReport(check.command, run));
+
+    const canWrite = builtins.has("edit") && builtins.has("write");
+    if (scaffold.guides && canWrite && state.request === undefined) {
+      const request = yield* sortRequest(task, this.#asides);
+      const candidates =
+        check || request === "answer" || !builtins.has("shell") ? [] : await checkCandidates(task, place);
+      const chosen = yield* chooseCheck(task, request, candidates, this.#asides);
+      if (chosen !== undefined && !this.turn.forced) {
+        this.#watch.proposed = chosen;
+        yield* this.turn.perform({ id: newCallId(), name: "shell", args: { command: chosen } });
+      }
+      state.request = request;
+    }
+    const first = this.#watch.check?.current;
+    if (first && state.attempt === 0) yield* this.#during(this.#attempts.mark(first.ok ? undefined : first.output));
+    else if (state.request) await this.#memo.save();
+    this.#fresh = state.request === "edit" && !state.triedChange;
+  }
+
+  /** Returns the reply, where the turn ends here. */
+  async *#writeCode(): AsyncGenerator<CurbEvent, string | undefined> {
+    const { check } = this.#watch;
+    while (this.#fresh && !this.turn.forced) {
+      this.#fresh = false;
+      yield* joinQueued(this.turn.context.journal);
+      const { task } = this.#memo;
+      const before = check && (yield* this.#during(check.result()));
+      if (!check || before?.ok !== false) return void (yield* this.#writer.change(task));
+
+      if ((yield* this.#writer.fix(task, check.command, before.output)) === "unable") return undefined;
+      const run = yield* this.#during(check.result());
+      if (run.ok) return (yield* this.#writer.explain()) ?? `The check \`${check.command}\` passes now.`;
+      if (!this.#attempts.hasMore && !this.#attempts.madeProgress(run.output))
+        return "I could not find a change that works.";
+      yield* this.#retry(check);
+    }
+    return undefined;
+  }
+
+  async *#retry(check: Check): AsyncGenerator<CurbEvent> {
+    const told = this.#retryDue;
+    this.#retryDue = false;
+    const run = yield* this.#during(check.result());
+    if (run.ok) return;
+    this.#repairs = 0;
+    if (this.#attempts.madeProgress(run.output)) {
+      this.#writer.forgetSamples();
+      this.turn.startAfresh();
+      if (!told) this.#tell(checkReport(check.command, run));
+      yield* this.#during(this.#attempts.mark(run.output));
+    } else {
+      const rolledBack = yield* this.#during(this.#attempts.next(check, run.output));
+      if (!rolledBack && !told) this.#tell(checkReport(check.command, run));
+    }
+    this.#fresh = this.#memo.state.request === "edit";
+  }
+
+  async #beforeReply(): Promise<Approval | undefined> {
+    const { check } = this.#watch;
+    if (!check || this.turn.context.isPlanning()) return undefined;
+    const run = await check.result();
+    if (run.ok) return undefined;
+    // A model that answers again with nothing changed has given up.
+    const mayRepair = this.#repairs < this.parts.scaffold.repairsInPlace && this.#refusedAt !== run;
+    this.#refusedAt = run;
+    if (this.#lastWord || !(mayRepair || this.#mayRetry)) {
+      await this.#attempts.settle(check, run.output);
+      return undefined;
+    }
+    if (mayRepair) this.#repairs++;
+    else this.#retryDue = true;
+    return { allow: false, reason: checkReport(check.command, run) };
+  }
+
+  #during<Value>(work: Promise<Value>): AsyncGenerator<CurbEvent, Value> {
+    return this.turn.context.sideEvents.during(work);
+  }
+
+  #tell(text: string): void {
+    this.turn.context.journal.append({ type: "entry", entry: { role: "notice", text } });
+  }
+}

@@ -1,0 +1,76 @@
+import { countNewlines } from "../../core/text.js";
+import { importedFiles, isTestFile } from "../../workspace/files/tested-code.js";
+import type { Definition } from "../../workspace/symbols/outline.js";
+import { openSource, type SourceFile } from "./source-file.js";
+
+const MAX_EXCERPTS = 6;
+const MAX_OPENED = 48;
+
+/** A whole file, or one function of a file that is too large for that. */
+export interface Excerpt {
+  readonly file: SourceFile;
+  readonly definition?: Definition;
+  /** For a test, the files that it imports. */
+  readonly tests: readonly string[];
+}
+
+export interface Wanted {
+  /** Whether a function is worth showing where its file does not fit. */
+  readonly picks: (definition: Definition, file: SourceFile) => boolean;
+  /** Whether the files that any shown file imports come too, and not only a test's. */
+  readonly followsImports?: boolean;
+}
+
+export function textOf({ file, definition }: Excerpt): string {
+  return file.text.slice(definition?.start, definition?.end).replace(/\n$/, "");
+}
+
+export function lineOf({ text }: SourceFile, offset: number): number {
+  return countNewlines(text, 0, offset) + 1;
+}
+
+/** Collects what fits of files, in the order asked for. */
+export class Excerpts {
+  readonly all: Excerpt[] = [];
+  readonly #opened = new Set<string>();
+  #chars = 0;
+
+  constructor(
+    private readonly workspace: string,
+    private readonly wanted: Wanted,
+  ) {}
+
+  /** `maxChars` counts all that has been collected. */
+  async add(paths: readonly string[], maxChars: number): Promise<void> {
+    const queue = new Set(paths);
+    for (const path of queue) {
+      if (this.all.length >= MAX_EXCERPTS || this.#opened.size >= MAX_OPENED) return;
+      const file = await openSource(path, this.workspace);
+      if (!file || this.#opened.has(file.name)) continue;
+      this.#opened.add(file.name);
+      const isTest = isTestFile(file.name);
+      const imports =
+        isTest || this.wanted.followsImports ? await importedFiles(file.target, file.text, this.workspace) : [];
+      for (const name of imports) queue.add(name);
+      if (this.#take({ file, tests: isTest ? imports : [] }, maxChars)) continue;
+      for (const definition of file.outline?.functions ?? []) {
+        if (this.wanted.picks(definition, file)) this.#take({ file, definition, tests: [] }, maxChars);
+      }
+    }
+  }
+
+  #take(excerpt: Excerpt, maxChars: number): boolean {
+    const chars = this.#chars + textOf(excerpt).length;
+    if (chars > maxChars || this.all.length >= MAX_EXCERPTS) return false;
+    this.#chars = chars;
+    this.all.push(excerpt);
+    return true;
+  }
+}
+
+export function quoteExcerpt(excerpt: Excerpt): string {
+  const { file, definition, tests } = excerpt;
+  const part = definition ? ` from line ${lineOf(file, definition.start)}` : "";
+  const role = tests.length > 0 ? `, a test of ${tests.join(", ")}` : "";
+  return `Text of ${file.name}${part}${role}:\n"""\n${textOf(excerpt)}\n"""`;
+}

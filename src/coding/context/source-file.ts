@@ -1,0 +1,35 @@
+import { isUtf8 } from "node:buffer";
+import { displayPath, isInside, resolvePath } from "../../workspace/files/paths.js";
+import { decodeText, loadForChange, statIfPresent } from "../../workspace/files/text-file.js";
+import { isSecret } from "../../workspace/secrets.js";
+import { type Outline, outlineOf } from "../../workspace/symbols/outline.js";
+
+/** A larger file is not worth parsing for a part of it. */
+const MAX_BYTES = 512 * 1024;
+
+export interface SourceFile {
+  readonly target: string;
+  /** From the workspace. */
+  readonly name: string;
+  readonly bytes: Buffer;
+  /** With no BOM, and LF for CRLF. */
+  readonly text: string;
+  readonly outline?: Outline;
+}
+
+/** A text file that curb may show unasked. Anything else is no error: the model hears the cause if it tries to read it. */
+export async function openSource(path: string, workspace: string): Promise<SourceFile | undefined> {
+  try {
+    const target = await resolvePath(workspace, path);
+    const name = displayPath(workspace, target);
+    // Hidden files hold keys, and a message may name one only to say "leave it alone".
+    if (!isInside(workspace, target) || /(^|[\\/])\./.test(name) || isSecret(path) || isSecret(name)) return undefined;
+    const stats = await statIfPresent(target);
+    if (!stats || stats.size > MAX_BYTES) return undefined;
+    const bytes = await loadForChange(target, name, stats);
+    const text = decodeText(bytes).replaceAll("\r\n", "\n");
+    return isUtf8(bytes) ? { target, name, bytes, text, outline: await outlineOf(name, text) } : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,40 @@
+import { excerpt } from "../../tools/output/excerpt.js";
+import { isTestFile } from "../../workspace/files/tested-code.js";
+import { sitesIn } from "../checks/failure.js";
+import { type Excerpt, textOf } from "../context/excerpts.js";
+import { openSource } from "../context/source-file.js";
+import { fenced, type Target } from "./rewrite.js";
+
+const MAX_FAILURE_CHARS = 700;
+const MAX_TEST_LINES = 3;
+/** Underlines, a stack's frames, and the shell's remarks on the exit. */
+const NOISE = /^[\s^~]*$|^\s+at |^\[exit code \d+\]$/;
+
+/** A failure in few tokens, with the lines of the tests that it points to. */
+export async function briefFailure(output: string, workspace: string): Promise<string> {
+  const lines = output
+    .replaceAll(`${workspace}/`, "")
+    .split("\n")
+    .filter((line) => !NOISE.test(line));
+  const tested: string[] = [];
+  for (const { name, line } of sitesIn(output, workspace)
+    .filter((site) => isTestFile(site.name))
+    .slice(0, MAX_TEST_LINES)) {
+    const text = (await openSource(name, workspace))?.text.split("\n")[line - 1]?.trim();
+    if (text && !output.includes(text)) tested.push(`${name}:${line}: ${text}`);
+  }
+  return excerpt([...tested, ...lines].join("\n"), MAX_FAILURE_CHARS);
+}
+
+/** The excerpts as fenced blocks. `hidden` is a function whose code is left out, so that it can't be copied. */
+export function showCode(excerpts: readonly Excerpt[], hidden?: Target): string[] {
+  return excerpts.map((shown) => {
+    const { file } = shown;
+    const [text, offset] = [textOf(shown), shown.definition?.start ?? 0];
+    const gap = hidden?.name === file.name ? hidden.definition : undefined;
+    if (!gap || gap.start < offset || gap.start >= offset + text.length)
+      return `${file.name}:\n${fenced(file.name, text)}`;
+    const dots = gap.docstring ? "\n    ..." : "...";
+    return `${file.name}:\n${fenced(file.name, text.slice(0, gap.codeStart - offset) + dots + text.slice(gap.end - offset))}`;
+  });
+}

@@ -1,0 +1,66 @@
+import { isInside, resolvePath } from "../../workspace/files/paths.js";
+import { isTestFile } from "../../workspace/files/tested-code.js";
+import { statIfPresent } from "../../workspace/files/text-file.js";
+import type { Definition } from "../../workspace/symbols/outline.js";
+import type { Site } from "../checks/failure.js";
+import { type Excerpt, lineOf } from "../context/excerpts.js";
+import { pathsIn, wordsIn } from "../context/mentions.js";
+import type { SourceFile } from "../context/source-file.js";
+import { fitsInFence, type Target } from "./rewrite.js";
+
+/** About 400 tokens. A small model that writes more than this whole loses parts of it. */
+const MAX_WHOLE_FILE_CHARS = 1500;
+/** A name with an extension, or a dotfile. "1.5.0" and "e.g" are neither. */
+const FILE_NAME = /(^|\/)(\.[a-z]\w+|[^/]*\w\w\.[A-Za-z]\w{0,5})$/;
+
+export function holdsSite(definition: Definition, file: SourceFile, sites: readonly Site[]): boolean {
+  const inFile = sites.filter(({ name }) => name === file.name);
+  return inFile.some(({ line }) => line >= lineOf(file, definition.start) && line <= lineOf(file, definition.end));
+}
+
+/** Where a failing check's cause may lie: each shown function, and a small file whose fault would be in none. */
+export function suspects(excerpts: readonly Excerpt[], sites: readonly Site[]): Target[] {
+  return excerpts
+    .flatMap(({ file, definition }): Target[] => {
+      const { name, outline } = file;
+      if (definition) return [{ name, file, definition }];
+      const functions = outline?.parses ? outline.functions : [];
+      const outside = sites.some(
+        (site) => site.name === name && !functions.some((each) => holdsSite(each, file, [site])),
+      );
+      if ((functions.length === 0 || outside) && isSmall(file)) return [{ name, file }];
+      return functions.map((each) => ({ name, file, definition: each }));
+    })
+    .filter(fitsInFence);
+}
+
+/** What a task with no failing check may ask to change: a small file, a function that it names, or a new file. */
+export async function changeable(excerpts: readonly Excerpt[], task: string, workspace: string): Promise<Target[]> {
+  const [words, paths] = [wordsIn(task), pathsIn(task)];
+  const present = excerpts.flatMap(({ file, definition }): Target[] => {
+    const { name } = file;
+    if (isTestFile(name) && !paths.includes(name)) return [];
+    if (!definition && isSmall(file)) return [{ name, file }];
+    const functions = definition ? [definition] : (file.outline?.functions ?? []);
+    return functions.filter((each) => words.has(each.name)).map((each) => ({ name, file, definition: each }));
+  });
+  const absent: Target[] = [];
+  for (const name of paths.filter((path) => FILE_NAME.test(path))) {
+    const isElsewhere = excerpts.some(({ file }) => file.name.endsWith(`/${name}`) || file.text.includes(name));
+    if (!isElsewhere && (await isFree(name, workspace))) absent.push({ name });
+  }
+  return [...present, ...absent].filter(fitsInFence);
+}
+
+function isSmall({ text }: SourceFile): boolean {
+  return text.length <= MAX_WHOLE_FILE_CHARS;
+}
+
+async function isFree(name: string, workspace: string): Promise<boolean> {
+  try {
+    const target = await resolvePath(workspace, name);
+    return isInside(workspace, target) && !(await statIfPresent(target));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,51 @@
+import type { CurbEvent } from "../../core/events.js";
+import { cutMiddle } from "../../core/text.js";
+import { REQUESTS, type Request } from "../attempts/memo.js";
+import type { Asides } from "./aside.js";
+
+/** What a message asks for shows at its start or its end. */
+const MAX_TASK_CHARS = 600;
+const NONE = "none";
+
+const SORTING = `Say what the user's message asks for, in one word.
+edit: the text of a file must be written or changed, or a bug fixed.
+command: files must be deleted or moved, or something installed.
+answer: the user only wants to be told something.
+
+Examples:
+Where is the cache cleared? -> answer
+Add a --verbose option to main.go. -> edit
+Remove the build folder. -> command
+Why is the import in a.py slow? -> answer
+parse() crashes on empty input. -> edit
+Run the linter and tell me what it says. -> answer
+Write the names in list.csv to out.txt. -> edit
+Describe util.rb. -> answer
+Look over my changes. -> answer
+How could I add logging to app.ts? -> answer
+One class is unused. Which? -> answer`;
+
+function sortingMessage(task: string): string {
+  return `${cutMiddle(task, MAX_TASK_CHARS, "")} ->`;
+}
+
+/** Has the model say whether the task asks for a change. Where it can't, nothing is demanded of it. */
+export async function* sortRequest(task: string, asides: Asides): AsyncGenerator<CurbEvent, Request> {
+  const aside = { system: SORTING, messages: [sortingMessage(task)] };
+  const answer = yield* asides.ask("request", aside, { kind: "choice", options: REQUESTS });
+  return REQUESTS.find((request) => request === answer) ?? "answer";
+}
+
+export async function* chooseCheck(
+  task: string,
+  request: Request,
+  candidates: readonly string[],
+  asides: Asides,
+): AsyncGenerator<CurbEvent, string | undefined> {
+  if (candidates.length === 0) return undefined;
+  const options = [...candidates, NONE];
+  const question = `Which command runs the tests that show whether it is done? Say one of:\n${options.join("\n")}`;
+  const aside = { system: SORTING, messages: [sortingMessage(task), request, question] };
+  const answer = yield* asides.ask("check", aside, { kind: "choice", options });
+  return candidates.find((command) => command === answer);
+}

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { judge } from "../support/judge.js";
+import { callText as call } from "../support/scripted.js";
+import { block, CHECK, coding } from "./support.js";
+
+const guided = (scripts, settings) => coding("guided", scripts, settings);
+const admitted = async ({ grammar }, texts) => texts.filter(await judge(grammar));
+
+test("a quoted command becomes the check by the model's choice, and with permission", async () => {
+  const ask = vi.fn(async () => ({ allow: true }));
+  const { run, requests } = await guided(["edit", CHECK, block("+"), "Fixed."], { yes: false, hooks: { ask } });
+  const { end, of } = await run(`\`${CHECK}\` fails in \`add\`, see \`calc.js\`.`);
+  expect(await admitted(requests[1], [CHECK, "none", "add", "calc.js"])).toEqual([CHECK, "none"]);
+  expect([end.checkPassed, ask.mock.calls.map(([{ tool }]) => tool)]).toEqual([true, ["shell", "edit"]]);
+  expect(of("call_delta").at(-1)).toMatchObject({ id: of("tool_call")[1].id, phase: "finished" });
+});
+
+test("a question runs nothing, and leaves no trace of being sorted", async () => {
+  const { run, agent, cwd } = await guided(["answer", "It subtracts."]);
+  const { end } = await run(`Why does \`${CHECK}\` fail?`);
+  expect([end.steps, end.changedFiles, agent.transcript.entries.length, existsSync(join(cwd, "test.sh.log"))]).toEqual([
+    1,
+    [],
+    2,
+    false,
+  ]);
+});
+
+test("where a change is asked for, no reply comes before one is tried", async () => {
+  const { run, requests } = await guided(["command", call("shell", { command: "rm calc.js" }), "Gone."]);
+  await run("Delete calc.js.");
+  const replies = ["It is gone.", call("reply", { text: "Gone." })];
+  expect([await admitted(requests[1], replies), await admitted(requests[2], replies)]).toEqual([[], replies]);
+});
+
+test("small and new files are written whole, as ordinary calls", async () => {
+  const scripts = ["edit", "a.json\n.nvmrc", '```json\n{"node": 20}\n```', "```\n20\n```", "Done."];
+  const { run, read } = await guided(scripts, { files: { "a.json": '{"node": 18}\n', "b.txt": "b\n" } });
+  const { of } = await run("Use Node 20 in a.json and .nvmrc, not b.txt.");
+  expect([read("a.json"), read(".nvmrc"), of("tool_call").map(({ tool }) => tool)]).toEqual([
+    '{"node": 20}\n',
+    "20\n",
+    ["write", "write"],
+  ]);
+});
+
+test("a method keeps its docstring, its neighbours and the file's line endings, and a usage example is left out", async () => {
+  const source = (operator) =>
+    `class C:\n    def add(self, a, b):\n        """The sum."""\n        return a ${operator} b\n\n    def zero(self):\n        return 0\n`.replaceAll(
+      "\n",
+      "\r\n",
+    );
+  const code = "```python\n    def add(self, a, b):\n        return a + b\n\nprint(C().add(1, 2))\n```";
+  const { run, read } = await guided(["edit", "add in c.py", code, "Fixed."], {
+    files: { "c.py": source("-") },
+    check: 'grep -q "a + b" c.py',
+  });
+  await run("Fix it.");
+  expect(read("c.py")).toBe(source("+"));
+});
+
+test("code that does not parse never reaches the file", async () => {
+  const { run } = await guided(["edit", block("+ ("), block("+"), "Fixed."], { check: CHECK });
+  expect((await run("Fix calc.js.")).of("tool_call")).toHaveLength(1);
+});
+
+test("a follow-up is sorted at the end of its conversation, whose cache stays", async () => {
+  const { run, requests } = await guided(["answer", "Yes.", "answer", "No."]);
+  await run();
+  const { of } = await run("Sure?");
+  expect(of("llm_completion")[0].cachedTokens).toBeGreaterThan(requests[1].prompt.length);
+});
