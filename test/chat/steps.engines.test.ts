@@ -22,7 +22,12 @@ it("repairs an invalid call, takes a note and replies, through the real loop", a
     "It says hello.",
   ];
   proxy.intercept = ({ path, body }) => (path === CHAT ? { body: { ...body, ...saying(script.shift()) } } : undefined);
-  const overrides = { cwd: tempFolder({ "a.txt": "hello\n" }), thinking: "off" };
+  const overrides = {
+    scaffold: "light",
+    actionRule: "by-state",
+    cwd: tempFolder({ "a.txt": "hello\n" }),
+    thinking: "off",
+  };
   const agent = await agentFor(model, await prepareStart({ overrides, env: { CURB_HOME: tempFolder() } }, {}));
   onTestFinished(() => agent.dispose());
   const events = [];

@@ -59,7 +59,7 @@ export async function served(backend, options = {}) {
 /** Serves a real engine. With `scripts`, its generations follow those. */
 export async function serveEngine(realEngine, { scripts, agent, files, settings, ...options } = {}) {
   const cwd = tempFolder(files);
-  const overrides = { cwd, seed: 1, thinking: "off", ...settings };
+  const overrides = { scaffold: "light", actionRule: "by-state", cwd, seed: 1, thinking: "off", ...settings };
   const start = await prepareStart({ overrides, env: { CURB_HOME: tempFolder() } });
   const engine = scripts ? scripted(realEngine, scripts) : realEngine;
   const model = await GrammarModel.create(engine, profileFor(start.config, engine.info.chatTemplate), start.config);

@@ -9,12 +9,15 @@ import { tempFolder } from "./workspace.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
+/** What scripted steps depend on. A stand-in is small enough to be guided otherwise. */
+export const PINNED = { CURB_THREADS: "1", CURB_SCAFFOLD: "light", CURB_ACTION_RULE: "by-state" };
+
 /** Starts the built CLI with a home of its own and none of the caller's settings. */
 export function startCurb(args, { cwd = tempFolder(), env = {}, input = "" } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("CURB_"));
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { ...Object.fromEntries(inherited), CURB_HOME: env.CURB_HOME ?? tempFolder(), CURB_THREADS: "1", ...env },
+    env: { ...Object.fromEntries(inherited), CURB_HOME: env.CURB_HOME ?? tempFolder(), ...PINNED, ...env },
   });
   child.stdin.on("error", () => {}).end(input);
   onTestFinished(() => child.kill("SIGKILL"));

@@ -20,7 +20,15 @@ export async function meteredAgent(kind, memory) {
   const cwd = mkdtempSync(join(home, "work-"));
   for (let part = 0; part < 12; part++) writeFileSync(join(cwd, `${part}.txt`), `Line of part ${part}.\n`.repeat(10));
   const real = await openTestEngine(kind, FAMILY_OF[memory], { memory, slots: "auto", stateCacheDir: home });
-  const overrides = { cwd, yes: true, seed: 1, thinking: 4096, subagentThinking: 4096, actionRule: "always-free" };
+  const overrides = {
+    scaffold: "light",
+    cwd,
+    yes: true,
+    seed: 1,
+    thinking: 4096,
+    subagentThinking: 4096,
+    actionRule: "always-free",
+  };
   const start = await prepareStart({ overrides, env: { CURB_HOME: home }, warn: () => {} }, {});
   const profile = profileFor(start.config, real.info.chatTemplate);
   const [steps, generations] = [[], []];

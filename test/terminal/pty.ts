@@ -1,7 +1,7 @@
 import { spawn } from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { expect, onTestFinished, vi } from "vitest";
-import { CLI } from "../support/cli.js";
+import { CLI, PINNED } from "../support/cli.js";
 import { tempFolder } from "../support/workspace.js";
 
 export const KEY = { enter: "\r", esc: "\x1b", tab: "\t", up: "\x1b[A", down: "\x1b[B", left: "\x1b[D" };
@@ -22,7 +22,7 @@ export async function openTerminal(
     ...size,
     cwd,
     name: "xterm-256color",
-    env: { PATH: process.env.PATH, CURB_HOME: home, CURB_THREADS: "1", CURB_GPU: "off", ...env },
+    env: { PATH: process.env.PATH, CURB_HOME: home, ...PINNED, CURB_GPU: "off", ...env },
   });
   onTestFinished(() => child.kill());
   let raw = "";

@@ -7,8 +7,13 @@ export const modelPath = await findWeights(loadConfig({ overrides: { model: "hf:
   emit: () => {},
 });
 
-/** One home for all runs, so that the system prompt is read once. An empty variable gives the default threads. */
-export const env = { CURB_HOME: join(tmpdir(), "curb-trained-tests"), CURB_THREADS: "" };
+/** One home for all runs, so that the system prompt is read once. An empty variable gives the default. */
+export const env = {
+  CURB_HOME: join(tmpdir(), "curb-trained-tests"),
+  CURB_THREADS: "",
+  CURB_SCAFFOLD: "",
+  CURB_ACTION_RULE: "",
+};
 
 export const FLAGS = ["--seed", "1", "--yes", "--json"];
 
