@@ -39,6 +39,11 @@ test("a chain of exceptions keeps its first and its last", () => {
   expect(failuresFirst(run, 1000)).toMatch(/KeyError.*ValueError/s);
 });
 
+test("a message after millions of logged lines is kept", () => {
+  const run = `---- t stdout ----\n${"1\n2\n".repeat(2e6)}thread 't' panicked at a.rs:1:1:\nboom\n\nfailures:\n`;
+  expect(failuresFirst(run, 1000)).toContain("a.rs:1:1:\nboom");
+});
+
 test("failures beyond the room are counted", () => {
   expect(failuresFirst("--- FAIL: T (0s)\n    t.go:1: no\n".repeat(100), 2200)).toContain("90 more failures left out");
 });

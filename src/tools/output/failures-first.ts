@@ -1,4 +1,4 @@
-import { clip, counted } from "../../core/text.js";
+import { clip, counted, cutMiddle } from "../../core/text.js";
 import { excerpt } from "./excerpt.js";
 import { type Failure, findFailures } from "./test-failures.js";
 
@@ -7,6 +7,8 @@ const MIN_FAILURE_CHARS = 160;
 /** For the rest of the output, whose end holds the totals. */
 const MIN_REST_CHARS = 500;
 const MAX_LINE_CHARS = 300;
+/** Bounds the time spent on a test that logs millions of lines. */
+const MAX_REPORT_CHARS = 400_000;
 const HEADING_CHARS = 100;
 const GAP = "…";
 const RULE = /([-=_⎯])\1{3,}/g;
@@ -48,7 +50,7 @@ function shareRoom(failures: readonly Failure[], text: string, room: number): st
 function shorten(report: string, message: RegExp | undefined, maxChars: number): string {
   if (report.length <= maxChars) return report;
   const lineChars = Math.min(MAX_LINE_CHARS, Math.floor(maxChars / 2));
-  const lines = report
+  const lines = cutMiddle(report, MAX_REPORT_CHARS, "")
     .split("\n")
     .filter((line) => /[^-=_\s]/.test(line))
     .map((line) => clip(line.replace(RULE, "$1$1$1"), lineChars));
