@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { readlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -8,6 +9,7 @@ import { javascript, jsonLines } from "../matrix/sets.js";
 import { benchFolder } from "../matrix/support.js";
 
 const MATRIX = fileURLToPath(new URL("../../bench/matrices/humanevalfix.json", import.meta.url));
+const NET = "/proc/self/ns/net";
 const hasAider = spawnSync("sh", ["-c", "command -v aider"]).status === 0;
 const listing = (code) => `double.js\n\`\`\`\n${code}\n\`\`\`\n`;
 
@@ -26,7 +28,8 @@ async function mockServer(answers) {
 }
 
 test.skipIf(!hasAider)("aider writes whole files until the task's test passes, with only loopback", async () => {
-  const spy = `throw new Error("sees " + Object.keys(require("node:os").networkInterfaces()) + " " + process.env.MY_KEY)`;
+  const seen = '[Object.keys(require("os").networkInterfaces()), process.env.MY_KEY, require("fs").readlinkSync(NET)]';
+  const spy = `const NET = "${NET}"\nthrow new Error("sees " + ${seen})`;
   const { requests, url } = await mockServer(["Hi", listing(spy), listing("exports.double = (n) => n * 2")]);
   const bench = benchFolder({ tasks: [], files: { "js.jsonl": jsonLines(javascript(80)) } });
   const flags = ["--matrix", MATRIX, "--tasks", "js.jsonl", "--draw", "1", "--arms", "aider", "--server", url];
@@ -38,5 +41,6 @@ test.skipIf(!hasAider)("aider writes whole files until the task's test passes, w
   expect(warmUp).toMatchObject({ max_tokens: 1, messages: expect.arrayContaining(first.messages.slice(0, 3)) });
   expect(first).toMatchObject({ seed: 1, chat_template_kwargs: { enable_thinking: false } });
   expect(JSON.stringify(first.messages)).toMatch(/READ ONLY.*test.js.*n \+ 2.*`node test.js` fails/);
-  expect(second.messages.at(-1).content).toContain("sees lo undefined");
+  expect(second.messages.at(-1).content).toContain("sees lo,,net:[");
+  expect(second.messages.at(-1).content).not.toContain(readlinkSync(NET));
 });

@@ -47,3 +47,12 @@ export async function openServers(configured, signal = new AbortController().sig
     call: async (name, args = {}, stop = signal) => (await collect(toolbox.run([{ name, args }], stop))).end.result,
   };
 }
+
+/** Keeps the notices about MCP servers. */
+export function listening(hooks = {}) {
+  const notices = [];
+  return {
+    notices,
+    hooks: { ...hooks, onSetupEvent: ({ message }) => message.includes("MCP") && notices.push(message) },
+  };
+}

@@ -1,10 +1,16 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { UsageError } from "../../src/core/errors.js";
 import { downloads, isDownload, mockHub } from "./mock-hub.js";
 import { type Files, ggufBytes, resolver } from "./support.js";
 import { shardedModel, tinyModel } from "./tiny-model.js";
+
+// The same retries, with no wait between them.
+vi.mock("p-retry", async (original) => {
+  const library = await original();
+  return { ...library, default: (attempt, options) => library.default(attempt, { ...options, minTimeout: 1 }) };
+});
 
 async function hubWith(repos: Record<string, Files>) {
   const hub = await mockHub(repos);
