@@ -24,7 +24,13 @@ export function formRule(rules: Rules, form: Form): Expression {
     }
     case "code":
       rules.include("code");
-      return sequence(`${FENCE}${form.language}\n${form.start}`, repeat(ref("code-line"), 1), FENCE);
+      // The fence's last token often holds the line breaks after it.
+      return sequence(
+        `${FENCE}${form.language}\n${form.start}`,
+        repeat(ref("code-line"), 1),
+        FENCE,
+        repeat("\n", 0, 2),
+      );
   }
 }
 

@@ -36,7 +36,7 @@ test("where a change is asked for, no reply comes before one is tried", async ()
 });
 
 test("small and new files are written whole, as ordinary calls", async () => {
-  const scripts = ["edit", "a.json\n.nvmrc", '```json\n{"node": 20}\n```', "```\n20\n```", "Done."];
+  const scripts = ["edit", "a.json\n.nvmrc", '```json\n{"node": 20}\n```', "```\n20\n```\n\n", "Done."];
   const { run, read } = await guided(scripts, { files: { "a.json": '{"node": 18}\n', "b.txt": "b\n" } });
   const { of } = await run("Use Node 20 in a.json and .nvmrc, not b.txt.");
   expect([read("a.json"), read(".nvmrc"), of("tool_call").map(({ tool }) => tool)]).toEqual([
