@@ -13,7 +13,7 @@ export function readText(path: string): string {
 }
 
 /** `where` names the text's place, and `fix` ends the message of a failure. */
-export function parseJson<Content>(text: string, where: string, schema: z.ZodType<Content>, fix: string): Content {
+export function parseChecked<Content>(text: string, where: string, schema: z.ZodType<Content>, fix: string): Content {
   let content: unknown;
   try {
     content = JSON.parse(text);
@@ -37,5 +37,5 @@ export function readVersioned<Content>(path: string, schema: z.ZodType<Content>,
     }
     return content;
   }, schema);
-  return parseJson(readText(path), path, known, fix);
+  return parseChecked(readText(path), path, known, fix);
 }

@@ -41,6 +41,8 @@ const cellSchema = z.object({
   /** What the check printed, or why there was nothing to check. */
   reason: z.string(),
   wallMs: z.number(),
+  /** The part of that which stood in for reading what an earlier cell had left cached. */
+  waitedMs: z.number().optional(),
   ...metricsSchema.shape,
   /** At a failing check, where the turn had one. */
   attempts: z.number().optional(),

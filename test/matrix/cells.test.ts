@@ -101,23 +101,37 @@ test("a bare arm asks once, with the files and no tools, and its code is pasted 
   expect(prompts[0]).not.toMatch(/<tools>|100/);
 });
 
+test("an arm's check can be the task's own test, and a reply while that fails claims nothing", async () => {
+  play(Array(9).fill(done));
+  const arms = [{ name: "checked", check: "{test}" }, { name: "plain" }];
+  const matrix = { tasks: ["js.jsonl"], settings: { ...SETTINGS, thinking: "off" }, arms };
+  const bench = benchInProcess({ tasks: [], matrix, files: { "js.jsonl": jsonLines(javascript(0)) } });
+  expect((await bench.run(["--server", SERVER])).code).toBe(0);
+  const [checked, plain] = bench.cells();
+  expect(checked).toMatchObject({ ending: "reply", claimedSuccess: false, testPassed: false, attempts: 1 });
+  expect(checked.transcript).toContainEqual({ kind: "failure", place: "check", text: expect.stringContaining("$ node test.js") });
+  expect(plain).toMatchObject({ claimedSuccess: true, testPassed: false });
+});
+
 test("what another cell left in the cache is counted and timed as read, and a cell's own is not", async () => {
   const engine = scriptEngine();
-  const reading = { tokens: 1e6, ms: 2e6 };
+  const reading = { tokens: 1e6, ms: 2e6, waitedMs: 0 };
   async function send(cell, message) {
     const started = performance.now();
     const prompt = await engine.tokenize(`System. ${message}`);
     let cached = null;
-    for await (const event of cell.generate({ prompt, sharedPrefix: 8, text: "ok", maxTokens: 9 }))
+    for await (const event of cell.generate({ prompt, text: "ok", maxTokens: 9 }))
       cached ??= event.cached;
     return { cached, ms: performance.now() - started };
   }
   const task = "x".repeat(100);
-  await send(payingItsWay(engine, reading), task);
-  const second = payingItsWay(engine, reading);
+  const [first, second] = [payingItsWay(engine, reading), payingItsWay(engine, reading)];
+  await send(first, "Hello.");
+  await send(second, "Hello.");
+  await send(first, task);
   const borrowed = await send(second, task);
   expect(borrowed.cached).toBe(8);
-  expect(borrowed.ms).toBeGreaterThan(190);
+  expect(Math.min(borrowed.ms, reading.waitedMs)).toBeGreaterThan(190);
   expect((await send(second, `${task}ok, and more`)).cached).toBe(110);
 });
 

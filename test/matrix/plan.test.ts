@@ -55,6 +55,13 @@ test("the shipped humanevalfix.json draws 20 unseen tasks for four arms", () => 
   expect(expandArms(matrix, {}).map(({ name }) => name)).toEqual(["off", "128", "bare", "aider"]);
 });
 
+test("arms differ in scaffold, attempts and check, over the flags", () => {
+  const own = { scaffold: "light", attempts: 1, check: "npm test" };
+  const flags = { scaffold: "guided", attempts: "3", check: "{test}" };
+  const arms = armsOf({ arms: [{ name: "a" }, { name: "b", ...own }] }, flags);
+  expect(arms.map(({ configs }) => configs[0])).toMatchObject([{ ...flags, attempts: 3 }, own]);
+});
+
 test("a matrix file may have a BOM and CRLF", () => {
   expect(armsOf('\uFEFF{\r\n"version": 1,\r\n"thinking": ["off"]\r\n}\r\n')).toMatchObject([{ name: "off" }]);
 });

@@ -10,6 +10,7 @@ const ENDS: Partial<Record<CurbEvent["type"], Activity>> = {
   action_delta: "actionMs",
   prose_delta: "actionMs",
   call_delta: "actionMs",
+  question_answered: "actionMs",
   llm_completion: "actionMs",
   tool_call: "toolsMs",
   tool_output: "toolsMs",

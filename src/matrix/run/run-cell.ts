@@ -43,7 +43,7 @@ export async function runCell(
     const order = {
       config: {
         ...config,
-        ...("check" in config && config.check === TASK_TEST && { check: test }),
+        check: config.check === TASK_TEST ? test : config.check,
         cwd: workspace,
         seed,
       },
@@ -78,6 +78,7 @@ export async function runCell(
       ending,
       reason: shorten(verdict.reason),
       wallMs: Math.round(wallMs),
+      waitedMs: outcome.waitedMs,
       ...(arm.outside ? UNKNOWN : meter.finish(wallMs)),
       attempts: meter.attempts,
       server: config.server ?? null,

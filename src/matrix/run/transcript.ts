@@ -33,6 +33,9 @@ export class TranscriptRecorder {
       case "tool_result":
         this.#add(event.ok ? "result" : "failure", `${place}, ${event.tool}`, event.output);
         break;
+      case "question_answered":
+        this.#add("action", `${place}, ${event.topic}`, event.answer);
+        break;
       case "check_finished":
         this.#add(event.ok ? "result" : "failure", "check", `$ ${event.command}\n${event.output}`);
         break;

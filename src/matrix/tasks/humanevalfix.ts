@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { UsageError } from "../../core/errors.js";
-import { parseJson, readText } from "../json-file.js";
+import { parseChecked, readText } from "../json-file.js";
 import { type Exercise, itemsOf, JUDGED } from "./task.js";
 
 const CPU_SECONDS = 5;
@@ -57,7 +57,7 @@ export function loadHumanEvalFix(path: string): Exercise[] {
   const exercises = readText(path)
     .split("\n")
     .flatMap((line, index) =>
-      line.trim() ? exerciseOf(parseJson(line, `line ${index + 1} of ${path}`, rowSchema, FIX), path) : [],
+      line.trim() ? exerciseOf(parseChecked(line, `line ${index + 1} of ${path}`, rowSchema, FIX), path) : [],
     );
   if (exercises.length === 0) throw new UsageError(`${path} is empty: ${FIX}.`);
   return exercises;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { UsageError } from "../../core/errors.js";
-import { parseJson, readText } from "../json-file.js";
+import { parseChecked, readText } from "../json-file.js";
 import { type Exercise, itemsOf, JUDGED } from "./task.js";
 
 const CONFIG = ".meta/config.json";
@@ -37,7 +37,7 @@ export function isExerciseFolder(folder: string): boolean {
 /** An exercise of Aider's polyglot set. Its tests are in the workspace, as in Exercism, and `.meta` is not. */
 export function loadExercise(folder: string): Exercise {
   const read = (path: string): string => readText(join(folder, path));
-  const { files } = parseJson(read(CONFIG), join(folder, CONFIG), configSchema, "name the set's own folder");
+  const { files } = parseChecked(read(CONFIG), join(folder, CONFIG), configSchema, "name the set's own folder");
   const [source] = files.solution;
   const tests = Object.fromEntries(files.test.map((path) => [path, read(path)]));
   const docs = DOCS.map((name) => `.docs/${name}`).filter((path) => existsSync(join(folder, path)));

@@ -15,7 +15,8 @@ export function cellRunner(folder: string): (order: Order, report: Reporter) => 
     const runOwn = order.bare
       ? (await import("./bare-cell.js")).runBareCell
       : (await import("./agent-cell.js")).runAgentCell;
-    return runOwn(order, await models.modelFor(order.config), report);
+    const ended = await runOwn(order, await models.modelFor(order.config), report);
+    return { ...ended, waitedMs: models.waitedMs };
   }
 
   return async (order, report) => {

@@ -12,10 +12,11 @@ const SLOT_RELEASE_MS = 1000;
 /** Fewer tokens say more of a request's latency than of the speed of reading. */
 const MIN_TIMED_TOKENS = 16;
 
-/** What an engine has read so far, and in what time. */
+/** What an engine has read so far and in what time, and how long cells have waited in place of reading. */
 export interface Reading {
   tokens: number;
   ms: number;
+  waitedMs: number;
 }
 
 interface Sent {
@@ -42,12 +43,13 @@ export async function warmUp(model: Model, preamble: Preamble, thinking: Thinkin
 
 /**
  * The engine for one cell. A server keeps prompts in other slots and in RAM, and no request can empty those. Whatever
- * it reuses beyond a system prompt and the cell's own requests counts as read, and takes the time that reading takes.
+ * it reuses beyond the cell's own requests and its warm-up counts as read, and takes the time that reading takes.
  */
 export function payingItsWay(engine: TokenEngine, reading: Reading, sent: Sent[] = []): TokenEngine {
   async function* generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
-    const { prompt, sharedPrefix = 0, signal } = request;
-    const own = Math.max(sharedPrefix, ...sent.map((earlier) => reusable(earlier, prompt)));
+    const { prompt, signal } = request;
+    const isWarmUp = sent.length === 0;
+    const own = isWarmUp ? Infinity : Math.max(...sent.map((earlier) => reusable(earlier, prompt)));
     const record = { prompt, generated: 0 };
     sent.push(record);
     const started = performance.now();
@@ -70,7 +72,11 @@ export function payingItsWay(engine: TokenEngine, reading: Reading, sent: Sent[]
     } finally {
       // Not sooner, since a server would go on generating meanwhile.
       const owedMs = (borrowed * reading.ms) / reading.tokens;
-      if (owedMs > 0) await sleep(owedMs, undefined, { signal }).catch(() => {});
+      const waitStarted = performance.now();
+      if (owedMs > 0) {
+        await sleep(owedMs, undefined, { signal }).catch(() => {});
+        reading.waitedMs += performance.now() - waitStarted;
+      }
     }
   }
   return overriding(engine, {

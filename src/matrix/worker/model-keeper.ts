@@ -10,7 +10,7 @@ import { overriding } from "./overriding.js";
 /** Gives each cell a model with its own settings. A worker's cells share their weights, which are loaded once. */
 export class ModelKeeper {
   readonly #setup: { readonly emit: () => void; readonly env: NodeJS.ProcessEnv };
-  readonly #reading: Reading = { tokens: 0, ms: 0 };
+  readonly #reading: Reading = { tokens: 0, ms: 0, waitedMs: 0 };
   #loaded: TokenEngine | undefined;
 
   /** Saved states go to the worker's folder, apart from the user's. */
@@ -18,7 +18,13 @@ export class ModelKeeper {
     this.#setup = { emit: () => {}, env: { CURB_HOME: folder } };
   }
 
+  /** Of the latest model's cell, for tokens that an earlier cell left cached. */
+  get waitedMs(): number {
+    return Math.round(this.#reading.waitedMs);
+  }
+
   modelFor(config: Config): Promise<Model> {
+    this.#reading.waitedMs = 0;
     return openModel(config, this.#setup, async () => payingItsWay(await this.#engineFor(config), this.#reading));
   }
 

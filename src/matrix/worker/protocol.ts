@@ -23,6 +23,7 @@ export interface Ended {
   readonly type: "ended";
   readonly ending: Cell["ending"];
   readonly wallMs: number;
+  readonly waitedMs?: number;
   readonly reply?: string;
   readonly error?: string;
   readonly checkPassed?: boolean;
