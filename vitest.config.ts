@@ -11,7 +11,7 @@ export default defineConfig({
           ...shared,
           name: "fast",
           include: ["test/**/*.test.ts"],
-          exclude: [ENGINES, "test/{trained,clients}/**"],
+          exclude: [ENGINES, "test/{hardware,trained,clients}/**"],
         },
       },
       { test: { ...shared, name: "engines", include: [ENGINES], globalSetup: "test/support/build.ts" } },

@@ -20,6 +20,7 @@ import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
 import { ChangeLog } from "../workspace/files/change-log.js";
 import { Jobs } from "../workspace/process/jobs.js";
+import { HAS_SHELL } from "../workspace/process/run-command.js";
 import { checkpointsFor } from "./checkpoints.js";
 import { chooseBuiltins } from "./choose-tools.js";
 import { permissionsFor, startSandbox } from "./guards.js";
@@ -101,6 +102,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     level: "info",
     message: `Scaffold: ${describeScaffold(config.scaffold, parameters)}.`,
   });
+  if (!HAS_SHELL) warn("This system has no /bin/sh, so the shell tool is left out. On Windows, run curb in WSL.");
   const jobs = new Jobs();
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
   const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);

@@ -1,4 +1,5 @@
 import { Jobs } from "../workspace/process/jobs.js";
+import { HAS_SHELL } from "../workspace/process/run-command.js";
 import { editTool } from "./edit.js";
 import { globTool } from "./glob.js";
 import { readTool } from "./read.js";
@@ -24,7 +25,7 @@ export function builtinTools({ escapeFlag, terse = false, jobs = new Jobs() }: B
     symbolsTool(terse),
     editTool(terse, escapeFlag),
     writeTool(terse, escapeFlag),
-    shellTool(terse, jobs),
+    ...(HAS_SHELL ? [shellTool(terse, jobs)] : []),
     globTool(terse),
   ];
 }

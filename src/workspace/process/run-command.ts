@@ -8,6 +8,7 @@ import { type Ending, RunningCommand } from "./running-command.js";
 /** How long output may keep coming after the command returns, before the rest counts as running in the background. */
 const DRAIN_MS = 300;
 
+export const HAS_SHELL = existsSync("/bin/sh");
 /** Models write bash. */
 const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 /**

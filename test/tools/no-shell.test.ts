@@ -1,0 +1,18 @@
+import { expect, test, vi } from "vitest";
+import { scriptEngine } from "../support/script-engine.js";
+import { callText, scriptedAgent } from "../support/scripted.js";
+
+vi.mock("node:fs", async (original) => {
+  const fs = await original();
+  return { ...fs, existsSync: (path) => path !== "/bin/sh" && fs.existsSync(path) };
+});
+
+test("where there is no /bin/sh, as on Windows, the shell tool is left out, aloud", async () => {
+  const [engine, messages] = [scriptEngine(), []];
+  const hooks = { onSetupEvent: ({ message }) => messages.push(message) };
+  const { run, requests } = await scriptedAgent(engine, [callText("reply", { text: "ok" })], { hooks });
+  expect((await run()).reply).toBe("ok");
+  expect(messages).toContainEqual(expect.stringMatching(/no \/bin\/sh.*shell tool.*WSL/));
+  const prompt = engine.spell(requests[0].prompt);
+  expect(["read", "shell"].map((name) => prompt.includes(`"name": "${name}"`))).toEqual([true, false]);
+});
