@@ -37,6 +37,10 @@ export function buildProgram(signal: AbortSignal): Command {
   addServeCommand(program, signal);
   addModelsCommand(program, signal);
 
+  withSessionFlags(program.command("acp"))
+    .description("serve the agent to an editor, over the Agent Client Protocol on standard input and output")
+    .action(async (flags: Flags) => (await import("./commands/acp.js")).acp(flags, version, signal));
+
   withBenchFlags(program.command("bench"))
     .description("run tasks under several budgets, and report which one pays")
     .action(async (flags: BenchFlags) => (await import("./commands/bench.js")).bench(flags, signal));

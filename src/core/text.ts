@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 /** What a tool keeps free, within its output limit, for its own remarks around the content. */
 export const REMARK_CHARS = 300;
 
+const CONTROLS_AND_BIDI = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
+
 /** The first characters of a text, never ending in half a surrogate pair. */
 export function headOf(text: string, chars: number): string {
   return text.slice(0, chars).replace(/[\ud800-\udbff]$/, "");
@@ -66,6 +68,11 @@ export function oneLine(name: string): string {
   if (!/[\p{Cc}\p{Zl}\p{Zp}]/u.test(name)) return name;
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(name).replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, escaped);
+}
+
+/** For approvals, where stripping would hide a part of what is about to run. */
+export function revealControls(text: string): string {
+  return text.replace(CONTROLS_AND_BIDI, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** An order that is the same in every locale. */

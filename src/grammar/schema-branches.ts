@@ -68,13 +68,12 @@ class Expander {
 
     const { $ref, allOf, anyOf, oneOf, nullable, type, ...own } = node;
     const inner = (part: unknown): JsonSchema[] => this.#expand(part, [...open, node]);
-    // An option that only names its own union adds no value to it.
-    const isOther = (option: unknown): boolean => !isRecord(option) || this.references.targetOf(option) !== node;
+    const unions = [this.references.optionsOf(node, "anyOf"), this.references.optionsOf(node, "oneOf")];
     const factors = [
       ...($ref === undefined ? [] : [inner(this.references.targetOf(node))]),
       ...("$dynamicRef" in own ? [[RELAXED]] : []),
       ...(Array.isArray(allOf) ? allOf.map(inner) : []),
-      ...[anyOf, oneOf].filter(isFilledList).map((options) => options.filter(isOther).flatMap(inner)),
+      ...unions.filter(isFilledList).map((options) => options.flatMap(inner)),
     ];
     const types = typesOf(type)?.map((each) => ({ ...own, type: each })) ?? [own];
     const branches = factors.reduce((left, right) => this.#product(left, right), types);

@@ -39,6 +39,13 @@ export class References {
       .reduce(memberOf, this.#targets.get(document));
   }
 
+  /** The options of a union of `schema`, without any that only leads back to it, and so adds no value. */
+  optionsOf(schema: JsonSchema, keyword: "anyOf" | "oneOf"): unknown[] {
+    const options = schema[keyword];
+    if (!Array.isArray(options)) return [];
+    return options.filter((option) => !isRecord(option) || this.targetOf(option) !== schema);
+  }
+
   /** Returns the address that references inside `schema` are relative to. */
   #register(schema: JsonSchema, outerBase: string): string {
     const [base, fragment] = resolve(schema.$id, outerBase) ?? [outerBase, ""];

@@ -75,6 +75,21 @@ it("can call a tool whose schema the server's grammar can't express, with an unl
   });
 });
 
+it("can call a tool whose schema is sloppy", async () => {
+  const { model, override } = await connect(server);
+  const properties = {
+    a: { const: 1, required: true },
+    b: { $ref: "#/nowhere", const: 2 },
+    c: { type: "int", const: 3 },
+  };
+  const tools = [
+    { name: "find", description: "Find.", schema: { type: "object", properties, required: ["a", "b", "c"] } },
+  ];
+  override(OPENING_A_CALL);
+  const { entry } = await takeStep(model, { preamble: { ...PREAMBLE, tools }, action: { tools, prose: false } });
+  expect(entry.calls).toEqual([{ name: "find", args: { a: 1, b: 2, c: 3 } }]);
+});
+
 it("returns no call that was cut, runs away, is not whole or is not allowed", async () => {
   const { model, sent, override } = await connect(server);
   const expectFault = async (kind) => {

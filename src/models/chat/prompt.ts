@@ -1,6 +1,7 @@
 import { type JsonSchema, listedSchema, type ToolSpec } from "../../core/calls.js";
 import { isRecord } from "../../core/json.js";
 import type { Transcript } from "../../core/transcript.js";
+import { relax } from "../../grammar/relax.js";
 import { type HistoryRules, type Message, toMessages } from "./messages.js";
 
 /** The part of a request that decides its prompt. */
@@ -47,5 +48,9 @@ function relaxed(schema: JsonSchema): unknown {
   // An argument that is itself named "pattern" has a schema for its value, and stays.
   const isRelaxed = (key: string, value: unknown): boolean =>
     RELAXED_KEYWORDS.includes(key) && !isRecord(value) && typeof value !== "boolean";
-  return JSON.parse(JSON.stringify(schema, (key, value) => (isRelaxed(key, value) ? undefined : value)));
+  // The server refuses a whole request for one sloppy schema.
+  const mended = relax(schema);
+  return JSON.parse(
+    JSON.stringify(mended.exact ? schema : mended.relaxed, (key, value) => (isRelaxed(key, value) ? undefined : value)),
+  );
 }

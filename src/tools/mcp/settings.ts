@@ -15,6 +15,8 @@ export interface McpServerSettings {
   readonly timeout?: number;
   readonly startTimeout?: number;
   readonly disabled?: boolean;
+  /** Its values name no variables, as with an editor's servers. */
+  readonly literal?: boolean;
 }
 
 /** With its variables and defaults filled in. */
@@ -23,7 +25,7 @@ export type ResolvedSettings = McpServerSettings &
 
 const DEFAULT_SECONDS = { timeout: 120, startTimeout: 30 };
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
-const KEYS = "type command args env cwd url headers tools timeout startTimeout disabled".split(" ");
+const KEYS = "type command args env cwd url headers tools timeout startTimeout disabled literal".split(" ");
 const PROGRAM_TYPE = /^(?:stdio|local)$/i;
 const ADDRESS_TYPE = /^(?:(?:streamable[-_]?)?http|remote)$/i;
 
@@ -57,7 +59,9 @@ export function resolveSettings(written: McpServerSettings, workspace: string, s
     used.push([name, value]);
     return value;
   };
-  const settings: McpServerSettings = mapStrings(ownSettings(written), (text) => text.replace(VARIABLE, fill));
+  const settings: McpServerSettings = mapStrings(ownSettings(written), (text) =>
+    written.literal ? text : text.replace(VARIABLE, fill),
+  );
   const { env = {}, headers = {}, args = [], url = "", cwd = "." } = settings;
   const flags = args.map((arg, index): [string, string] => [args[index - 1]?.match(/^--.+/)?.[0] ?? "", arg]);
   const named = [...used, ...Object.entries(env), ...Object.entries(headers), ...flags];

@@ -1,4 +1,5 @@
 import { RE2JS } from "re2js";
+import { nativeRegExp } from "../../core/patterns.js";
 
 interface Matcher {
   test(text: string): boolean;
@@ -6,11 +7,6 @@ interface Matcher {
 
 /** The space characters of JavaScript's `\s`. RE2's has only those of ASCII. */
 const SPACES = "\\t-\\r\\p{Z}\\x{FEFF}";
-
-/** Whether this is a regular expression of JavaScript, as JSON Schema demands. */
-export function isPattern(source: unknown): boolean {
-  return typeof source === "string" && nativeRegExp(source) !== undefined;
-}
 
 /**
  * Matches in linear time. RE2 has no lookaround or backreference, so a pattern with one runs in JavaScript's own
@@ -43,13 +39,4 @@ function withUnicodeSpaces(source: string): string {
     if (token === "\\s") return inClass ? SPACES : `[${SPACES}]`;
     return token === "\\S" && !inClass ? `[^${SPACES}]` : token;
   });
-}
-
-/** Unicode mode rejects harmless escapes such as `\-`, which schemas in the wild are full of. */
-function nativeRegExp(source: string, flags: string = "u"): RegExp | undefined {
-  try {
-    return new RegExp(source, flags);
-  } catch {
-    return flags ? nativeRegExp(source, "") : undefined;
-  }
 }

@@ -2,9 +2,9 @@ import { createContext, Script } from "node:vm";
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import type { JsonSchema } from "../../core/calls.js";
+import { relax } from "../../grammar/relax.js";
 import { typesOf } from "../../grammar/schema-branches.js";
 import { compilePattern } from "./pattern.js";
-import { relax } from "./relax.js";
 import { UNIQUE_ITEMS } from "./unique-items.js";
 
 const OPTIONS: Options = {
@@ -77,7 +77,7 @@ export class SchemaCompiler {
       new Ajv2020({ ...OPTIONS, allErrors }).removeKeyword("uniqueItems").addKeyword(UNIQUE_ITEMS);
     this.#ajvs.set(allErrors, ajv as Ajv2020);
     try {
-      return ajv.compile(relax(schema));
+      return ajv.compile(relax(schema).relaxed);
     } catch (error) {
       // A chain of hundreds of definitions overflows the stack. Only the grammar holds such a schema.
       if (error instanceof RangeError) return ajv.compile(true);

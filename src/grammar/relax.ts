@@ -1,9 +1,9 @@
-import type { JsonSchema } from "../../core/calls.js";
-import { isRecord } from "../../core/json.js";
-import { isFilledList, typesOf } from "../../grammar/schema-branches.js";
-import { References } from "../../grammar/schema-references.js";
-import { isCount } from "../../grammar/shapes.js";
-import { isPattern } from "./pattern.js";
+import type { JsonSchema } from "../core/calls.js";
+import { isRecord } from "../core/json.js";
+import { nativeRegExp } from "../core/patterns.js";
+import { isFilledList, typesOf } from "./schema-branches.js";
+import { References } from "./schema-references.js";
+import { isCount } from "./shapes.js";
 
 type Draft = Record<string, unknown>;
 
@@ -11,6 +11,7 @@ const MAX_DEPTH = 64;
 const MAX_SUBSCHEMAS = 5000;
 
 const isNumber = (value: unknown): boolean => typeof value === "number";
+const isPattern = (value: unknown): boolean => typeof value === "string" && nativeRegExp(value) !== undefined;
 const isNames = (value: unknown): boolean => Array.isArray(value) && value.every((name) => typeof name === "string");
 
 /** The keywords that hold no schema, and what each must hold. */
@@ -57,13 +58,14 @@ const REFUSING_MORE: Readonly<Record<string, readonly string[]>> = {
 
 /**
  * A well-formed schema of draft 2020-12 that takes every value which `schema` was meant to take, whatever its draft.
- * Constraints that are malformed, endless or out of reach are left out, and all others stay.
+ * Constraints that are malformed, endless or out of reach are left out, and all others stay. `exact` says that none was.
  */
-export function relax(schema: JsonSchema): JsonSchema {
+export function relax(schema: JsonSchema): { relaxed: JsonSchema; exact: boolean } {
   const references = new References(schema);
-  const exact = new Relaxer(references, false);
-  const result = exact.document(schema);
-  return exact.relaxations === 0 ? result : new Relaxer(references, true).document(schema);
+  const first = new Relaxer(references, false);
+  const relaxed = first.document(schema);
+  const exact = first.relaxations === 0;
+  return { relaxed: exact ? relaxed : new Relaxer(references, true).document(schema), exact };
 }
 
 class Relaxer {
@@ -79,9 +81,9 @@ class Relaxer {
   ) {}
 
   document(root: JsonSchema): JsonSchema {
-    const $ref = this.#pointerTo(root);
+    this.#pointerTo(root);
     for (const target of this.#numbers.keys()) this.#define(target, [], 0);
-    return { $ref, $defs: Object.fromEntries(this.#definitions) };
+    return { ...(this.#definitions.get(0) as Draft), $defs: Object.fromEntries(this.#definitions) };
   }
 
   #pointerTo(target: unknown): string {
@@ -99,7 +101,7 @@ class Relaxer {
     if (typeof node === "boolean") return node;
     if (!isRecord(node) || depth > MAX_DEPTH || ++this.#subschemas > MAX_SUBSCHEMAS) {
       this.relaxations++;
-      return true;
+      return {};
     }
     const result: Draft = {};
     const relaxed = new Set<string>();
@@ -133,9 +135,7 @@ class Relaxer {
       return Object.fromEntries(Object.entries(value).map(([key, schema]) => [key, inner(schema)]));
     }
     if (!HOLD_A_LIST.includes(keyword)) return inner(value);
-    // An option that only names its own union adds no value to it.
-    const isOther = (option: unknown): boolean => !isRecord(option) || this.references.targetOf(option) !== node;
-    const schemas = Array.isArray(value) && keyword !== "prefixItems" ? value.filter(isOther) : value;
+    const schemas = keyword === "anyOf" || keyword === "oneOf" ? this.references.optionsOf(node, keyword) : value;
     return isFilledList(schemas) ? schemas.map(inner) : this.#leaveOut();
   }
 

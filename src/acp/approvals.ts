@@ -1,0 +1,43 @@
+import type { PermissionOption } from "@agentclientprotocol/sdk";
+import { revealControls } from "../core/text.js";
+import { newCallId } from "../models/action-events.js";
+import type { Approval, ApprovalRequest } from "../tools/permissions.js";
+import { titleOf } from "./call-view.js";
+import type { Editor } from "./editor.js";
+import { asPlainMarkdown, fenced, textContent } from "./markdown.js";
+import type { ToolCalls } from "./tool-calls.js";
+
+const ONCE: PermissionOption = { optionId: "allow_once", kind: "allow_once", name: "Allow" };
+const REFUSE: PermissionOption = { optionId: "reject_once", kind: "reject_once", name: "Refuse" };
+const ALWAYS = "allow_always";
+
+/** Asks through the editor, and remembers each "always" for as long as the session is open. */
+export class Approvals {
+  readonly #always = new Set<string>();
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly calls: ToolCalls,
+  ) {}
+
+  async ask({ tool, subject, change, reason, scope }: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+    const rule = scope && JSON.stringify([tool, scope === "command" ? subject : null]);
+    if (rule && this.#always.has(rule)) return { allow: true };
+
+    const known = this.calls.awaiting(tool);
+    const call = known ?? { toolCallId: newCallId(), title: titleOf(tool, subject), content: [] };
+    // A title is short, and a diff names a path whose links are not resolved. The user must see what really runs.
+    const exact = [subject, ...(change && call.content.length === 0 ? [change] : [])].map(revealControls);
+    const content = [...call.content, textContent([asPlainMarkdown(reason), ...exact.map(fenced)].join("\n\n"))];
+    const name = `Allow ${scope === "command" ? "this command" : tool} for this session`;
+    const always: PermissionOption[] = rule ? [{ optionId: ALWAYS, kind: ALWAYS, name }] : [];
+    const chosen = await this.editor.ask({ ...call, content }, [ONCE, ...always, REFUSE], signal);
+
+    const forGood = rule !== undefined && chosen === ALWAYS;
+    if (forGood) this.#always.add(rule);
+    const allow = forGood || chosen === ONCE.optionId;
+    const status = allow ? "completed" : "failed";
+    if (!known) await this.editor.send({ sessionUpdate: "tool_call_update", toolCallId: call.toolCallId, status });
+    return { allow };
+  }
+}
