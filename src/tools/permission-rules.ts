@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { type CommandLine, parseCommandLine, type Words } from "../workspace/command-line.js";
 import { absolutePath, isInside, resolvePath } from "../workspace/files/paths.js";
+import { isSecret } from "../workspace/secrets.js";
 
 /** Has one of `command` and `edit`. */
 export interface Rule {
@@ -36,7 +37,7 @@ export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promi
     const rule = denied.find((pattern) => candidates.some((words) => fitOf(pattern, words, basename) === fit));
     if (rule) return { type, rule };
   }
-  const isAllowed = (words: Words): boolean => allowed.some((pattern) => fitOf(pattern, words) === "yes");
+  const isAllowed = (words: Words): boolean => !words.some((word) => word && isSecret(word)) && allowed.some((pattern) => fitOf(pattern, words) === "yes");
   return parsed.form === "plain" && parsed.commands.every(isAllowed) ? { type: "allow" } : undefined;
 }
 

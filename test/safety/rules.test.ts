@@ -19,6 +19,7 @@ test.each([
   ["npm testx", undefined],
   ["./npm test", undefined],
   ["ls -l", undefined],
+  ["git diff --no-index a .env", undefined],
   ["npm test; touch x", undefined],
   ["npm test $(touch x)", undefined],
   ["npm test `ls`", undefined],

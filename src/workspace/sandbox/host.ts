@@ -54,7 +54,8 @@ export class Host implements HostCalls {
     process.chdir(this.#own);
     process.env.TMPDIR = this.#own;
 
-    const ripgrep = { command: rgPath };
+    // It would only search that empty folder, before each command.
+    const ripgrep = { command: "true" };
     // Its one warning is that Unix sockets, such as Docker's, would stay open.
     const { errors, warnings } = await SandboxManager.checkDependenciesAsync(ripgrep);
     if (errors.length > 0) throw new Error(`${errors.join(", ")}.${INSTALL}`);

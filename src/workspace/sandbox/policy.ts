@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { codeOf } from "../../core/errors.js";
 import { absolutePath, isInside, resolvePath } from "../files/paths.js";
 import { locate, protectedPlaces } from "../protected.js";
 import { CREDENTIAL_PATHS, isSecret } from "../secrets.js";
@@ -46,7 +47,7 @@ export class Policy {
       hidden,
       readOnly: [
         ...(await existing(workspace, [...inside.protected, ...protectedPlaces(workspace)])),
-        ...readOnly.filter(existsSync),
+        ...readOnly.filter(mayExist),
       ],
       named: named.filter((path) => hidden.some((at) => isInside(at, path))),
     };
@@ -65,8 +66,17 @@ function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
 }
 
+/** What can't be looked at now may be opened by the command. The library then hides the folder above it. */
+function mayExist(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    return codeOf(error) === "EACCES";
+  }
+}
+
 async function existing(workspace: string, places: readonly string[]): Promise<string[]> {
-  return [...new Set((await locate(workspace, places.filter(existsSync))).values())];
+  return [...new Set((await locate(workspace, places.filter(mayExist))).values())];
 }
 
 /** Where each word of the command would lead as a path. This finds the secrets that lie outside all scans. */

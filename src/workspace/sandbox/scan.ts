@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isMissing } from "../files/paths.js";
 import { stampOf } from "../files/stamp.js";
 import { isProtectedName } from "../protected.js";
 import { isSecret } from "../secrets.js";
@@ -45,9 +46,9 @@ export class Scanner {
       stamp = stampOf(statSync(folder));
       if (known && stamp && known.stamp === stamp) return known;
       entries = readdirSync(folder, { withFileTypes: true });
-    } catch {
-      // A command can make a folder unreadable, and the next can open it again, so what was known of it stands.
-      return known ?? { stamp, secrets: [], protected: [], folders: [] };
+    } catch (error) {
+      // A command can make a folder unreadable, and the next can open it again. One that was never read is hidden whole.
+      return known ?? { stamp, secrets: isMissing(error) ? [] : [folder], protected: [], folders: [] };
     }
     const listing: Listing = { stamp, secrets: [], protected: [], folders: [] };
     for (const entry of entries) {
