@@ -37,7 +37,8 @@ export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promi
     const rule = denied.find((pattern) => candidates.some((words) => fitOf(pattern, words, basename) === fit));
     if (rule) return { type, rule };
   }
-  const isAllowed = (words: Words): boolean => !words.some((word) => word && isSecret(word)) && allowed.some((pattern) => fitOf(pattern, words) === "yes");
+  const isAllowed = (words: Words): boolean =>
+    !words.some((word) => word && isSecret(word)) && allowed.some((pattern) => fitOf(pattern, words) === "yes");
   return parsed.form === "plain" && parsed.commands.every(isAllowed) ? { type: "allow" } : undefined;
 }
 

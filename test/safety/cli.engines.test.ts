@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { benchFolder } from "../matrix/support.js";
@@ -6,6 +6,7 @@ import { curb, scriptedServer, startCurb } from "../support/cli.js";
 import { startLlamaServer } from "../support/llama-server.js";
 import { writeThinker } from "../support/thinker.js";
 import { tempFolder } from "../support/workspace.js";
+import { openTerminal } from "../terminal/pty.js";
 import { contentsOf, reply, shell, write } from "./support.js";
 
 const server = await startLlamaServer({ modelPath: await writeThinker("qwen3"), contextSize: 8192 });
@@ -54,4 +55,22 @@ test("the bench runs the model's commands in the sandbox unasked", async () => {
   const { code, stderr } = await bench.run(await flagsFor([shell(`touch ${outside}/escaped`), reply("Done.")]));
   expect([code, stderr]).toEqual([0, expect.stringContaining("commands in the sandbox")]);
   expect([bench.cells(), readdirSync(outside)]).toMatchObject([[{ steps: 2 }], []]);
+});
+
+test("always in the terminal covers a command's prefix, and can save it", async () => {
+  const commands = ["touch a", "touch a b", "touch a c; mkdir d", "mkdir e"];
+  const terminal = await openTerminal(await flagsFor([...commands.map(shell), reply("Ended.")]), { cwd: tempFolder() });
+  terminal.press("Go.\r");
+  for (const [shown, answer] of [
+    ["touch a \\*", "a"],
+    ["this exact command", "n"],
+    ["mkdir e \\*  s always, and save", "s"],
+  ]) {
+    await terminal.see(new RegExp(`a always for ${shown}`));
+    terminal.press(`${answer}\r`);
+  }
+  await terminal.see(/saved in.*Ended\./s);
+  expect(readdirSync(terminal.cwd).sort()).toEqual(["a", "b", "e", "harness.config.json"]);
+  const { permissions } = JSON.parse(readFileSync(join(terminal.cwd, "harness.config.json"), "utf8"));
+  expect(permissions).toEqual({ rules: [{ action: "allow", command: "mkdir e *" }] });
 });
