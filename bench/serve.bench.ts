@@ -1,5 +1,6 @@
 /** Usage: npx tsx bench/serve.bench.ts [MODEL]. One short step of a trained model, through the server. */
 
+import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { Bench } from "tinybench";
 import { openModel } from "../src/assembly/open-model.js";
@@ -18,7 +19,8 @@ let isReplaying = false;
 
 // A step's own time varies by more than 2%. Replayed, it takes none, and what is left is the server and the client.
 const recorder: Model = Object.assign(Object.create(null), {
-  info: model.info,
+  // Room for the replayed prompts. The one real step is far shorter than the real context.
+  info: { ...model.info, contextSize: 65_536, parallel: 1 },
   measure: model.measure.bind(model),
   async *step(request) {
     if (isReplaying) yield* events;
@@ -58,9 +60,26 @@ report(`a step of ${completionTokens} tokens (s)`, durationMs / 1000);
 report("its request, outside the step (% of the step)", (100 * median(real, "real")) / durationMs - 100, "under 2");
 
 isReplaying = true;
+const anthropic = new Anthropic({ baseURL: new URL(listener.url).origin, apiKey: "unused", maxRetries: 0 });
+const input = [{ role: "user" as const, content: "Will it rain in Oslo?" }];
+const asMessages = {
+  model: "any",
+  max_tokens: 999,
+  messages: input,
+  tools: [{ name: "weather", input_schema: { ...parameters, type: "object" as const } }],
+};
+const asResponses = { input, tools: [{ type: "function" as const, name: "weather", parameters, strict: false }] };
+// About what Claude Code and Codex send at their first step. Only the server reads it, since the step is replayed.
+const instructions = "Follow the conventions of the code around you. ".repeat(1000);
 const replays = new Bench({ time: 0, iterations: 30, warmupTime: 0, warmupIterations: 3, throws: true })
-  .add("streamed", streamed, { async: true })
-  .add("whole", () => client.chat.completions.create(question), { async: true });
+  .add("chat, streamed", streamed, { async: true })
+  .add("chat, whole", () => client.chat.completions.create(question), { async: true })
+  .add("Messages, 47 KB", () => anthropic.messages.stream({ ...asMessages, system: instructions }).finalMessage(), {
+    async: true,
+  })
+  .add("Responses, 47 KB", () => client.responses.stream({ ...asResponses, instructions }).finalResponse(), {
+    async: true,
+  });
 await replays.run();
 for (const { name } of replays.tasks) {
   report(`server and client, ${name} (ms)`, median(replays, name));

@@ -9,6 +9,8 @@ export interface EngineInfo {
   readonly backend: string;
   /** The tokens that one conversation can really hold. */
   readonly contextSize: number;
+  /** The most conversations that run at once, in it and its forks together. One where it is absent. */
+  readonly parallel?: number;
   /** The count of the model's weights, where the engine knows it. */
   readonly parameters?: number;
   readonly chatTemplate: string | undefined;

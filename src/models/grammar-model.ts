@@ -33,7 +33,7 @@ export class GrammarModel implements Model {
     private readonly options: GrammarModelOptions,
     vocabulary: string,
   ) {
-    const { kind, model, backend, contextSize, parameters } = engine.info;
+    const { kind, model, backend, contextSize, parameters, parallel } = engine.info;
     const { name, dialect, calls } = profile;
     this.info = {
       engine: kind,
@@ -45,6 +45,7 @@ export class GrammarModel implements Model {
       rawStrings: calls.rawStrings,
       vocabulary,
       parameters,
+      parallel,
       defaultBudget: DEFAULT_BUDGET,
       steersThought: true,
       ownsPrompt: true,

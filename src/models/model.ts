@@ -12,6 +12,8 @@ export interface ModelInfo {
   readonly profile: string;
   readonly dialect: string;
   readonly contextSize: number;
+  /** The most conversations that run at once, in it and its forks together. One where it is absent. */
+  readonly parallel?: number;
   /** Whether the call format cannot spell its own delimiter, so that `write` and `edit` need an escape. */
   readonly rawStrings: boolean;
   /** Equal for two models only when the ids that one sampled mean the same to the other. */

@@ -1,17 +1,18 @@
+import { Mutex } from "async-mutex";
 import type { Agent } from "../agent/agent.js";
 import { agentFor } from "../assembly/create-agent.js";
 import type { Start } from "../assembly/resume.js";
-import type { CurbEvent } from "../core/events.js";
+import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
 import type { Entry, Transcript } from "../core/transcript.js";
+import { takeTurn } from "../engines/turns.js";
 import type { Model, ModelInfo } from "../models/model.js";
 import { Session } from "../sessions/session.js";
-import type { Backend, Ending, Job, Part, Tokens } from "./backend.js";
+import type { Backend, Emit, Ending, Job, Tokens } from "./backend.js";
 import { measurePrompt, requireFit } from "./context-check.js";
 import { Conversations, historyKeys, keyAfter } from "./conversations.js";
 import { ApiError, invalid, unsupported } from "./errors.js";
-import { toHistory } from "./history.js";
-import type { ChatRequest } from "./request.js";
-import { requestedThinking } from "./requested-thinking.js";
+import { GO_ON, toHistory } from "./history.js";
+import type { ServeRequest } from "./request.js";
 import { thoughtRelay } from "./thought-relay.js";
 
 const REMEMBERED_SESSIONS = 1000;
@@ -20,6 +21,9 @@ const EMPTY: Transcript = { preamble: { system: "", tools: [], date: "2000-01-01
 /** Serves curb's loop: one turn for each request, with the host's tools and nobody to ask. */
 export class AgentBackend implements Backend {
   readonly info: ModelInfo;
+  /** Turns share one workspace. */
+  readonly capacity = 1;
+  readonly #workspace = new Mutex();
   readonly #sessionIds = new Conversations<string>(REMEMBERED_SESSIONS);
 
   constructor(
@@ -30,43 +34,53 @@ export class AgentBackend implements Backend {
     this.info = model.info;
   }
 
-  async prepare(request: ChatRequest, signal: AbortSignal): Promise<Job> {
+  count(request: ServeRequest, signal: AbortSignal): Promise<number> {
+    const { system, entries } = toHistory(request.messages);
+    return measurePrompt(this.model, { preamble: { ...EMPTY.preamble, system }, entries }, signal);
+  }
+
+  async prepare(request: ServeRequest, signal: AbortSignal): Promise<Job> {
     refuseModelFields(request);
-    const thinking = requestedThinking(request);
     const history = toHistory(request.messages);
     const last = history.entries.at(-1);
-    if (last?.role !== "user" || !last.text.trim()) {
-      throw invalid("messages", "The task is empty: end the messages with a user's message that says what to do.");
-    }
+    const hasTask = last?.role === "user" || last?.role === "notice";
+    const task = hasTask ? last.text : GO_ON;
+    if (!task.trim()) throw invalid("messages", "The task is empty: end the messages with one that says what to do.");
+    const earlier = hasTask ? history.entries.slice(0, -1) : history.entries;
     const keys = historyKeys(request, history);
-    await this.#requireFit(EMPTY, last.text, signal);
 
-    return async (emit) => {
+    const answer = async (emit: Emit, signal: AbortSignal): Promise<Ending> => {
       // Only now, since a request ahead in the queue may have moved the session on.
       const known = this.#sessionIds.recall(keys);
       const resumed = known && (await this.#reopen(known.state));
       const covered = resumed ? known.covered : 0;
-      const message = taskMessage(resumed ? "" : history.system, history.entries.slice(covered, -1), last.text);
+      const message = taskMessage(resumed ? "" : history.system, earlier.slice(covered), task);
       const agent = await this.#agentOn(resumed, signal);
       try {
         await this.#requireFit(agent.transcript, message, signal);
+        const thinking = request.thinking(agent.thinking, this.info.contextSize);
         if (thinking !== undefined) agent.thinking = thinking;
         // From here on the session holds more than that history does.
         if (resumed) this.#sessionIds.forget(keys[covered] as string);
-        const { reply, ...ending } = await this.#takeTurn(agent, message, emit, signal);
-        this.#sessionIds.remember(keyAfter(keys.at(-1) as string, reply, []), agent.sessionId);
+        const { reply, ...ending } = await this.#relayTurn(agent, message, emit, signal);
+        this.#sessionIds.remember(keyAfter(keys.at(-1) as string, reply), agent.sessionId);
         return ending;
       } finally {
         await agent.close();
       }
     };
+    return {
+      promptTokens: await this.#requireFit(EMPTY, task, signal),
+      run: (emit, signal) => takeTurn(this.#workspace, signal).then((end) => answer(emit, signal).finally(end)),
+    };
   }
 
-  /** The loop can compact everything but what the user said. */
-  async #requireFit({ preamble, entries }: Transcript, text: string, signal: AbortSignal): Promise<void> {
+  /** Returns the tokens that the loop cannot compact, which is what the user said. */
+  async #requireFit({ preamble, entries }: Transcript, text: string, signal: AbortSignal): Promise<number> {
     const said: Entry[] = [...entries.filter(({ role }) => role === "user"), { role: "user", text }];
-    const prompt = await measurePrompt(this.model, { preamble, entries: said }, signal);
-    requireFit(prompt, this.start.config.expectedOutput, this.model.info.contextSize);
+    const tokens = await measurePrompt(this.model, { preamble, entries: said }, signal);
+    requireFit(tokens, this.start.config.expectedOutput, this.model.info.contextSize);
+    return tokens;
   }
 
   /** A session that was removed, or that a terminal has resumed, gives way to a new one. */
@@ -86,16 +100,16 @@ export class AgentBackend implements Backend {
     }
   }
 
-  async #takeTurn(
+  async #relayTurn(
     agent: Agent,
     message: string,
-    emit: (part: Part) => void,
+    emit: Emit,
     signal: AbortSignal,
   ): Promise<Ending & { readonly reply: string }> {
     const steps: Tokens[] = [];
     const relayThought = thoughtRelay(emit);
     let reply = "";
-    let finishReason: Ending["finishReason"] = "stop";
+    let end: TurnFinishedEvent | undefined;
     for await (const event of agent.run(message, { signal })) {
       this.show(event);
       relayThought(event);
@@ -103,26 +117,27 @@ export class AgentBackend implements Backend {
       if (inner.type === "llm_completion") steps.push(inner);
       if (event.type === "progress_note") emit(event);
       else if (event.type === "reply") reply = event.text;
-      else if (event.type === "turn_finished" && event.reason !== "reply") {
-        signal.throwIfAborted();
-        if (event.error) throw new ApiError(502, "turn_failed", event.error);
-        finishReason = "length";
-      }
+      else if (event.type === "turn_finished") end = event;
     }
+    const { reason, error, checkPassed } = end ?? {};
+    if (reason !== "reply") signal.throwIfAborted();
+    if (error) throw new ApiError(502, "turn_failed", error);
     emit({ type: "content", text: reply });
-    return { finishReason, calls: [], steps, sessionId: agent.sessionId, reply };
+    // An error would throw the reply away, so unfinished work is told by the one other ending that every format has.
+    const finishReason = reason === "reply" && checkPassed !== false ? "stop" : "length";
+    return { finishReason, calls: [], steps, sessionId: agent.sessionId, checkPassed, reply };
   }
 }
 
-function refuseModelFields({ tools = [], tool_choice: choice = "auto", response_format: format }: ChatRequest): void {
+function refuseModelFields({ tools, choice, json }: ServeRequest): void {
   const refuse = (name: string): ApiError =>
     unsupported(
       name,
       `"${name}" has no use under --agent, where curb runs its own tools: leave it out, or serve without --agent.`,
     );
   if (tools.length > 0) throw refuse("tools");
-  if (choice !== "auto") throw refuse("tool_choice");
-  if (format && format.type !== "text") throw refuse("response_format");
+  if (choice.names || choice.required) throw refuse("tool_choice");
+  if (json) throw refuse("response_format");
 }
 
 /** What the session has not seen comes before the task, as text. */

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../core/calls.js";
 import type { ProgressNoteEvent, StepUsage } from "../core/events.js";
 import type { ModelInfo } from "../models/model.js";
-import type { ChatRequest } from "./request.js";
+import type { ServeRequest } from "./request.js";
 
 /** A piece of an answer. None is ever taken back. */
 export type Part = { readonly type: "thought" | "content"; readonly text: string } | ProgressNoteEvent;
@@ -10,18 +10,44 @@ export type Tokens = Pick<StepUsage, "promptTokens" | "cachedTokens" | "completi
 
 export interface Ending {
   readonly finishReason: "stop" | "length" | "tool_calls";
+  /** The stop string that ended the prose. */
+  readonly stoppedAt?: string;
   readonly calls: readonly ToolCall[];
   /** Of each step that it took. */
   readonly steps: readonly Tokens[];
   readonly sessionId?: string;
+  readonly checkPassed?: boolean;
 }
 
-/** Runs when the request's turn has come, and has the model to itself. */
-export type Job = (emit: (part: Part) => void) => Promise<Ending>;
+export type Emit = (part: Part) => void;
+
+export interface Job {
+  readonly promptTokens: number;
+  /** Waits for its turn, and answers. */
+  run(emit: Emit, signal: AbortSignal): Promise<Ending>;
+}
 
 /** What is served: the model, or curb's loop. */
 export interface Backend {
   readonly info: ModelInfo;
+  /** How many jobs run at once. */
+  readonly capacity: number;
+  /** The tokens in the prompt, whether or not they fit. */
+  count(request: ServeRequest, signal: AbortSignal): Promise<number>;
   /** Refuses what can't be answered, before the response has begun. */
-  prepare(request: ChatRequest, signal: AbortSignal): Promise<Job>;
+  prepare(request: ServeRequest, signal: AbortSignal): Promise<Job>;
+  /** Frees what it holds beside the model. */
+  close?(): Promise<void>;
+}
+
+/** The first step's prompt, and every step's output. Clients take the total for the context in use. */
+export function totalTokens(steps: readonly Tokens[]): Tokens {
+  const { promptTokens = 0, cachedTokens = 0 } = steps[0] ?? {};
+  const sum = (key: keyof Tokens): number => steps.reduce((total, step) => total + step[key], 0);
+  return {
+    promptTokens,
+    cachedTokens,
+    completionTokens: sum("completionTokens"),
+    reasoningTokens: sum("reasoningTokens"),
+  };
 }

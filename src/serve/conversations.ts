@@ -1,28 +1,42 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { LRUCache } from "lru-cache";
 import type { ToolCall } from "../core/calls.js";
 import { isRecord } from "../core/json.js";
 import { compareText } from "../core/text.js";
 import type { History } from "./history.js";
-import { Lru } from "./lru.js";
-import type { ChatRequest } from "./request.js";
+import type { OfferedTool, ServeRequest } from "./request.js";
 
 /** Two conversations that look the same from outside. Either may be the one that goes on, so neither is recalled. */
 const AMBIGUOUS = Symbol("ambiguous");
 
 /** For each count of leading entries, a key that stands for all of them and for who sent them. */
-export function historyKeys({ user, prompt_cache_key, tools }: ChatRequest, { system, entries }: History): string[] {
-  const keys = [extend("", [user, prompt_cache_key, tools, system])];
+export function historyKeys({ sender, tools }: ServeRequest, { system, entries }: History): string[] {
+  const listed = tools.filter(({ inHistory }) => !inHistory).map(({ param: _, ...tool }) => tool);
+  const keys = [extend("", [sender, listed, system])];
   for (const [index, entry] of entries.entries()) {
     const key = keys[index] as string;
-    keys.push(entry.role === "assistant" ? keyAfter(key, entry.prose, entry.calls) : extend(key, entry));
+    keys.push(entry.role === "assistant" ? keyAfter(key, entry.prose, entry.calls, tools) : extend(key, entry));
   }
   return keys;
 }
 
 /** The key that a history will have once a client has added this answer, however it writes it back. */
-export function keyAfter(key: string, prose: string, calls: readonly ToolCall[]): string {
-  return extend(key, [prose.trim(), calls]);
+export function keyAfter(
+  key: string,
+  prose: string,
+  calls: readonly ToolCall[] = [],
+  tools: readonly OfferedTool[] = [],
+): string {
+  return extend(key, [prose.trim(), calls.map((call) => withoutDefaults(call, tools))]);
+}
+
+/** Claude Code fills in a schema's defaults before it sends a call back. */
+function withoutDefaults({ name, args }: ToolCall, tools: readonly OfferedTool[]): ToolCall {
+  const properties = tools.find((tool) => tool.name === name)?.schema?.properties;
+  const isDefault = (key: string, value: unknown): boolean =>
+    isRecord(properties) && isRecord(properties[key]) && isDeepStrictEqual(properties[key].default, value);
+  return { name, args: Object.fromEntries(Object.entries(args).filter(([key, value]) => !isDefault(key, value))) };
 }
 
 function extend(key: string, value: unknown): string {
@@ -32,16 +46,16 @@ function extend(key: string, value: unknown): string {
 }
 
 /** What the server knows of a conversation and a client does not send back, found by the whole history up to it. */
-export class Conversations<State> {
-  readonly #states: Lru<State | typeof AMBIGUOUS>;
+export class Conversations<State extends {}> {
+  readonly #states: LRUCache<string, State | typeof AMBIGUOUS>;
 
   constructor(capacity: number) {
-    this.#states = new Lru(capacity);
+    this.#states = new LRUCache({ maxSize: capacity });
   }
 
-  remember(key: string, state: State, weight?: number): void {
+  remember(key: string, state: State, weight: number = 1): void {
     const known = this.#states.get(key);
-    this.#states.set(key, known === undefined || isDeepStrictEqual(known, state) ? state : AMBIGUOUS, weight);
+    this.#states.set(key, known === undefined || isDeepStrictEqual(known, state) ? state : AMBIGUOUS, { size: weight });
   }
 
   /** The state after the longest known start of a history, and how many entries that start has. */

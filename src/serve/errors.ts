@@ -1,7 +1,7 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { CurbError, messageOf } from "../core/errors.js";
 
-/** A failure as an OpenAI client expects it. */
+/** A failure for a client. Each wire format gives it a shape. */
 export class ApiError extends CurbError {
   override name = "ApiError";
 
@@ -13,11 +13,21 @@ export class ApiError extends CurbError {
   ) {
     super(message);
   }
+}
 
-  get body(): object {
-    const { status, code, message, param } = this;
-    const type = status >= 500 ? "server_error" : status === 429 ? "rate_limit_error" : "invalid_request_error";
-    return { error: { message, type, param, code } };
+/** OpenAI's clients know this code and these words, and compact. */
+export class OverflowError extends ApiError {
+  constructor(
+    readonly tokens: number,
+    readonly limit: number,
+    contextSize: number,
+  ) {
+    super(
+      400,
+      "context_length_exceeded",
+      `This model's maximum context length is ${contextSize} tokens, but the messages have ${tokens} tokens, and an answer needs ${contextSize - limit}. Reduce the length of the messages, or restart curb with a larger --context.`,
+      "messages",
+    );
   }
 }
 

@@ -1,7 +1,7 @@
 import type { ToolResult } from "../core/calls.js";
 import type { AssistantEntry, Entry } from "../core/transcript.js";
 import { invalid } from "./errors.js";
-import type { Message } from "./request.js";
+import type { AssistantMessage, Message } from "./request.js";
 
 /** A client's messages, in curb's terms. */
 export interface History {
@@ -9,54 +9,90 @@ export interface History {
   readonly entries: readonly Entry[];
 }
 
-type AssistantMessage = Extract<Message, { role: "assistant" }>;
+/** Claude Code puts this header in its system prompt, with values that change from one request to the next. */
+const HEADER_LINE = /^x-anthropic-[\w-]+:(?:(?:[ \t]*[\w.-]+=[^;\s]*;?)+|.*)\s*/gim;
+const NO_RESULT = "This call has no result. It may not have run.";
+export const GO_ON = "Go on from where you stopped.";
 
+/** Mends what is broken: a client sends the same history again with every later request. */
 export function toHistory(messages: readonly Message[]): History {
-  const start = messages.findIndex(({ role }) => role !== "system" && role !== "developer");
-  if (start < 0 || messages.at(-1)?.role === "assistant") {
-    throw invalid("messages", "There is nothing to answer: end the messages with a user's message or a tool's result.");
-  }
+  if (messages.length === 0) throw invalid("messages", 'There is nothing to answer: "messages" is empty.');
+  // Where all are instructions, the last is what gets answered.
+  const firstSaid = messages.findIndex(({ role }) => role !== "system");
+  const start = firstSaid < 0 ? messages.length - 1 : firstSaid;
   const entries: Entry[] = [];
-  for (let index = start; index < messages.length; index++) {
-    const message = messages[index] as Message;
-    if (message.role === "tool") {
-      throw invalid(
-        `messages[${index}]`,
-        "This tool message answers no call: put it after the message with that call.",
-      );
+  const unanswered = new Unanswered();
+  for (const message of withWholeSteps(messages.slice(start))) {
+    if (message.role === "assistant") {
+      entries.push(stepOf(message));
+      const results = unanswered.expect(message);
+      if (results.length > 0) entries.push({ role: "results", results });
+    } else if (message.role !== "tool") {
+      entries.push({ role: message.role === "user" ? "user" : "notice", text: wordsOf(message) });
+    } else if (!unanswered.answer(message.id, { ok: !message.failed, output: message.text })) {
+      entries.push({ role: "user", text: `The result of an earlier call:\n${message.text}` });
     }
-    if (message.role !== "assistant") {
-      entries.push({ role: message.role === "user" ? "user" : "notice", text: message.content });
-      continue;
-    }
-    entries.push(stepOf(message));
-    const results = resultsOf(message, index, messages);
-    if (results.length > 0) entries.push({ role: "results", results });
-    index += results.length;
   }
-  const instructions = messages.slice(0, start).map(({ content }) => content);
-  return { system: instructions.join("\n\n"), entries };
+  const last = entries.at(-1);
+  if (last?.role === "assistant" && !last.prose && entries.length > 1) entries.pop();
+  if (entries.at(-1)?.role === "assistant") entries.push({ role: "notice", text: GO_ON });
+  return { system: messages.slice(0, start).map(wordsOf).filter(Boolean).join("\n\n"), entries };
 }
 
-function stepOf({ content, reasoning_content: reasoning, tool_calls: calls }: AssistantMessage): AssistantEntry {
+function wordsOf({ role, text = "" }: Message): string {
+  return role === "system" ? text.replace(HEADER_LINE, "") : text;
+}
+
+/** A step's thought, prose and calls may each come as a message of its own. */
+function* withWholeSteps(messages: readonly Message[]): Generator<Message> {
+  let pieces: AssistantMessage[] = [];
+  const joined = (key: "text" | "reasoning"): string => pieces.flatMap((piece) => piece[key] || []).join("\n");
+  for (const [index, message] of messages.entries()) {
+    if (message.role !== "assistant") {
+      yield message;
+      continue;
+    }
+    pieces.push(message);
+    if (messages[index + 1]?.role === "assistant") continue;
+    const calls = pieces.flatMap((piece) => piece.calls ?? []);
+    yield { role: "assistant", text: joined("text"), reasoning: joined("reasoning"), calls };
+    pieces = [];
+  }
+}
+
+function stepOf({ text = "", reasoning = "", calls = [] }: AssistantMessage): AssistantEntry {
   return {
     role: "assistant",
     prelude: reasoning ? "bounded" : "disabled",
-    reasoning: reasoning ?? "",
-    prose: content?.trim() ?? "",
-    calls: (calls ?? []).map(({ function: { name, arguments: args } }) => ({ name, args })),
+    reasoning,
+    prose: text.trim(),
+    calls: calls.map(({ name, args }) => ({ name, args })),
   };
 }
 
-/** In the order of the calls, since a prompt pairs the two by position. */
-function resultsOf({ tool_calls }: AssistantMessage, index: number, messages: readonly Message[]): ToolResult[] {
-  const calls = tool_calls ?? [];
-  const unpaired = messages.slice(index + 1, index + 1 + calls.length).filter((message) => message.role === "tool");
-  return calls.map(({ id, function: { name } }, position) => {
-    const at = unpaired.findIndex(({ tool_call_id }) => tool_call_id === id);
-    const [result] = at < 0 ? [] : unpaired.splice(at, 1);
-    if (result) return { tool: name, ok: true, output: result.content };
-    const param = `messages[${index}].tool_calls[${position}]`;
-    throw invalid(param, `${param} has no result: follow it with a tool message that has its tool_call_id.`);
-  });
+/** A prompt pairs calls and results by position, so each result is put in its call's place, however late it comes. */
+class Unanswered {
+  /** The first call comes last. Some clients give every call the same id, or none. */
+  readonly #byId = new Map<string, ToolResult[]>();
+  readonly #answered = new Set<ToolResult>();
+  #latest: ToolResult[] = [];
+
+  /** A stand-in for each call's result. */
+  expect({ calls = [] }: AssistantMessage): ToolResult[] {
+    const results = calls.map(({ name }) => ({ tool: name, ok: false, output: NO_RESULT }));
+    for (const { id = "" } of calls) this.#byId.set(id, []);
+    for (const [at, { id = "" }] of [...calls.entries()].reverse()) this.#byId.get(id)?.push(results[at] as ToolResult);
+    this.#latest = results.toReversed();
+    return results;
+  }
+
+  answer(id: string | undefined, outcome: Omit<ToolResult, "tool">): boolean {
+    const candidates = (id ? (this.#byId.get(id) ?? this.#byId.get("")) : this.#latest) ?? [];
+    for (let result = candidates.pop(); result; result = candidates.pop()) {
+      if (this.#answered.has(result)) continue;
+      this.#answered.add(Object.assign(result, outcome));
+      return true;
+    }
+    return false;
+  }
 }

@@ -15,13 +15,14 @@ export interface ServeOptions extends Pick<ListenOptions, "host" | "port" | "ori
   readonly agent: boolean;
   readonly yes: boolean;
   readonly sandbox: boolean;
+  readonly parallel?: number;
   readonly show: (event: CurbEvent) => void;
-  readonly onReady: (url: string, workspace: string) => void;
+  readonly onReady: (url: string, workspace: string, contextSize: number) => void;
 }
 
 /** Serves until `signal` aborts. */
 export async function serve(options: ServeOptions, signal: AbortSignal): Promise<void> {
-  const { sources, agent, show } = options;
+  const { sources, agent, parallel, show } = options;
   const token = process.env[TOKEN_VARIABLE]?.trim() || undefined;
   // So that no command that the model runs inherits it.
   delete process.env[TOKEN_VARIABLE];
@@ -32,8 +33,10 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
   let model: Model | undefined;
   try {
     model = await openModel(start.config, { emit: show, signal });
-    listener.serve(agent ? new AgentBackend(model, start, show) : new ModelBackend(model, start.config, show));
-    options.onReady(listener.url, start.config.cwd);
+    listener.serve(
+      agent ? new AgentBackend(model, start, show) : new ModelBackend(model, { ...start.config, parallel }, show),
+    );
+    options.onReady(listener.url, start.config.cwd, model.info.contextSize);
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     await listener.close();

@@ -1,8 +1,8 @@
 import type { CurbEvent } from "../core/events.js";
-import type { Part } from "./backend.js";
+import type { Emit } from "./backend.js";
 
 /** Passes on the thoughts among an answer's events, each step's as a paragraph of its own. */
-export function thoughtRelay(emit: (part: Part) => void): (event: CurbEvent) => void {
+export function thoughtRelay(emit: Emit): (event: CurbEvent) => void {
   let hasThought = false;
   let gap = "";
   return (event) => {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
-import { networkInterfaces, tmpdir } from "node:os";
+import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -13,7 +13,8 @@ export async function runClient(name, args, { cwd, env = {}, signal = undefined 
   if (Object.values(networkInterfaces()).some((addresses) => addresses.some(({ internal }) => !internal))) {
     throw new Error("Clients run only where loopback is the whole network: start this under scripts/with-clients.sh.");
   }
-  const home = await mkdtemp(join(tmpdir(), "curb-client-"));
+  // Codex sets up no sandbox from a home in the usual temporary folder.
+  const home = await mkdtemp("/var/tmp/curb-client-");
   try {
     const child = spawn(join(BIN, name), args, {
       cwd,

@@ -1,14 +1,12 @@
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import OpenAI from "openai";
 import { afterAll, expect, test } from "vitest";
-import { curb, scriptedServer, startCurb } from "../support/cli.js";
+import { curb, scriptedServer } from "../support/cli.js";
 import { startLlamaServer } from "../support/llama-server.js";
 import { callText } from "../support/scripted.js";
 import { writeThinker } from "../support/thinker.js";
 import { tempFolder } from "../support/workspace.js";
-import { CLOCK, user } from "./support.js";
+import { CLOCK, startServing } from "./support.js";
 
 const modelPath = await writeThinker("qwen3");
 const server = await startLlamaServer({ modelPath, contextSize: 8192 });
@@ -16,26 +14,18 @@ afterAll(() => server.stop());
 
 const TOKEN = "open-sesame";
 
-async function startServing(args, { cwd, env } = {}) {
-  const { child, done } = startCurb(["serve", "--port", "0", ...args], {
-    cwd,
-    env: { CURB_SERVE_TOKEN: TOKEN, ...env },
-  });
-  const failed = done.then(({ stderr }) => [stderr]);
-  const [line] = await Promise.race([once(child.stdout, "data"), failed]);
-  expect(String(line)).toMatch(/^Serving .* at http:\/\/127\.0\.0\.1:\d+\/v1\n$/);
-  const client = new OpenAI({ baseURL: String(line).trim().split(" ").at(-1), apiKey: TOKEN, maxRetries: 0 });
-  const ask = (fields) => client.chat.completions.create({ model: "any", messages: [user("Hi.")], ...fields });
-  return { child, done, ask };
-}
-
 test("serves a model, and stops in order in the middle of a thought", async () => {
-  const { child, done, ask } = await startServing(["--model", modelPath, "--gpu", "off", "--thinking", "64"]);
+  const { child, done, ask } = await startServing(["--model", modelPath, "--gpu", "off", "--thinking", "64"], {
+    token: TOKEN,
+  });
   expect((await ask({ tools: [CLOCK], tool_choice: CLOCK })).choices[0].finish_reason).toBe("tool_calls");
   const chunks = (await ask({ stream: true, thinking_budget_tokens: "unbounded" }))[Symbol.asyncIterator]();
   while (!(await chunks.next()).value.choices[0].delta.reasoning_content);
   child.kill("SIGINT");
-  expect(await done).toMatchObject({ code: 0, stderr: expect.stringMatching(/thought \d+\/64 tokens, cut/) });
+  const { code, stderr } = await done;
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/thought \d+\/64 tokens, cut/)]);
+  expect(stderr).toMatch(/ANTHROPIC_BASE_URL="http:\/\/127.0.0.1:\d+" .*codex -c .*opencode.*pi --provider/s);
+  expect(stderr).not.toContain(TOKEN);
 });
 
 test.each([[[]], [["--yes"]], [["--sandbox"]]])(
@@ -46,6 +36,7 @@ test.each([[[]], [["--yes"]], [["--sandbox"]]])(
     const cwd = tempFolder();
     const args = ["--agent", "--server", proxy.url, "--thinking", "off", ...flags];
     const { ask } = await startServing(args, {
+      token: TOKEN,
       cwd,
       env: { CURB_YES: "1", CURB_SANDBOX: flags.length > 0 ? "" : "1" },
     });
@@ -57,6 +48,7 @@ test.each([[[]], [["--yes"]], [["--sandbox"]]])(
 test.each([
   [["--port", "http"], /--port.*whole number/],
   [["--host", "0.0.0.0"], /CURB_SERVE_TOKEN/],
+  [["--parallel", "0"], /from 1 to/],
   [["--yes"], /--agent/],
   [["--allow-origin", "*"], /scheme and a host/],
 ])("refuses %j", async (args, message) => {

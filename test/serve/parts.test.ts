@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PROFILES, profileId } from "../../src/profiles/select.js";
-import { Lru } from "../../src/serve/lru.js";
+import { Conversations } from "../../src/serve/conversations.js";
 import { StopStrings } from "../../src/serve/model/stop-strings.js";
 
 test("prose comes out the same however it is split", () => {
@@ -20,11 +20,12 @@ test("prose comes out the same however it is split", () => {
 });
 
 test("the memory drops what was used longest ago, by weight", () => {
-  const lru = new Lru(10);
-  for (const key of ["a", "b", "c"]) lru.set(key, key, 3);
-  lru.get("a");
-  lru.set("d", "d", 4);
-  expect(["a", "b", "c", "d"].map((key) => lru.get(key))).toEqual(["a", undefined, "c", "d"]);
+  const memory = new Conversations(10);
+  const recalled = (key) => memory.recall(["", key])?.state;
+  for (const key of ["a", "b", "c"]) memory.remember(key, key, 3);
+  recalled("a");
+  memory.remember("d", "d", 4);
+  expect(["a", "b", "c", "d"].map(recalled)).toEqual(["a", undefined, "c", "d"]);
 });
 
 test.each(PROFILES.map((profile) => [profileId(profile), profile]))("%s speaks of no tools with none", (_, profile) => {

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../core/errors.js";
+import { clientSetups } from "../../serve/client-setups.js";
+import { TOKEN_VARIABLE } from "../../serve/http/guards.js";
 import { type Flags, sourcesFrom, withModelFlags } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { oneLine } from "../output/terminal-text.js";
@@ -8,6 +10,7 @@ interface ServeFlags {
   readonly port: number;
   readonly host: string;
   readonly queue: number;
+  readonly parallel?: number;
   readonly allowOrigin?: readonly string[];
   readonly agent?: boolean;
   readonly yes?: boolean;
@@ -16,10 +19,15 @@ interface ServeFlags {
 
 export function addServeCommand(program: Command, signal: AbortSignal): void {
   withModelFlags(program.command("serve"))
-    .description("serve the model, or curb's loop, to OpenAI clients")
+    .description("serve the model, or curb's loop, to OpenAI and Anthropic clients")
     .option("--port <n>", "the port; 0 picks a free one", wholeNumberUpTo(65_535), 8585)
     .option("--host <address>", "the address; any but loopback needs CURB_SERVE_TOKEN", "127.0.0.1")
     .option("--queue <n>", "the requests that may wait; further ones get 429", wholeNumberUpTo(10_000), 32)
+    .option(
+      "--parallel <n>",
+      "the most conversations that run at once (default: all that fit)",
+      wholeNumberUpTo(256, 1),
+    )
     .option("--allow-origin <origin>", "let web pages of this origin call the server; may be repeated", addOrigin)
     .option("--agent", "serve curb's loop, with tools that read the workspace")
     .option("--max-steps <n>", "with --agent, the steps that a request may take (default: 50)")
@@ -37,6 +45,7 @@ async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promis
     agent = false,
     yes = false,
     sandbox = false,
+    parallel,
   } = flags;
   if ((yes || sandbox) && !agent) {
     throw new UsageError(
@@ -44,22 +53,25 @@ async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promis
     );
   }
   const { serve } = await import("../../serve/serve.js");
+  const hasToken = Boolean(process.env[TOKEN_VARIABLE]?.trim());
   const view = new ProgressView(process.stderr);
-  const onReady = (url: string, workspace: string): void => {
+  const onReady = (url: string, workspace: string, contextSize: number): void => {
     view.end();
     const served = agent
       ? `curb's loop, which may ${yes || sandbox ? "change" : "read"} ${oneLine(workspace)},`
       : "the model";
     process.stdout.write(`Serving ${served} at ${url}\n`);
+    // Scripts read the address from the one line of stdout.
+    if (!agent) process.stderr.write(clientSetups({ url, contextSize, hasToken }));
   };
-  const options = { port, host, maxWaiting, origins, agent, yes, sandbox, sources: sourcesFrom(flags), onReady };
+  const options = { port, host, maxWaiting, origins, agent, yes, sandbox, parallel, sources: sourcesFrom(flags), onReady };
   await serve({ ...options, show: (event) => view.show(event) }, signal).finally(() => view.end());
 }
 
-function wholeNumberUpTo(max: number): (text: string) => number {
+function wholeNumberUpTo(max: number, min: number = 0): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Use a whole number from 0 to ${max}`);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Use a whole number from ${min} to ${max}`);
   };
 }
 

@@ -1,32 +1,28 @@
-import type { ServerResponse } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
-import type { Backend, Job } from "../backend.js";
-import { ApiError, invalid, toApiError } from "../errors.js";
-import { parseRequest } from "../request.js";
-import { Completion } from "./completion.js";
+import type { Backend } from "../backend.js";
+import { ApiError, toApiError } from "../errors.js";
+import { CHAT } from "../wire/chat/format.js";
+import { MESSAGES } from "../wire/messages/format.js";
+import { RESPONSES } from "../wire/responses/format.js";
+import { answerRoute, countTokens, type RouteOptions } from "./answer-route.js";
 import { isLoopback, loopbackHostOnly, originsOnly, tokenOnly } from "./guards.js";
-import type { RequestQueue } from "./queue.js";
-import { respondStreamed, respondWhole, type Timing } from "./respond.js";
 
 const MAX_BODY_MB = 4;
 const RETRY_AFTER_SECONDS = "5";
 
-export interface AppOptions extends Timing {
+export interface AppOptions extends RouteOptions {
   readonly host: string;
   readonly token?: string;
   readonly origins: readonly string[];
-  readonly queue: RequestQueue;
   /** Undefined while the model loads. */
   readonly backend: () => Backend | undefined;
-  /** Hears of failures that are not the client's. */
-  readonly warn: (message: string) => void;
 }
 
 export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }> {
-  const { host, token, origins, queue, warn } = options;
+  const { host, token, origins, queue } = options;
   const created = Math.floor(Date.now() / 1000);
   const backend = (): Backend => {
     const ready = options.backend();
@@ -35,7 +31,13 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
   };
   const describeModel = (): object => {
     const { name, contextSize } = backend().info;
-    return { id: name, object: "model", created, owned_by: "curb", context_length: contextSize };
+    const forAnthropic = {
+      type: "model",
+      display_name: name,
+      created_at: new Date(created * 1000).toISOString(),
+      max_input_tokens: contextSize,
+    };
+    return { id: name, object: "model", created, owned_by: "curb", context_length: contextSize, ...forAnthropic };
   };
   const limit = bodyLimit({
     maxSize: MAX_BODY_MB * 1024 ** 2,
@@ -55,47 +57,33 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
     backend();
     return c.json({ status: "ok", requests: queue.size });
   });
-  app.get("/v1/models", (c) => c.json({ object: "list", data: [describeModel()] }));
+  app.get("/v1/models", (c) => c.json({ object: "list", data: [describeModel()], has_more: false }));
   app.get("/v1/models/:id{.+}", (c) => {
     if (c.req.param("id") === backend().info.name) return c.json(describeModel());
     throw new ApiError(404, "model_not_found", "No model has that id: see /v1/models.", "model");
   });
-  app.post("/v1/chat/completions", limit, async (c) => {
-    const signal = untilClosed(c.env.outgoing);
-    const report = (error: unknown): never => {
-      const failure = toApiError(error);
-      if (failure.status >= 500 && !signal.aborted) warn(failure.message);
-      throw failure;
-    };
-    const request = parseRequest(await c.req.text());
-    queue.requirePlace();
-    const job = await backend().prepare(request, signal).catch(refuseDeepNesting).catch(report);
-    const queued: Job = (emit) => queue.add(() => job(emit), signal).catch(report);
-    const respond = request.stream ? respondStreamed : respondWhole;
-    return respond(c, new Completion(request, backend().info.name), queued, options);
-  });
+  app.post("/v1/chat/completions", limit, (c) => answerRoute(c, CHAT, backend(), options));
+  app.post("/v1/responses", limit, (c) => answerRoute(c, RESPONSES, backend(), options));
+  app.post("/v1/messages", limit, (c) => answerRoute(c, MESSAGES, backend(), options));
+  app.post("/v1/messages/count_tokens", limit, async (c) =>
+    c.json({ input_tokens: await countTokens(c, MESSAGES, backend()) }),
+  );
 
   app.notFound(() => {
-    throw new ApiError(404, "unknown_url", "No such route: use POST /v1/chat/completions, GET /v1/models or /health.");
+    throw new ApiError(
+      404,
+      "unknown_url",
+      "No such route: use POST /v1/chat/completions, /v1/messages or /v1/responses, or GET /v1/models or /health.",
+    );
   });
   app.onError((error, c) => {
-    const { status, body } = toApiError(error);
+    const failure = toApiError(error);
+    const { status } = failure;
+    const isAnthropic = c.req.path.startsWith("/v1/messages") || c.req.header("anthropic-version") !== undefined;
     if (status === 429 || status === 503) c.header("Retry-After", RETRY_AFTER_SECONDS);
     // The official clients would send it twice more by themselves: minutes of work, and an agent's changes again.
     else c.header("X-Should-Retry", "false");
-    return c.json(body, status);
+    return c.json((isAnthropic ? MESSAGES : CHAT).errorBody(failure), status);
   });
   return app;
-}
-
-function untilClosed(response: ServerResponse): AbortSignal {
-  const controller = new AbortController();
-  if (response.destroyed) controller.abort();
-  else response.once("close", () => controller.abort());
-  return controller.signal;
-}
-
-/** Everything that walks a client's JSON is recursive. */
-function refuseDeepNesting(error: unknown): never {
-  throw error instanceof RangeError ? invalid(null, "The body is nested too deeply: flatten its schemas.") : error;
 }

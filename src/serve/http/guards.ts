@@ -27,8 +27,9 @@ export function originsOnly(allowed: readonly string[]): MiddlewareHandler {
 export function tokenOnly(token: string): MiddlewareHandler {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return (c, next) => {
-    const [, sent = ""] = /^Bearer +(.*)$/i.exec(c.req.header("authorization") ?? "") ?? [];
-    if (timingSafeEqual(digest(sent), digest(token))) return next();
+    const [, bearer] = /^Bearer +(.*)$/i.exec(c.req.header("authorization") ?? "") ?? [];
+    const keys = [bearer, c.req.header("x-api-key")];
+    if (keys.some((sent = "") => timingSafeEqual(digest(sent), digest(token)))) return next();
     c.header("WWW-Authenticate", "Bearer");
     throw new ApiError(401, "invalid_api_key", `The API key is wrong or missing: use the server's ${TOKEN_VARIABLE}.`);
   };

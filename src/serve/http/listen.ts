@@ -51,6 +51,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       server.closeAllConnections();
       await closed;
       await queue.drained();
+      await backend?.close?.();
     },
   };
 }

@@ -1,10 +1,17 @@
-import { Pool } from "../../engines/pool.js";
+import { unlessAborted } from "../../engines/turns.js";
+import type { Emit, Ending, Job, Part } from "../backend.js";
 import { ApiError } from "../errors.js";
 
-/** Gives the model to one request at a time, in order of arrival, and turns away those past the limit. */
+export interface Arrival {
+  /** The same for requests that ask for the same. */
+  readonly key: string;
+  /** False where a client may want a second answer to the same question. */
+  readonly mayJoin: boolean;
+}
+
+/** The requests in hand. Turns away those past the limit, and answers one that was sent again from the first. */
 export class RequestQueue {
-  readonly #model = new Pool([true]);
-  readonly #admitted = new Set<Promise<unknown>>();
+  readonly #admitted = new Map<SharedJob, string>();
 
   constructor(private readonly maxWaiting: number) {}
 
@@ -12,30 +19,58 @@ export class RequestQueue {
     return this.#admitted.size;
   }
 
-  requirePlace(): void {
-    if (this.size <= this.maxWaiting) return;
+  requirePlace(arrival: Arrival, capacity: number): void {
+    if (this.size < capacity + this.maxWaiting || this.#original(arrival)) return;
     const message = `The queue is full (${this.maxWaiting} waiting): try again later, or restart curb with a larger --queue.`;
     throw new ApiError(429, "queue_full", message);
   }
 
   /** Throws at once when the queue is full. */
-  add<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-    this.requirePlace();
-    const result = this.#inTurn(work, signal).finally(() => this.#admitted.delete(result));
-    this.#admitted.add(result);
-    return result;
+  add(job: Job, arrival: Arrival, capacity: number): Job["run"] {
+    this.requirePlace(arrival, capacity);
+    const shared = this.#original(arrival) ?? new SharedJob(job, () => this.#admitted.delete(shared));
+    this.#admitted.set(shared, arrival.key);
+    return (emit, signal) => shared.follow(emit, signal);
   }
 
   async drained(): Promise<void> {
-    await Promise.allSettled(this.#admitted);
+    await Promise.allSettled(Array.from(this.#admitted.keys(), ({ ending }) => ending));
   }
 
-  async #inTurn<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-    const turn = await this.#model.take(signal);
+  #original({ key, mayJoin }: Arrival): SharedJob | undefined {
+    return mayJoin ? [...this.#admitted].find(([job, its]) => its === key && !job.isCancelled)?.[0] : undefined;
+  }
+}
+
+/** One answer for every client that follows it. It is cancelled when the last has gone. */
+class SharedJob {
+  readonly ending: Promise<Ending>;
+  readonly #parts: Part[] = [];
+  readonly #followers = new Set<Emit>();
+  readonly #controller = new AbortController();
+
+  constructor(job: Job, onEnd: () => void) {
+    const emit: Emit = (part) => {
+      this.#parts.push(part);
+      for (const follower of this.#followers) follower(part);
+    };
+    this.ending = job.run(emit, this.#controller.signal).finally(onEnd);
+    // Its followers hear of a failure, but all may have gone by then.
+    this.ending.catch(() => undefined);
+  }
+
+  get isCancelled(): boolean {
+    return this.#controller.signal.aborted;
+  }
+
+  async follow(emit: Emit, signal: AbortSignal): Promise<Ending> {
+    for (const part of this.#parts) emit(part);
+    this.#followers.add(emit);
     try {
-      return await work();
+      return await unlessAborted(this.ending, signal);
     } finally {
-      this.#model.giveBack(turn);
+      this.#followers.delete(emit);
+      if (this.#followers.size === 0) this.#controller.abort();
     }
   }
 }

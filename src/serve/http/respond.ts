@@ -1,9 +1,9 @@
 import type { Context } from "hono";
 import { stream, streamSSE } from "hono/streaming";
-import type { StreamingApi } from "hono/utils/stream";
-import type { Job, Part } from "../backend.js";
+import { jsonText } from "../../core/json.js";
+import type { Emit, Ending, Part } from "../backend.js";
 import { toApiError } from "../errors.js";
-import { type Completion, dataEvent } from "./completion.js";
+import type { Format, Writer } from "../wire/format.js";
 
 export interface Timing {
   readonly pingMs: number;
@@ -11,40 +11,44 @@ export interface Timing {
   readonly patienceMs: number;
 }
 
-export function respondStreamed(c: Context, completion: Completion, job: Job, { pingMs }: Timing): Response {
-  let body: StreamingApi | undefined;
-  // Not awaited: a client that stops reading must not hold the model.
-  const write = (text: string): void => void (text && body?.write(text));
-  // First, so that a full queue is still a status. The job has nothing to emit before this function returns.
-  const ending = job((part) => write(completion.event(part)));
+type Answering = (emit: Emit) => Promise<Ending>;
+
+export function respondStreamed(c: Context, writer: Writer, answer: Answering, { pingMs }: Timing): Response {
   c.header("X-Accel-Buffering", "no");
-  return streamSSE(c, async (opened) => {
-    body = opened;
-    write(completion.firstEvent());
-    const last = ending.then(
-      (ended) => completion.lastEvents(ended),
-      (error: unknown) => dataEvent(toApiError(error).body),
+  return streamSSE(c, async (body) => {
+    // Not awaited: a client that stops reading must not hold the model.
+    const write = (text: string): void => void (text && body.write(text));
+    write(writer.open());
+    const ending = answer((part) => write(writer.part(part)));
+    const last = pinging(ending, () => write(writer.ping()), pingMs).then(
+      (ended) => writer.close(ended),
+      (error: unknown) => writer.fail(toApiError(error)),
     );
-    write(await pinging(last, () => write(": ping\n\n"), pingMs));
+    write(await last);
   });
 }
 
-export async function respondWhole(c: Context, completion: Completion, job: Job, timing: Timing): Promise<Response> {
+export async function respondWhole(
+  c: Context,
+  writer: Writer,
+  answer: Answering,
+  { pingMs, patienceMs, errorBody }: Timing & Pick<Format, "errorBody">,
+): Promise<Response> {
   const parts: Part[] = [];
-  const whole = job((part) => parts.push(part)).then((ending) => completion.whole(parts, ending));
+  const whole = answer((part) => parts.push(part)).then((ending) => writer.whole(parts, ending));
   let timer: NodeJS.Timeout | undefined;
   const patience = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), timing.patienceMs);
+    timer = setTimeout(() => resolve(undefined), patienceMs);
   });
   const inTime = await Promise.race([whole, patience]).finally(() => clearTimeout(timer));
-  if (inTime) return c.json(inTime);
+  c.header("Content-Type", "application/json");
+  if (inTime) return c.body(jsonText(inTime));
 
   // JSON may start with white space, which keeps a client from timing out.
-  c.header("Content-Type", "application/json");
   c.header("Transfer-Encoding", "chunked");
   return stream(c, async (body) => {
-    const last = whole.catch((error: unknown) => toApiError(error).body);
-    await body.write(JSON.stringify(await pinging(last, () => void body.write("\n"), timing.pingMs)));
+    const last = whole.catch((error: unknown) => errorBody(toApiError(error)));
+    await body.write(jsonText(await pinging(last, () => void body.write("\n"), pingMs)));
   });
 }
 

@@ -24,7 +24,7 @@ export async function answer(model: Model, { step, schemas, stops }: Question, o
   const steps: Tokens[] = [];
   let content = "";
   for (let request = step; ; ) {
-    const { result, tokens, sent } = await streamStep(model, request, stops, outlets);
+    const { result, tokens, sent, stoppedAt } = await streamStep(model, request, stops, outlets);
     steps.push(tokens);
     content += sent;
     const shown: Entry = { role: "assistant", prelude: "disabled", reasoning: "", prose: content, calls: [] };
@@ -35,7 +35,7 @@ export async function answer(model: Model, { step, schemas, stops }: Question, o
       content,
       entries: [...step.transcript.entries, shown],
     };
-    if (!result) return { ...cutShort, finishReason: "stop" };
+    if (!result) return { ...cutShort, finishReason: "stop", stoppedAt };
     const { action, transcript, maxTokens } = request;
     const { entry, fault, beganCall } = result;
     const inProse = action.prose && !action.json && !beganCall;

@@ -1,38 +1,59 @@
+import { LRUCache } from "lru-cache";
 import type { CurbEvent } from "../../core/events.js";
 import { spacedJson } from "../../core/json.js";
-import type { Sampling } from "../../core/sampling.js";
+import { clip } from "../../core/text.js";
 import type { Entry, Transcript } from "../../core/transcript.js";
 import { type Model, type ModelInfo, type StepRequest, stepBudget } from "../../models/model.js";
+import type { Action } from "../../profiles/step-grammar.js";
 import { type Margins, promptLimit } from "../../thinking/plan.js";
-import type { Thinking } from "../../thinking/setting.js";
+import type { Budget, Thinking } from "../../thinking/setting.js";
 import type { Backend, Job } from "../backend.js";
-import { type MeasuredPrompt, measurePrompt, requireFit } from "../context-check.js";
+import { measurePrompt, requireFit } from "../context-check.js";
 import { Conversations, historyKeys, keyAfter } from "../conversations.js";
 import { toHistory } from "../history.js";
-import type { ChatRequest } from "../request.js";
-import { requestedThinking } from "../requested-thinking.js";
+import type { ServeRequest } from "../request.js";
 import { thoughtRelay } from "../thought-relay.js";
 import { answer } from "./answer.js";
+import { Lanes, type Visit } from "./lanes.js";
 import { requestedAction } from "./requested-action.js";
-import { SchemaCache } from "./schemas.js";
+import { SchemaCache, type Schemas } from "./schemas.js";
 
 /** The memory is weighed in tokens. Each answer counts with its whole prompt, and as no less than the floor. */
 const REMEMBERED_TOKENS = 2_000_000;
 const LEAST_TOKENS = 8000;
 const ANSWER_TOKENS = 48;
+const SUMMARY_TOKENS = 2048;
 /** Leaving out fewer tokens of thought is not worth reading the history again. */
 const MIN_FREED_TOKENS = 256;
+/** A shorter history is read again sooner than a step ends. */
+const LONG_HISTORY_TOKENS = 2000;
 
 export interface ModelSettings extends Margins {
   readonly thinking?: Thinking;
+  /** Lowers the engine's own limit on conversations that run at once. */
+  readonly parallel?: number;
+}
+
+interface Prompt {
+  readonly transcript: Transcript;
+  readonly tokens: number;
+}
+
+interface Plan extends Prompt {
+  readonly schemas: Schemas;
+  readonly action: Action;
+  readonly thinking: Budget | undefined;
+  readonly visit: Visit;
 }
 
 /** Serves the model: one step for each request, with the client's own tools. Nothing runs on this machine. */
 export class ModelBackend implements Backend {
   readonly info: ModelInfo;
+  readonly #lanes: Lanes;
   readonly #schemas = new SchemaCache();
   /** With thoughts and sampled ids, so that the next prompt starts with the tokens that the engine holds. */
   readonly #conversations = new Conversations<readonly Entry[]>(REMEMBERED_TOKENS);
+  readonly #reportedTypes = new LRUCache<string, true>({ max: 100 });
   // Frozen, or midnight would change the head of every prompt. Swedish dates are YYYY-MM-DD.
   readonly #date = new Date().toLocaleDateString("sv");
 
@@ -42,74 +63,101 @@ export class ModelBackend implements Backend {
     private readonly show: (event: CurbEvent) => void,
   ) {
     this.info = model.info;
+    this.#lanes = new Lanes(model, settings.parallel ?? Infinity, (message) => this.#warn(message));
   }
 
-  async prepare(request: ChatRequest, signal: AbortSignal): Promise<Job> {
+  get capacity(): number {
+    return this.#lanes.capacity;
+  }
+
+  async count(request: ServeRequest, signal: AbortSignal): Promise<number> {
+    return (await this.#plan(request, signal)).tokens;
+  }
+
+  async prepare(request: ServeRequest, signal: AbortSignal): Promise<Job> {
+    this.#reportLeftOut(request);
+    const { transcript, tokens, schemas, action, thinking, visit } = await this.#plan(request, signal);
+    requireFit(tokens, this.#answerRoom(request), this.info.contextSize);
+    const { sampling, seed, maxTokens, stops } = request;
+    return {
+      promptTokens: tokens,
+      run: (emit, signal) =>
+        this.#lanes.run(visit, signal, async (model) => {
+          const step: StepRequest = { step: 1, transcript, action, thinking, sampling, seed, maxTokens, signal };
+          const relayThought = thoughtRelay(emit);
+          const show = (event: CurbEvent): void => {
+            this.show(event);
+            relayThought(event);
+          };
+          const ending = await answer(model, { step, schemas, stops }, { emit, show });
+          const last = ending.steps.at(-1);
+          const key = keyAfter(visit.keys.at(-1) as string, ending.content, ending.calls, request.tools);
+          const weight = Math.max(LEAST_TOKENS, last ? last.promptTokens + last.completionTokens : 0);
+          this.#conversations.remember(key, ending.entries, weight);
+          return ending;
+        }),
+    };
+  }
+
+  close(): Promise<void> {
+    return this.#lanes.close();
+  }
+
+  async #plan(request: ServeRequest, signal: AbortSignal): Promise<Plan> {
+    const { contextSize } = this.info;
     const history = toHistory(request.messages);
-    const thinking = stepBudget(this.info, requestedThinking(request) ?? this.settings.thinking, history.entries);
+    const thinking = stepBudget(this.info, request.thinking(this.settings.thinking, contextSize), history.entries);
     const schemas = this.#schemas.for(request);
-    const action = requestedAction(request, schemas);
+    const action = requestedAction(request.choice, schemas);
     const keys = historyKeys(request, history);
     const { state: known = [], covered = 0 } = this.#conversations.recall(keys) ?? {};
     // At the end, where a change of format leaves the cache alone.
     const format = action.json && formatNotice(spacedJson(action.json), action.tools.length > 0);
-    const transcriptOf = (entries: readonly Entry[]): Transcript => ({
-      preamble: { system: history.system, tools: schemas.tools, date: this.#date },
-      entries: format ? [...entries, format] : entries,
-    });
-    const prompt = await this.#withRoom(
-      transcriptOf([...known, ...history.entries.slice(covered)]),
-      transcriptOf(history.entries),
-      promptLimit({ ...this.settings, thinking }, this.info.contextSize),
-      signal,
-    );
-    requireFit(prompt, ANSWER_TOKENS, this.info.contextSize);
+    const measured = async (entries: readonly Entry[]): Promise<Prompt> => {
+      const preamble = { system: history.system, tools: schemas.listed, date: this.#date };
+      const transcript = { preamble, entries: format ? [...entries, format] : entries };
+      return { transcript, tokens: await measurePrompt(this.model, transcript, signal) };
+    };
 
-    const step: StepRequest = {
-      step: 1,
-      transcript: prompt.transcript,
-      action,
-      thinking,
-      sampling: requestedSampling(request),
-      seed: request.seed,
-      maxTokens: request.max_completion_tokens ?? request.max_tokens,
-      signal,
+    const roomyLimit = promptLimit({ ...this.settings, thinking }, contextSize);
+    const limit = Math.min(roomyLimit, contextSize - this.#answerRoom(request));
+    let prompt = await measured([...known, ...history.entries.slice(covered)]);
+    if (prompt.tokens > limit) {
+      // Thoughts that the server put back give way once they crowd the answer: the client has no way to remove them.
+      const asSent = await measured(history.entries);
+      if (prompt.tokens - asSent.tokens >= MIN_FREED_TOKENS) prompt = asSent;
+    }
+    // What follows the last answer may be a side request's own, such as a question that the main one never asks.
+    const answered = history.entries.findLastIndex(({ role }) => role === "assistant") + 1;
+    const visit = {
+      keys,
+      anchor: keys[answered || history.entries.length] as string,
+      tokens: prompt.tokens,
+      contextSize: Math.min(contextSize, prompt.tokens + contextSize - limit),
+      waitsForOwn: covered > 0 && prompt.tokens >= LONG_HISTORY_TOKENS,
     };
-    return async (emit) => {
-      const relayThought = thoughtRelay(emit);
-      const show = (event: CurbEvent): void => {
-        this.show(event);
-        relayThought(event);
-      };
-      const ending = await answer(this.model, { step, schemas, stops: request.stop ?? [] }, { emit, show });
-      const last = ending.steps.at(-1);
-      const key = keyAfter(keys.at(-1) as string, ending.content, ending.calls);
-      const weight = Math.max(LEAST_TOKENS, last ? last.promptTokens + last.completionTokens : 0);
-      this.#conversations.remember(key, ending.entries, weight);
-      return ending;
-    };
+    return { ...prompt, schemas, action, thinking, visit };
   }
 
-  /** Thoughts that the server put back give way once they crowd the answer: the client has no way to remove them. */
-  async #withRoom(
-    remembered: Transcript,
-    sent: Transcript,
-    limit: number,
-    signal: AbortSignal,
-  ): Promise<MeasuredPrompt> {
-    const withThoughts = await measurePrompt(this.model, remembered, signal);
-    if (withThoughts.tokens <= limit) return withThoughts;
-    const asSent = await measurePrompt(this.model, sent, signal);
-    return withThoughts.tokens - asSent.tokens >= MIN_FREED_TOKENS ? asSent : withThoughts;
+  #answerRoom({ compacts, maxTokens = Infinity }: ServeRequest): number {
+    const forSummary = compacts ? Math.min(maxTokens, SUMMARY_TOKENS, Math.floor(this.info.contextSize / 8)) : 0;
+    return Math.max(ANSWER_TOKENS, forSummary);
+  }
+
+  #reportLeftOut({ leftOut }: ServeRequest): void {
+    for (const type of leftOut.map((whole) => clip(whole, 64))) {
+      if (!this.#reportedTypes.get(type))
+        this.#warn(`Tools of the type ${JSON.stringify(type)} are left out: only their vendor can run them.`);
+      this.#reportedTypes.set(type, true);
+    }
+  }
+
+  #warn(message: string): void {
+    this.show({ type: "notice", level: "warning", message });
   }
 }
 
 function formatNotice(schema: string, mayCall: boolean): Entry {
   const lead = mayCall ? "Once you need no more calls, answer" : "Answer";
   return { role: "notice", text: `${lead} with JSON alone, in this schema: ${schema}` };
-}
-
-function requestedSampling({ temperature, top_p, top_k, min_p, presence_penalty }: ChatRequest): Partial<Sampling> {
-  const all = { temperature, topP: top_p, topK: top_k, minP: min_p, presencePenalty: presence_penalty };
-  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }

@@ -2,25 +2,22 @@ import type { ToolSpec } from "../../core/calls.js";
 import { clip } from "../../core/text.js";
 import type { Action } from "../../profiles/step-grammar.js";
 import { invalid } from "../errors.js";
-import type { ChatRequest } from "../request.js";
+import type { ToolChoice } from "../request.js";
 import type { Schemas } from "./schemas.js";
 
 /** The choice narrows the grammar alone. The prompt lists every tool, so its cache outlasts a change of choice. */
-export function requestedAction(request: ChatRequest, { tools, json }: Schemas): Action {
-  const { tool_choice: choice = "auto", parallel_tool_calls: parallel = true } = request;
-  const allow = (allowed: readonly ToolSpec[], required: boolean, several: boolean = parallel): Action => {
-    if (required && allowed.length === 0) {
-      throw invalid("tool_choice", 'tool_choice requires a call, but no tool is offered: add one to "tools".');
-    }
-    return { tools: allowed, prose: !required, json: required ? undefined : json, maxCalls: several ? undefined : 1 };
-  };
-  const find = ({ function: { name } }: { function: { name: string } }): ToolSpec => {
+export function requestedAction({ names, required, parallel }: ToolChoice, { tools, json }: Schemas): Action {
+  const find = (name: string): ToolSpec => {
     const tool = tools.find((known) => known.name === name);
     if (tool) return tool;
-    throw invalid("tool_choice", `tool_choice names ${JSON.stringify(clip(name, 64))}: add that to "tools".`);
+    throw invalid(
+      "tool_choice",
+      `tool_choice names ${JSON.stringify(clip(name, 64))}, which is not among the tools that curb can offer.`,
+    );
   };
-
-  if (typeof choice === "string") return allow(choice === "none" ? [] : tools, choice === "required");
-  if (choice.type === "function") return allow([find(choice)], true, false);
-  return allow([...new Set(choice.allowed_tools.tools.map(find))], choice.allowed_tools.mode === "required");
+  const allowed = names ? [...new Set(names)].map(find) : tools;
+  if (required && allowed.length === 0) {
+    throw invalid("tool_choice", 'tool_choice requires a call, but no tool is offered: add one to "tools".');
+  }
+  return { tools: allowed, prose: !required, json: required ? undefined : json, maxCalls: parallel ? undefined : 1 };
 }

@@ -4,25 +4,26 @@ import { withoutStartOf } from "../../profiles/peek-action.js";
 export class StopStrings {
   /** All that was let through. */
   text = "";
-  stopped = false;
+  stoppedAt: string | undefined;
   #held = "";
 
   constructor(private readonly stops: readonly string[]) {}
 
   /** Returns the text that is now sure to come before any stop string. */
   push(delta: string): string {
-    if (this.stopped) return "";
+    if (this.stoppedAt) return "";
     const held = this.#held + delta;
     this.#held = held;
-    const found = this.stops.map((stop) => held.indexOf(stop)).filter((at) => at >= 0);
-    this.stopped = found.length > 0;
-    const ends = this.stopped ? found : this.stops.map((stop) => withoutStartOf(stop, held).length);
-    return this.#release(Math.min(held.length, ...ends));
+    [this.stoppedAt] = this.stops
+      .filter((stop) => held.includes(stop))
+      .sort((a, b) => held.indexOf(a) - held.indexOf(b));
+    if (this.stoppedAt) return this.#release(held.indexOf(this.stoppedAt));
+    return this.#release(Math.min(held.length, ...this.stops.map((stop) => withoutStartOf(stop, held).length)));
   }
 
   /** Returns what was held back. */
   finish(): string {
-    return this.stopped ? "" : this.#release(this.#held.length);
+    return this.stoppedAt ? "" : this.#release(this.#held.length);
   }
 
   #release(length: number): string {

@@ -1,11 +1,11 @@
 import type { CurbEvent } from "../../core/events.js";
 import type { Model, StepRequest, StepResult } from "../../models/model.js";
-import type { Part, Tokens } from "../backend.js";
+import type { Emit, Tokens } from "../backend.js";
 import { ApiError } from "../errors.js";
 import { StopStrings } from "./stop-strings.js";
 
 export interface Outlets {
-  readonly emit: (part: Part) => void;
+  readonly emit: Emit;
   /** Gets every event. */
   readonly show: (event: CurbEvent) => void;
 }
@@ -13,6 +13,7 @@ export interface Outlets {
 export interface StreamedStep {
   /** Absent when a stop string ended the step. */
   readonly result?: StepResult;
+  readonly stoppedAt?: string;
   readonly tokens: Tokens;
   /** The prose that the client got. */
   readonly sent: string;
@@ -45,10 +46,10 @@ export async function streamStep(
       counted.completionTokens = counted.reasoningTokens + event.tokens;
     } else if (event.type === "prose_delta" && !request.action.json) {
       send(prose.push(event.text));
-      if (prose.stopped) break;
+      if (prose.stoppedAt) break;
     }
   }
   if (result) show({ type: "llm_completion", step: request.step, ...result.usage });
   send(prose.finish());
-  return { result, tokens: result?.usage ?? counted, sent: prose.text };
+  return { result, tokens: result?.usage ?? counted, sent: prose.text, stoppedAt: prose.stoppedAt };
 }

@@ -1,17 +1,13 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
-import { openTestEngine } from "../support/engines.js";
+import { expect, test } from "vitest";
 import { callText } from "../support/scripted.js";
-import { serveEngine, user, WEATHER } from "./support.js";
-
-const engine = await openTestEngine("local", "qwen3", { contextSize: 8192 });
-afterAll(() => engine.dispose());
+import { gatedEngine, serveEngine, serveScripts, user, WEATHER } from "./support.js";
 
 const reply = (text) => callText("reply", { text });
 const NOTE_AND_READ = reply("Reading it.") + callText("read", { path: "a.txt" });
 const serving = (scripts, settings) =>
-  serveEngine(engine, { agent: true, files: { "a.txt": "seven" }, scripts, settings });
+  serveScripts(scripts, { agent: true, contextSize: 16_384, files: { "a.txt": "seven" }, settings });
 const following = (answer, text) => [user("Hi."), { role: "assistant", content: answer }, user(text)];
 
 test("a progress note is never content, and reaches only clients that opt in", async () => {
@@ -59,13 +55,30 @@ test("a forced reply, a failed turn and a refused request are told apart", async
   await expect(ask({}, { maxRetries: 2 })).rejects.toMatchObject({ status: 502, code: "turn_failed" });
   await expect(ask({ tools: [WEATHER] })).rejects.toMatchObject({ status: 400, param: "tools" });
   await expect(ask({ messages: [user(" ")] })).rejects.toMatchObject({ status: 400, param: "messages" });
-  await expect(ask({ messages: [user("§".repeat(5000))] })).rejects.toMatchObject({ code: "context_length_exceeded" });
+  await expect(ask({ messages: [user("§".repeat(20_000))] })).rejects.toMatchObject({
+    code: "context_length_exceeded",
+  });
 });
 
-test("a disconnect interrupts the turn", async () => {
-  const { ask, inFlight, events } = await serving([null]);
-  const chunks = await ask({ stream: true, thinking_budget_tokens: "unbounded" });
-  for await (const { choices } of chunks) if (choices[0].delta.reasoning_content) break;
-  await expect.poll(inFlight, { timeout: 20_000 }).toBe(0);
-  expect(events.at(-1)).toMatchObject({ type: "turn_finished", reason: "interrupted" });
+test("turns run one at a time, and a disconnect interrupts one", async () => {
+  const { engine, started, open } = gatedEngine(4);
+  const { ask, inFlight, events } = await serveEngine(engine, { agent: true, settings: { actionRule: "always-free" } });
+  const first = await ask({ stream: true });
+  const second = ask({ messages: [user("<<Next.>>")] });
+  await expect.poll(async () => [await inFlight(), started.length], { timeout: 20_000 }).toEqual([2, 1]);
+  first.controller.abort();
+  await expect.poll(() => started.length, { timeout: 20_000 }).toBe(2);
+  expect(events.filter(({ type }) => type === "turn_finished")).toMatchObject([{ reason: "interrupted" }]);
+  open();
+  expect((await second).choices[0].message.content).toBe("Next.");
+});
+
+test("the other routes serve the loop too", async () => {
+  const { anthropic, client } = await serving([NOTE_AND_READ, "Seven.", reply("Eight.")]);
+  const first = await anthropic.messages.create({ model: "any", max_tokens: 99, messages: [user("Hi.")] });
+  expect(first).toMatchObject({ content: [{ type: "text", text: "Seven." }], stop_reason: "end_turn" });
+  expect(await client.responses.create({ input: "Add one." })).toMatchObject({
+    output_text: "Eight.",
+    status: "completed",
+  });
 });
