@@ -15,6 +15,8 @@ export interface Setup {
   readonly emit: (event: SetupEvent) => void;
   readonly signal?: AbortSignal;
   readonly env?: NodeJS.ProcessEnv;
+  /** Whether forks will serve other conversations, and not subagents. */
+  readonly peers?: boolean;
 }
 
 /** The path of the configured GGUF, downloaded and converted if need be. */
@@ -33,7 +35,8 @@ export function findWeights(config: Config, { emit, signal, env = process.env }:
 export async function openEngine(config: Config, setup: Setup): Promise<TokenEngine> {
   const { emit, signal, env = process.env } = setup;
   const { server, apiKey, model, context: contextSize, threads, gpu, gpuLayers, kvCache, flashAttention } = config;
-  if (server !== undefined) return openServerEngine({ url: server, apiKey, model, contextSize, signal, emit });
+  if (server !== undefined)
+    return openServerEngine({ url: server, apiKey, model, contextSize, signal, emit, peers: setup.peers });
   const modelPath = await findWeights(config, setup);
   const placement = { threads, gpu, gpuLayers, kvCache, flashAttention };
   return openLocalEngine({ modelPath, contextSize, ...placement, stateCacheDir: statePaths(env).states, signal, emit });

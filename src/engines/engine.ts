@@ -59,7 +59,8 @@ export interface TokenEngine {
   generate(request: GenerateRequest): AsyncIterable<GenerationEvent>;
   /**
    * The same model with a cache of its own, for a subagent; its context may be smaller. Waits until a lane is free,
-   * and the fork's `dispose` frees that lane alone. Forks never fork, and the parent stays idle while they run.
+   * and the fork's `dispose` frees that lane alone. Forks never fork. The parent stays idle while they run, unless
+   * `info.parallel` allows more. A fork's own `info.parallel` is the figure once memory has been counted.
    */
   fork(signal: AbortSignal): Promise<TokenEngine>;
   dispose(): Promise<void>;

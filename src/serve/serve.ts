@@ -32,7 +32,7 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
   const listener = await listen({ ...options, token, warn });
   let model: Model | undefined;
   try {
-    model = await openModel(start.config, { emit: show, signal });
+    model = await openModel(start.config, { emit: show, signal, peers: !agent && parallel !== 1 });
     listener.serve(
       agent ? new AgentBackend(model, start, show) : new ModelBackend(model, { ...start.config, parallel }, show),
     );

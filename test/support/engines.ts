@@ -13,6 +13,7 @@ export interface TestEngineOptions extends ThinkerOptions {
   readonly contextSize?: number;
   /** The server's slots, each with a context of its own. 1 by default; "auto" is four that share one. */
   readonly slots?: number | "auto";
+  readonly peers?: boolean;
   /** For the local engine. */
   readonly stateCacheDir?: string;
   readonly emit?: (event: NoticeEvent) => void;
@@ -29,10 +30,12 @@ export async function openTestEngine(
   if (kind === "local") return openLocalEngine({ modelPath, contextSize, stateCacheDir, threads: 1, gpu: "off", emit });
 
   const server = await startLlamaServer({ modelPath, contextSize, slots });
-  const engine = await openServerEngine({ url: server.url, contextSize, emit }).catch(async (error: unknown) => {
-    await server.stop();
-    throw error;
-  });
+  const engine = await openServerEngine({ url: server.url, contextSize, emit, peers: options.peers }).catch(
+    async (error: unknown) => {
+      await server.stop();
+      throw error;
+    },
+  );
   return {
     info: engine.info,
     tokenize: (text, special) => engine.tokenize(text, special),

@@ -64,7 +64,18 @@ async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promis
     // Scripts read the address from the one line of stdout.
     if (!agent) process.stderr.write(clientSetups({ url, contextSize, hasToken }));
   };
-  const options = { port, host, maxWaiting, origins, agent, yes, sandbox, parallel, sources: sourcesFrom(flags), onReady };
+  const options = {
+    port,
+    host,
+    maxWaiting,
+    origins,
+    agent,
+    yes,
+    sandbox,
+    parallel,
+    sources: sourcesFrom(flags),
+    onReady,
+  };
   await serve({ ...options, show: (event) => view.show(event) }, signal).finally(() => view.end());
 }
 

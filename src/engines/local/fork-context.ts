@@ -7,7 +7,7 @@ import { Rounds } from "./rounds.js";
 import { PrefixCache, WidePrefixCache } from "./state/prefix-cache.js";
 import type { StateStore } from "./state/state-folder.js";
 
-const MAX_SEQUENCES = 3;
+export const MAX_SEQUENCES = 3;
 /** Fewer forks at once are better than forks with less room than this. */
 const MIN_CONTEXT = 8192;
 
@@ -16,6 +16,8 @@ export type Generate = (request: GenerateRequest) => AsyncIterable<GenerationEve
 /** The room that forks run in. */
 export interface ForkLanes {
   readonly contextSize: number;
+  /** The lanes that can run at once, the parent's included. */
+  readonly parallel: number;
   /** The lanes that no fork holds. The one given back last comes first, since its cache is the freshest. */
   readonly free: Generate[];
   /** One for each lane. */
@@ -43,6 +45,7 @@ export async function openForkContext(
   );
   return {
     contextSize,
+    parallel: generators.length + 1,
     free: generators,
     turns: new Semaphore(generators.length),
     async close() {

@@ -19,11 +19,11 @@ export class Forks {
     this.users++;
     try {
       this.opening ??= this.closing.then(this.open);
-      const { free, turns, contextSize } = await unlessAborted(this.opening, signal);
+      const { free, turns, contextSize, parallel } = await unlessAborted(this.opening, signal);
       const endTurn = await takeTurn(turns, signal);
       const generate = free.shift() as Generate;
       return forkOf({
-        info: { ...this.parent.info, contextSize },
+        info: { ...this.parent.info, contextSize, parallel },
         tokenize: (text, special) => this.parent.tokenize(text, special),
         generate,
         dispose: async () => {

@@ -75,7 +75,13 @@ export class LocalEngine implements TokenEngine {
   private lend(): ForkLanes {
     const afterSaving: Around = (work) => this.save("lending").then(work);
     const generate: Generate = (request) => this.lane.generate(request, afterSaving);
-    return { contextSize: this.info.contextSize, free: [generate], turns: new Semaphore(1), close: async () => {} };
+    return {
+      contextSize: this.info.contextSize,
+      parallel: 1,
+      free: [generate],
+      turns: new Semaphore(1),
+      close: async () => {},
+    };
   }
 
   private async saveInTurn(): Promise<void> {

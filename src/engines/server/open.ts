@@ -15,10 +15,12 @@ export function openServerEngine(options: ServerOptions): Promise<TokenEngine> {
     const wantsBos =
       bosToken && (usesBos(chatTemplate) || (await new Vocabulary(client).prepends(bosToken, options.signal)));
     const bosText = wantsBos ? bosToken : undefined;
+    const parallel = options.peers ? facts.slotCount : 1;
     return new ServerEngine(
-      { kind: "server", model, backend, contextSize, parameters, chatTemplate, bosText },
+      { kind: "server", model, backend, contextSize, parameters, chatTemplate, bosText, parallel },
       client,
       facts,
+      parallel > 1,
     );
   });
 }

@@ -8,9 +8,13 @@ import type { ServerClient } from "./client.js";
 import { ONE_LETTER } from "./completion.js";
 import { SharedPoolFullError } from "./failures.js";
 import { streamGeneration } from "./generation.js";
+import { Peers } from "./peers.js";
 import type { ServerFacts } from "./props.js";
-import { type Seat, Slots } from "./slots.js";
+import type { Seat } from "./seat.js";
+import { Slots } from "./slots.js";
 import { Vocabulary } from "./vocabulary.js";
+
+const PEER_TURNS_MS = 600_000;
 
 /** llama-server's /completion. */
 export class ServerEngine implements TokenEngine {
@@ -25,9 +29,10 @@ export class ServerEngine implements TokenEngine {
     readonly info: EngineInfo,
     private readonly client: ServerClient,
     private readonly facts: ServerFacts,
+    private readonly hasPeers: boolean,
   ) {
     this.vocabulary = new Vocabulary(client);
-    this.slots = new Slots(client, facts.slotCount);
+    this.slots = new Slots(client, facts.slotCount, hasPeers ? new Peers(client) : undefined);
     this.lanes = new Semaphore(Math.max(1, facts.slotCount - 1));
   }
 
@@ -36,7 +41,8 @@ export class ServerEngine implements TokenEngine {
   }
 
   generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
-    return this.generateAt(this.slots.parent, request);
+    const { parent } = this.slots;
+    return this.hasPeers ? this.generateInPool(parent, request) : this.generateAt(parent, request);
   }
 
   async fork(signal: AbortSignal): Promise<TokenEngine> {
@@ -46,7 +52,7 @@ export class ServerEngine implements TokenEngine {
     return forkOf({
       info: this.info,
       tokenize: (text, special, signal) => this.tokenize(text, special, signal),
-      generate: (request) => this.generateInFork(seat, request),
+      generate: (request) => this.generateInPool(seat, request),
       dispose: async () => {
         this.slots.forks.delete(seat);
         if (this.slots.forks.size === 0) this.turns = undefined;
@@ -59,16 +65,26 @@ export class ServerEngine implements TokenEngine {
     return this.client.close();
   }
 
-  private async *generateInFork(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {
+  private async *generateInPool(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {
     const endTurn = this.turns && (await takeTurn(this.turns, request.signal));
     try {
       yield* this.generateAt(seat, request);
     } catch (error) {
-      if (error instanceof SharedPoolFullError) this.turns ??= new Mutex();
+      if (error instanceof SharedPoolFullError) this.takeTurns();
       throw error;
     } finally {
       endTurn?.();
     }
+  }
+
+  private takeTurns(): void {
+    if (this.turns) return;
+    this.turns = new Mutex();
+    // Peers never end, so they try running together again after a while.
+    if (this.hasPeers)
+      setTimeout(() => {
+        this.turns = undefined;
+      }, PEER_TURNS_MS).unref();
   }
 
   private async *generateAt(seat: Seat, request: GenerateRequest): AsyncGenerator<GenerationEvent> {

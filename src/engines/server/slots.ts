@@ -2,20 +2,8 @@ import { z } from "zod";
 import type { GenerateRequest } from "../engine.js";
 import { commonPrefixLength } from "../request.js";
 import type { ServerClient } from "./client.js";
-import { ONE_LETTER } from "./completion.js";
-
-/** The default of the server's --slot-prompt-similarity: a slot is alike if it holds more of a prompt than this. */
-const ALIKE_SHARE = 0.1;
-
-/** What is known of one conversation's place on the server. */
-export interface Seat {
-  slot?: number;
-  prompt?: readonly number[];
-  /** That prompt and the output that came of it. */
-  held?: number[];
-  /** The token limit of its last request, if that was left before its end. The server may not have noticed yet. */
-  abandoned?: number;
-}
+import type { Peers } from "./peers.js";
+import { ALIKE_SHARE, leaveInSlot, type Seat } from "./seat.js";
 
 const SlotStates = z.array(
   z.object({ id: z.number(), is_processing: z.boolean(), params: z.object({ n_predict: z.number() }).optional() }),
@@ -38,16 +26,24 @@ export class Slots {
   constructor(
     private readonly client: ServerClient,
     private readonly count: number,
+    /** Steers instead, where the forks are no subagents. */
+    private readonly peers?: Peers,
   ) {}
 
   /** Readies the server for a seat's request. Returns the slot to pin it to, if any. */
   async claim(seat: Seat, request: GenerateRequest): Promise<number | undefined> {
-    const steered = seat === this.parent ? await this.claimForParent(request) : await this.claimForFork(seat, request);
+    const steered = await this.steer(seat, request);
     const pin = (await this.stillBusy(seat, request.signal)) ?? steered;
     seat.slot = pin ?? seat.slot;
     seat.prompt = request.prompt;
     this.lastSender = seat;
     return pin;
+  }
+
+  private steer(seat: Seat, request: GenerateRequest): Promise<number | undefined> {
+    const others = [this.parent, ...this.forks].filter((other) => other !== seat);
+    if (this.peers) return this.peers.slotFor(seat, others, request, this.lastSender === seat);
+    return seat === this.parent ? this.claimForParent(request) : this.claimForFork(seat, request);
   }
 
   /** The slot that is still at work on the seat's abandoned request. Only a stream's last event names its slot. */
@@ -66,7 +62,7 @@ export class Slots {
   private async claimForParent({ prompt, signal }: GenerateRequest): Promise<undefined> {
     if (this.haveForksRun && this.parent.prompt) {
       // A fork's slot starts like the parent, and would be taken for a match. The last slot is the least used.
-      await this.leaveInSlot([prompt[0] === 0 ? 1 : 0], this.forkSlots().at(-1) ?? 0, signal);
+      await leaveInSlot(this.client, [prompt[0] === 0 ? 1 : 0], this.forkSlots().at(-1) ?? 0, signal);
     }
     this.haveForksRun = false;
   }
@@ -92,16 +88,11 @@ export class Slots {
     const held = this.parent.prompt ?? [];
     const underHalf = Math.ceil(held.length / 2) - 1;
     if (underHalf > 0 && commonPrefixLength(held, prompt) > underHalf) {
-      await this.leaveInSlot(held.slice(0, underHalf), undefined, signal);
+      await leaveInSlot(this.client, held.slice(0, underHalf), undefined, signal);
     }
   }
 
   private forkSlots(): number[] {
     return Array.from({ length: this.count }, (_, slot) => slot).filter((slot) => slot !== this.parent.slot);
-  }
-
-  private async leaveInSlot(prompt: readonly number[], slot: number | undefined, signal?: AbortSignal): Promise<void> {
-    const body = { prompt, id_slot: slot, cache_prompt: true, n_predict: 1, grammar: ONE_LETTER };
-    await this.client.call({ path: "/completion", body, answer: z.object({}), signal });
   }
 }

@@ -6,7 +6,7 @@ import type { ChatSettings } from "./chat-model.js";
 export interface ChatModelOptions extends ServerOptions, ChatSettings {}
 
 export function openChatModel(options: ChatModelOptions): Promise<Model> {
-  return connect(options, async (client, { model, backend, contextSize, parameters }) => {
+  return connect(options, async (client, { model, backend, contextSize, parameters, slotCount }) => {
     const [{ inspectTemplate }, { ChatModel }] = await Promise.all([
       import("./template.js"),
       import("./chat-model.js"),
@@ -22,6 +22,7 @@ export function openChatModel(options: ChatModelOptions): Promise<Model> {
       rawStrings: template.rawStrings,
       // No ids are sampled or replayed here.
       vocabulary: "chat",
+      parallel: slotCount,
       parameters,
       steersThought: false,
       ownsPrompt: false,

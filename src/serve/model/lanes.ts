@@ -11,6 +11,8 @@ export interface Visit {
   /** The key that every later request of this conversation will have. */
   readonly anchor: string;
   readonly tokens: number;
+  /** Whether its history holds an answer, which that of a side request rarely does. */
+  readonly isFollowUp: boolean;
   /** The least context that will do. */
   readonly contextSize: number;
   /** Whether reading the history again would take longer than waiting for the lane that holds it. */
@@ -20,7 +22,7 @@ export interface Visit {
 interface Lane {
   readonly model: Model;
   anchor?: string;
-  /** What it would cost to lose its cache, on top of what was last lost. That way an idle one gives way in the end. */
+  /** What it would cost to lose its cache, on top of what a follow-up last displaced. So idle ones give way in the end. */
   worth: number;
   /** Of the request that is using it. */
   user?: AbortSignal;
@@ -80,7 +82,7 @@ export class Lanes {
       }
       const lane = own ?? free.sort((a, b) => a.worth - b.worth)[0];
       if (hasRoom && lane) {
-        if (!own) this.#lastLost = Math.max(this.#lastLost, lane.worth);
+        if (!own && visit.isFollowUp) this.#lastLost = Math.max(this.#lastLost, lane.worth);
         return Object.assign(lane, { anchor: visit.anchor, worth: this.#lastLost + visit.tokens, user: signal });
       }
       await once(this.#changes, "freed", { signal });

@@ -133,6 +133,7 @@ export class ModelBackend implements Backend {
       keys,
       anchor: keys[answered || history.entries.length] as string,
       tokens: prompt.tokens,
+      isFollowUp: answered > 0,
       contextSize: Math.min(contextSize, prompt.tokens + contextSize - limit),
       waitsForOwn: covered > 0 && prompt.tokens >= LONG_HISTORY_TOKENS,
     };
