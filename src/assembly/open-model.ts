@@ -8,7 +8,7 @@ import { openChatModel } from "../models/chat/open.js";
 import { GrammarModel } from "../models/grammar-model.js";
 import type { Model } from "../models/model.js";
 import type { Profile } from "../profiles/profile.js";
-import { selectProfile } from "../profiles/select.js";
+import { NoProfileError, selectProfile } from "../profiles/select.js";
 import { resolveWeights } from "../weights/resolve.js";
 
 export interface Setup {
@@ -50,21 +50,44 @@ export async function findChatTemplate(config: Config, setup: Setup): Promise<st
   return engine.info.chatTemplate;
 }
 
-export function profileFor(config: Pick<Config, "profile" | "maxCalls">, template: string | undefined): Profile {
-  const profile = selectProfile(config.profile, template);
+/** With `setup`, it warns of a template that differs from the profile, and keeps what the template rendered. */
+export function profileFor(
+  config: Pick<Config, "profile" | "maxCalls">,
+  template: string | undefined,
+  setup?: Setup,
+): Profile {
+  const profile = selectProfile(config.profile, template, {
+    warn: (message) => setup?.emit({ type: "notice", level: "warning", message }),
+    cacheDir: setup && statePaths(setup.env ?? process.env).templates,
+  });
   return { ...profile, maxCalls: config.maxCalls ?? profile.maxCalls };
 }
 
-export async function openModel(config: Config, setup: Setup, engineFor = openEngine): Promise<Model> {
-  if (config.engine === "chat" && config.server !== undefined) {
-    const { emit, signal } = setup;
-    return openChatModel({ ...config, url: config.server, contextSize: config.context, emit, signal });
-  }
-  const engine = await engineFor(config, setup);
+/** Undefined where the chat engine runs the model: by choice, or because a server's template matches no profile. */
+export function profileOrChat(config: Config, template: string | undefined, setup: Setup): Profile | undefined {
+  if (config.engine === "chat") return undefined;
   try {
-    return await GrammarModel.create(engine, profileFor(config, engine.info.chatTemplate), config);
+    return profileFor(config, template, setup);
   } catch (error) {
-    await engine.dispose();
-    throw error;
+    if (!(error instanceof NoProfileError) || config.server === undefined) throw error;
+    const message = `${error.reason} curb falls back to the chat engine, where no grammar holds the thought or the calls. --engine chat hides this warning; --profile names a family instead.`;
+    setup.emit({ type: "notice", level: "warning", message });
+    return undefined;
   }
+}
+
+export async function openModel(config: Config, setup: Setup, engineFor = openEngine): Promise<Model> {
+  if (config.engine !== "chat") {
+    const engine = await engineFor(config, setup);
+    let model: Model | undefined;
+    try {
+      const profile = profileOrChat(config, engine.info.chatTemplate, setup);
+      model = profile && (await GrammarModel.create(engine, profile, config));
+    } finally {
+      if (!model) await engine.dispose();
+    }
+    if (model) return model;
+  }
+  const { emit, signal } = setup;
+  return openChatModel({ ...config, url: config.server as string, contextSize: config.context, emit, signal });
 }

@@ -19,7 +19,10 @@ export function withModelFlags(command: Command): Command {
     )
     .option("--server <url>", "use a llama-server; its key goes in CURB_API_KEY")
     .option("--engine <engine>", "local, server, or chat for a model with no profile")
-    .option("--profile <name>", "qwen-think, gemma-channel or plain (default: detected from the chat template)")
+    .option(
+      "--profile <name>",
+      "qwen-think, gemma-channel, glm, harmony, mistral or plain (default: detected from the chat template)",
+    )
     .option(
       "--thinking <value>",
       "tokens a step (64 to 32768), a time such as 20s or 2m, on, off, unbounded, low, medium, high, xhigh, auto or adaptive",

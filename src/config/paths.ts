@@ -19,6 +19,8 @@ export interface StatePaths {
   readonly models: string;
   /** Evaluated prompts. Deleting them costs only time. */
   readonly states: string;
+  /** What chat templates made of the probe conversations. The same holds for them. */
+  readonly templates: string;
   /** The folders that hold all these. */
   readonly folders: readonly string[];
 }
@@ -38,6 +40,7 @@ export function statePaths(env: NodeJS.ProcessEnv): StatePaths {
     blocked: join(data, "blocked"),
     models: join(cache, "models"),
     states: join(cache, "states"),
+    templates: join(cache, "templates"),
     folders: [...new Set([config, data, cache])],
   };
 }

@@ -1,6 +1,7 @@
 /** The right-hand side of a grammar rule, as data. */
 export type Expression =
   | { readonly kind: "literal"; readonly text: string }
+  | { readonly kind: "class"; readonly characters: string; readonly negated: boolean }
   | { readonly kind: "ref"; readonly name: string }
   | { readonly kind: "sequence"; readonly items: readonly Expression[] }
   | { readonly kind: "choice"; readonly options: readonly Expression[] }
@@ -14,6 +15,15 @@ export type Term = Expression | string;
 
 export function toExpression(term: Term): Expression {
   return typeof term === "string" ? { kind: "literal", text: term } : term;
+}
+
+/** One character that is among `characters`, or is not. */
+export function characterClass(characters: string, negated: boolean): Expression {
+  return { kind: "class", characters, negated };
+}
+
+export function anyBut(characters: string): Expression {
+  return characterClass(characters, true);
 }
 
 export function ref(name: string): Expression {

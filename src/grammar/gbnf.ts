@@ -6,6 +6,8 @@ export function toGbnf(expression: Expression): string {
   switch (expression.kind) {
     case "literal":
       return `"${expression.text.replace(/["\\\p{Cc}]/gu, escapeCharacter)}"`;
+    case "class":
+      return `[${expression.negated ? "^" : ""}${expression.characters.replace(/[-[\]\\^\p{Cc}]/gu, escapeCharacter)}]`;
     case "ref":
       return expression.name;
     case "sequence":
@@ -14,7 +16,7 @@ export function toGbnf(expression: Expression): string {
       return expression.options.map(toGbnf).join(" | ");
     case "repeat": {
       const { item, min, max } = expression;
-      const atomic = item.kind === "ref" || item.kind === "literal";
+      const atomic = item.kind === "ref" || item.kind === "class" || item.kind === "literal";
       return (atomic ? toGbnf(item) : `(${toGbnf(item)})`) + quantifier(min, max);
     }
   }

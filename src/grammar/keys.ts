@@ -1,14 +1,8 @@
-import { choice, type Expression, ref, repeat, sequence, type Term } from "./expressions.js";
+import { choice, type Expression, repeat, sequence, type Term } from "./expressions.js";
 import type { Rules } from "./rules.js";
 
 /** Matches one character of a key, but none of `excluded`, which are characters of plain keys. */
 export type KeyCharacter = (excluded: string) => Term;
-
-/** One character that is among `characters`, or is not. */
-export function characterClass(characters: string, negated: boolean): Expression {
-  const escaped = characters.replace(/[^\w$."<>]/g, (each) => `\\x${each.charCodeAt(0).toString(16).padStart(2, "0")}`);
-  return ref(`[${negated ? "^" : ""}${escaped}]`);
-}
 
 /** Every notation spells such a key as it is. */
 export function isPlainKey(key: string): boolean {

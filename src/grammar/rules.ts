@@ -3,16 +3,7 @@ import { type Expression, ref, type Term, toExpression } from "./expressions.js"
 import { toGbnf } from "./gbnf.js";
 
 /** A file in `grammars/`, without its extension. */
-export type GrammarFile =
-  | "scalars"
-  | "json-values"
-  | "xml-values"
-  | "gemma-values"
-  | "qwen-think"
-  | "gemma-channel"
-  | "hand-off"
-  | "summary"
-  | "code";
+export type GrammarFile = "scalars" | "json-values" | "gemma-values" | "hand-off" | "summary" | "code";
 
 /** Named rules, and the static files that they refer to. */
 export class Rules {

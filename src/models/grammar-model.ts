@@ -1,10 +1,11 @@
 import type { StepEvent } from "../core/events.js";
 import { forAttempt, type Sampling, stepSeed } from "../core/sampling.js";
+import { control } from "../core/segments.js";
 import type { PreludeVariant, Transcript } from "../core/transcript.js";
 import type { TokenEngine } from "../engines/engine.js";
 import { summaryGrammar } from "../grammar/summary.js";
-import type { Profile } from "../profiles/profile.js";
-import { profileId } from "../profiles/select.js";
+import { stepAfter } from "../profiles/framing.js";
+import { type Profile, profileId } from "../profiles/profile.js";
 import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
 import { DEFAULT_BUDGET } from "../thinking/setting.js";
 import { DecodeSpeed } from "./decode-speed.js";
@@ -54,7 +55,13 @@ export class GrammarModel implements Model {
 
   static async create(engine: TokenEngine, profile: Profile, options: GrammarModelOptions): Promise<GrammarModel> {
     const encoder = await PromptEncoder.create(engine, profile.markers, engine.info.bosText);
-    return new GrammarModel(engine, profile, encoder, options, `${profileId(profile)}:${await encoder.fingerprint()}`);
+    return new GrammarModel(
+      engine,
+      profile,
+      encoder,
+      options,
+      `${profile.formerId ?? profileId(profile)}:${await encoder.fingerprint()}`,
+    );
   }
 
   step(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
@@ -81,8 +88,9 @@ export class GrammarModel implements Model {
   async #summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
     const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled", signal);
     const request = { ...this.#sampler({ transcript }, "disabled"), sharedPrefix, maxTokens, signal };
+    const prompt = tokens.concat(await this.encoder.encode([control(this.profile.headers?.reply ?? "")], signal));
     let summary = "";
-    for await (const event of this.engine.generate({ ...request, prompt: tokens, grammar: summaryGrammar() })) {
+    for await (const event of this.engine.generate({ ...request, prompt, grammar: summaryGrammar() })) {
       if (event.type === "text") summary += event.text;
     }
     return summary;
@@ -91,7 +99,8 @@ export class GrammarModel implements Model {
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {
     const started = performance.now();
     const { plan, prompt } = await this.#prepare(request);
-    const { engine, profile, encoder } = this;
+    const { engine, encoder } = this;
+    const profile = stepAfter(this.profile, request.transcript.entries.at(-1));
     const sampler = this.#sampler(request, plan.variant);
     const parts = { engine, profile, encoder, handOff: this.options.handOff, speed: this.#speed, sampler };
     const { entry, usage, ...rest } = yield* new StepAttempt(parts, request, plan, prompt).run();

@@ -8,6 +8,7 @@ import { peekAction } from "../profiles/peek-action.js";
 import type { Profile } from "../profiles/profile.js";
 import type { Action } from "../profiles/step-grammar.js";
 import { type Split, ThoughtSplitter } from "../profiles/thought-splitter.js";
+import { Unframer } from "../profiles/unframer.js";
 import { bareCall, mayBeBareCall } from "./bare-call.js";
 import type { Fault } from "./model.js";
 
@@ -32,6 +33,7 @@ export class StepOutput {
   /** Tokens that the model sampled, which leaves out those that curb appended. */
   sampledTokens = 0;
   readonly #splitter: ThoughtSplitter;
+  readonly #unframer: Unframer | undefined;
   #text = "";
   #thought = "";
   #action = "";
@@ -45,6 +47,7 @@ export class StepOutput {
     private readonly takesBareCalls: boolean = false,
   ) {
     this.#splitter = new ThoughtSplitter(profile, prelude.variant);
+    this.#unframer = profile.headers && new Unframer(profile.headers, profile.calls.open);
   }
 
   get isThinking(): boolean {
@@ -77,6 +80,7 @@ export class StepOutput {
 
   /** Whether the last sentence is over, so that the grammar leaves only the hand-off and the close. */
   get isHandingOff(): boolean {
+    if (this.#splitter.isClosing) return true;
     if (!this.reachedBound || this.prelude.variant !== "bounded") return false;
     const past = this.#splitter.units - this.prelude.chars;
     return this.prelude.handOff === false || (past > 0 && SENTENCE_STOP.test([...this.#thought].slice(-past).join("")));
@@ -98,7 +102,7 @@ export class StepOutput {
     const split = this.#splitter.push(text);
     this.#append({ text, tokens });
     this.#thought += split.thought;
-    this.#action += split.action;
+    this.#action += this.#unframer?.push(split.action) ?? split.action;
     this.sampledTokens += tokens.length;
     if (split.thought || (this.isThinking && this.#thought)) this.thoughtTokens += tokens.length;
     else if (split.action) this.actionTokens += tokens.length;

@@ -1,22 +1,42 @@
 import { JSON_CALLS } from "./calls/json-calls.js";
 import { XML_CALLS } from "./calls/xml-calls.js";
-import { chatMlProfile } from "./chatml.js";
-import { jsonSystemTurn, xmlSystemTurn } from "./chatml-system.js";
-import type { Profile } from "./profile.js";
-import { NOT_THINKING } from "./qwen-think.js";
+import {
+  CHATML,
+  CHATML_FRAMING,
+  HAS_FUNCTIONS,
+  JSON_FORMAT,
+  MAY_CALL,
+  NOT_THINKING,
+  SHORT_FORMAT,
+  SIGNATURES,
+  systemTurn,
+  toolSection,
+  UNWRAPPED_TOOLS,
+  xmlFormat,
+} from "./chatml.js";
+import { defineFamily } from "./framing.js";
+import type { Frame, Profile } from "./profile.js";
 
-const NO_THOUGHT = { name: "plain", opening: () => "", sampling: () => NOT_THINKING };
+export const JSON_TOOLS: Frame = [`# Tools\n\n${MAY_CALL}\n\n${SIGNATURES}\n`, JSON_FORMAT];
+export const XML_TOOLS: Frame = [`# Tools\n\n${HAS_FUNCTIONS}\n\n`, xmlFormat()];
 
-export const PLAIN_JSON: Profile = chatMlProfile({
-  ...NO_THOUGHT,
+export const PLAIN_JSON: Profile = defineFamily({
+  ...CHATML,
+  name: "plain",
   dialect: "json",
+  head: ({ system, tools }) => systemTurn([system, toolSection(JSON_TOOLS, tools)]),
+  framing: CHATML_FRAMING,
   calls: JSON_CALLS,
-  systemTurn: jsonSystemTurn,
+  sampling: () => NOT_THINKING,
+  differences: [UNWRAPPED_TOOLS],
+  lendsCalls: true,
 });
 
-export const PLAIN_XML: Profile = chatMlProfile({
-  ...NO_THOUGHT,
+export const PLAIN_XML: Profile = defineFamily({
+  ...PLAIN_JSON,
   dialect: "xml",
+  head: ({ system, tools }) => systemTurn([toolSection(XML_TOOLS, tools), system.trim()]),
   calls: XML_CALLS,
-  systemTurn: xmlSystemTurn,
+  differences: [UNWRAPPED_TOOLS, ...SHORT_FORMAT],
+  lendsCalls: false,
 });

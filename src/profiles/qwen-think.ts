@@ -1,52 +1,77 @@
-import type { Sampling } from "../core/sampling.js";
-import { JSON_CALLS } from "./calls/json-calls.js";
-import { XML_CALLS } from "./calls/xml-calls.js";
-import { type ChatMlFamily, chatMlProfile } from "./chatml.js";
-import { jsonSystemTurn, smolLm3SystemTurn, xmlSystemTurn } from "./chatml-system.js";
-import type { Profile } from "./profile.js";
+import { control, type Segment, untrusted } from "../core/segments.js";
+import type { Preamble } from "../core/transcript.js";
+import {
+  CHATML,
+  CHATML_FRAMING,
+  JSON_FORMAT,
+  MAY_CALL,
+  NOT_THINKING,
+  SIGNATURES,
+  THINKING,
+  think,
+  toolSection,
+  turn,
+  UNWRAPPED_TOOLS,
+} from "./chatml.js";
+import { defineFamily, framed } from "./framing.js";
+import { PLAIN_JSON, PLAIN_XML } from "./plain.js";
+import type { Family, Profile } from "./profile.js";
 
-// Qwen suggests a presence penalty for chat without thought. It is left at 0: an edit must repeat a file's text.
-const THINKING: Sampling = { temperature: 0.6, topP: 0.95, topK: 20, minP: 0, presencePenalty: 0 };
-export const NOT_THINKING: Sampling = { ...THINKING, temperature: 0.7, topP: 0.8 };
-
-function qwenThink(gap: string, rest: Pick<ChatMlFamily, "dialect" | "calls" | "systemTurn" | "sampling">): Profile {
-  return chatMlProfile({
+/** What makes a ChatML family a reasoner. `gap` follows its thought. */
+export function qwenThink(gap: string): Pick<Family, "name" | "thought" | "framing" | "sampling"> {
+  return {
     name: "qwen-think",
-    thought: { rule: "think", open: "", close: "</think>", gap, closedByCall: true },
-    opening: (prelude) => (prelude === "disabled" ? `<think>\n\n</think>${gap}` : "<think>\n"),
-    ...rest,
-  });
+    thought: think(gap),
+    framing: { ...CHATML_FRAMING, openings: { thinking: "<think>\n", disabled: `<think>\n\n</think>${gap}` } },
+    sampling: (prelude) => (prelude === "disabled" ? NOT_THINKING : THINKING),
+  };
 }
 
-const qwenSampling: Profile["sampling"] = (prelude) => (prelude === "disabled" ? NOT_THINKING : THINKING);
-
-export const QWEN_JSON: Profile = qwenThink("\n\n", {
-  dialect: "json",
-  calls: JSON_CALLS,
-  systemTurn: jsonSystemTurn,
-  sampling: qwenSampling,
+export const QWEN_JSON: Profile = defineFamily({
+  ...PLAIN_JSON,
+  ...qwenThink("\n\n"),
+  // QwQ's marker has fewer line breaks.
+  differences: [UNWRAPPED_TOOLS, [/<think>\n<\/think>$/, "<think>\n\n</think>\n\n"]],
 });
 
-export const QWEN_XML: Profile = qwenThink("\n\n", {
-  dialect: "xml",
-  calls: XML_CALLS,
-  systemTurn: xmlSystemTurn,
-  sampling: qwenSampling,
-});
+export const QWEN_XML: Profile = defineFamily({ ...PLAIN_XML, ...qwenThink("\n\n") });
 
-const SMOLLM3_FORMAT = qwenThink("\n", {
+export const SMOLLM3: Profile = defineFamily({
+  ...PLAIN_JSON,
+  ...qwenThink("\n"),
   dialect: "smollm3",
-  calls: JSON_CALLS,
-  systemTurn: smolLm3SystemTurn,
+  head: smolLm3Head,
   // At its makers' 0.6 it often picks a tool at random.
   sampling: () => ({ ...THINKING, temperature: 0.2 }),
-});
-
-export const SMOLLM3: Profile = {
-  ...SMOLLM3_FORMAT,
   // Given more, it follows a read with a guessed edit and a placeholder write, whatever the prompt says.
   maxCalls: 1,
   // The token opens a call format for Python tools, which would end the turn as prose.
-  markers: [...SMOLLM3_FORMAT.markers, "<code>"],
-  banned: [...SMOLLM3_FORMAT.banned, "<code>"],
-};
+  markers: [...CHATML.markers, "<code>"],
+  banned: [...CHATML.banned, "<code>"],
+  differences: [
+    [/Today Date: .*\n/, ""],
+    [/\/no_think/, "/think"],
+    // Its template lists tools as Python does, shows no calls, and leaves results bare.
+    [/<tools>\n.*?<\/tools>/s, ""],
+    [/<tool_call>\n\{"name": ".*\n<\/tool_call>|<tool_response>\n|\n<\/tool_response>/g, ""],
+  ],
+});
+
+/** Says `/think` under `off` too, so that a change of budget changes no earlier token. */
+function smolLm3Head({ system, tools, date }: Preamble): Segment[] {
+  const today = new Date(date).toLocaleDateString("en-GB", {
+    day: "2-digit",
+    month: "long",
+    year: "numeric",
+    timeZone: "UTC",
+  });
+  return framed(
+    turn("system"),
+    control(`## Metadata\n\nKnowledge Cutoff Date: June 2025\nToday Date: ${today}\nReasoning Mode: /think\n\n`),
+    control("## Custom Instructions\n\n"),
+    // Its template never leaves these empty.
+    untrusted(system.trimEnd() || "You are a helpful assistant."),
+    control("\n\n"),
+    ...toolSection([`### Tools\n\n${MAY_CALL}\n${SIGNATURES}\n\n`, `${JSON_FORMAT}\n\n`], tools),
+  );
+}

@@ -12,6 +12,7 @@ export class ThoughtSplitter {
   readonly #open: string;
   readonly #close: string;
   readonly #closers: readonly string[];
+  readonly #without: readonly string[];
   /** Text that may yet turn out to be a marker. */
   #held = "";
   #units = 0;
@@ -20,6 +21,7 @@ export class ThoughtSplitter {
     this.#open = thought?.open ?? "";
     this.#close = thought?.close ?? "";
     this.#closers = thought?.closedByCall ? [this.#close, calls.open] : [this.#close];
+    this.#without = thought?.without ?? [];
     this.#phase = !thought || prelude === "disabled" ? "action" : this.#open ? "opening" : "thought";
   }
 
@@ -35,6 +37,11 @@ export class ThoughtSplitter {
   /** Whether the text so far ends in what may become a marker. */
   get isHolding(): boolean {
     return this.#held !== "";
+  }
+
+  /** Whether the thought is over, and the rest of a close of several markers is still to come. */
+  get isClosing(): boolean {
+    return this.#without.some((marker) => this.#held.startsWith(marker));
   }
 
   push(text: string): Split {
@@ -88,7 +95,7 @@ export class ThoughtSplitter {
   }
 
   #startsCloser(text: string): boolean {
-    return this.#closers.some((closer) => closer.startsWith(text));
+    return this.#close.startsWith(text) || this.#without.some((marker) => marker.startsWith(text));
   }
 
   #release(): string {

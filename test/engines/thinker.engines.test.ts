@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import type { TokenEngine } from "../../src/engines/engine.js";
 import { generateAll, openTestEngine, type TestEngineOptions } from "../support/engines.js";
 import type { ThinkerFamily } from "../support/thinker.js";
-import { FAMILIES } from "../support/thinker-families.js";
+import { FAMILIES, templateOf } from "../support/thinker-families.js";
 
 async function open(family: ThinkerFamily, options?: TestEngineOptions): Promise<TokenEngine> {
   const engine = await openTestEngine("local", family, options);
@@ -10,11 +10,14 @@ async function open(family: ThinkerFamily, options?: TestEngineOptions): Promise
   return engine;
 }
 
-it.each(Object.keys(FAMILIES) as ThinkerFamily[])("%s babbles in long words and writes no marker", async (family) => {
-  const { text, tokens } = await generateAll(await open(family), { maxTokens: 400 });
-  expect(text.length / tokens.length).toBeGreaterThan(4.5);
-  expect(text.replaceAll(FAMILIES[family].stringCloser, "")).toMatch(/^[a-z .]+$/);
-});
+it.each(["qwen3", "qwen35", "smollm3", "gemma4", "chatml", "unknown"] as const)(
+  "%s babbles in long words and writes no marker",
+  async (family) => {
+    const { text, tokens } = await generateAll(await open(family), { maxTokens: 400 });
+    expect(text.length / tokens.length).toBeGreaterThan(4.5);
+    expect(text.replaceAll(FAMILIES[family].stringCloser, "")).toMatch(/^[a-z .]+$/);
+  },
+);
 
 it.each([
   ["bytes", /^[a-z ."]{100}$/],
@@ -36,5 +39,5 @@ string ::= "\"" [^"]* "\""`;
 it.each(["qwen35", "chatml", "unknown"] as const)("has a %s template that llama-server accepts", async (family) => {
   const engine = await openTestEngine("server", family);
   onTestFinished(() => engine.dispose());
-  expect(engine.info.chatTemplate).toContain(`{# ${FAMILIES[family].telltales.join(" ")} #}`);
+  expect(engine.info.chatTemplate).toContain(templateOf(family).trim());
 });

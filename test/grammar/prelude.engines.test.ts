@@ -1,25 +1,20 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { GEMMA_CHANNEL } from "../../src/profiles/gemma-channel.js";
+import { HARMONY } from "../../src/profiles/harmony.js";
+import { MISTRAL_THINK } from "../../src/profiles/mistral.js";
 import { PLAIN_JSON } from "../../src/profiles/plain.js";
 import { QWEN_JSON } from "../../src/profiles/qwen-think.js";
 import { stepGrammar } from "../../src/profiles/step-grammar.js";
 import { ThoughtSplitter } from "../../src/profiles/thought-splitter.js";
 import { replySpec } from "../../src/tools/reply.js";
 import { judge } from "../support/judge.js";
+import { nearMisses } from "../support/near-misses.js";
 import { callText } from "../support/scripted.js";
 
 const CALLS = { tools: [replySpec], prose: false };
 const FREE = { tools: [replySpec], prose: true };
 const bounded = (chars, handOff = false) => ({ variant: "bounded", chars, handOff });
-
-/** Text that is dense in the beginnings and ends of these markers. */
-function nearMisses(markers) {
-  const parts = markers.flatMap((marker) =>
-    [...marker].flatMap((_, at) => [marker.slice(0, at + 1), marker.slice(at)]),
-  );
-  return fc.array(fc.constantFrom(...parts, "a", " ", "\n", "😀"), { maxLength: 6 }).map((each) => each.join(""));
-}
 
 describe.each([
   ["Qwen", QWEN_JSON, ["</think>", "<tool_call>"], ["</think>", "<tool_call>"]],
@@ -85,3 +80,23 @@ test("a model that does not reason gets no prelude", async () => {
   const reply = callText("reply", { text: "ok" });
   expect([reply, `Hm.</think>${reply}`].map(accepts)).toEqual([true, false]);
 });
+
+test.each([
+  ["Harmony", HARMONY],
+  ["Mistral", MISTRAL_THINK],
+])(
+  "%s: a thought holds no marker, also in its last sentence, and the splitter counts it as the grammar does",
+  async (_, profile) => {
+    const { open, close, without } = profile.thought;
+    const step = (thought) => `${open}${thought}${close}${callText("reply", { text: "ok" }, profile)}`;
+    const accepts = await judge(stepGrammar(profile, bounded(6), CALLS));
+    const agrees = (text) => {
+      const splitter = new ThoughtSplitter(profile, "bounded");
+      splitter.push(step(`${text}.`));
+      return accepts(step(`${text}.`)) === (splitter.units <= 6 && !without.some((marker) => text.includes(marker)));
+    };
+    fc.assert(fc.property(nearMisses(without), agrees), { seed: 4, numRuns: 500 });
+    const handsOff = await judge(stepGrammar(profile, bounded(2, "Stop."), CALLS));
+    expect(["y", without[0]].map((rest) => handsOff(step(`xx${rest}. Stop.\n`)))).toEqual([true, false]);
+  },
+);

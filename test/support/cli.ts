@@ -1,10 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { scriptGrammar } from "./engines.js";
 import { startProxy } from "./proxy.js";
+import { sharedTemplateCache } from "./templates.js";
 import { tempFolder } from "./workspace.js";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -12,12 +15,19 @@ export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.u
 /** What scripted steps depend on. A stand-in is small enough to be guided otherwise. */
 export const PINNED = { CURB_THREADS: "1", CURB_SCAFFOLD: "light", CURB_ACTION_RULE: "by-state" };
 
+function freshHome() {
+  const home = tempFolder();
+  for (const folder of [sharedTemplateCache, join(home, "cache")]) mkdirSync(folder, { recursive: true });
+  symlinkSync(sharedTemplateCache, join(home, "cache", "templates"));
+  return home;
+}
+
 /** Starts the built CLI with a home of its own and none of the caller's settings. */
 export function startCurb(args, { cwd = tempFolder(), env = {}, input = "" } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("CURB_"));
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { ...Object.fromEntries(inherited), CURB_HOME: env.CURB_HOME ?? tempFolder(), ...PINNED, ...env },
+    env: { ...Object.fromEntries(inherited), CURB_HOME: env.CURB_HOME ?? freshHome(), ...PINNED, ...env },
   });
   child.stdin.on("error", () => {}).end(input);
   onTestFinished(() => child.kill("SIGKILL"));

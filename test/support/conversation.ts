@@ -45,8 +45,17 @@ export function byCurb(profile, entries, next = "bounded") {
   return segments.map((segment) => segment.text).join("");
 }
 
-/** `wrap` gives a tool as the template expects it. */
-export function byTemplate(template, entries, { wrap = (tool) => tool, ...variables } = {}) {
+export const wrap = (tool) => ({ type: "function", function: tool });
+
+/** Replaces text that must be there. */
+export function differ(text, from, to) {
+  const changed = text.replace(from, to);
+  if (changed === text) throw new Error(`The text has no ${from}.`);
+  return changed;
+}
+
+/** `wrap` gives a tool as the template expects it, and `adapt` what it expects in a step's message. */
+export function byTemplate(template, entries, { wrap = (tool) => tool, adapt = () => ({}), ...variables } = {}) {
   const messages = entries.flatMap((entry) => {
     if (entry.role === "user") return { role: "user", content: entry.text };
     if (entry.role === "results") {
@@ -57,6 +66,7 @@ export function byTemplate(template, entries, { wrap = (tool) => tool, ...variab
       role: "assistant",
       content: entry.prose,
       reasoning_content: entry.reasoning,
+      ...adapt(entry),
       ...(calls.length > 0 && { tool_calls: calls }),
     };
   });

@@ -1,4 +1,4 @@
-import { FAMILIES } from "./thinker-families.js";
+import { FAMILIES, templateOf } from "./thinker-families.js";
 
 const FIRST_MARKER = 0x110000;
 const CHARS_A_PIECE = 8;
@@ -8,7 +8,7 @@ const CHARS_A_PIECE = 8;
  * is a token. Under `GrammarModel` that makes a deterministic model whose prompts and events are the real ones.
  */
 export function scriptEngine(family = "qwen3", { contextSize = 32_768, parameters = undefined } = {}) {
-  const { telltales, ends, control, userDefined } = FAMILIES[family];
+  const { ends, control, userDefined } = FAMILIES[family];
   const markers = [...ends, ...control, ...userDefined];
   const tokenize = (text, special) =>
     special && markers.includes(text)
@@ -22,7 +22,7 @@ export function scriptEngine(family = "qwen3", { contextSize = 32_768, parameter
       backend: "none",
       contextSize,
       parameters,
-      chatTemplate: telltales.join(" "),
+      chatTemplate: templateOf(family),
     },
     tokenize: async (text, special) => tokenize(text, special),
     /** A prompt as text. */

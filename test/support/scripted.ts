@@ -7,6 +7,7 @@ import { prepareStart } from "../../src/assembly/resume.js";
 import { GrammarModel } from "../../src/models/grammar-model.js";
 import { scriptGrammar } from "./engines.js";
 import { judge } from "./judge.js";
+import { sharedHome } from "./templates.js";
 import { tempFolder } from "./workspace.js";
 
 export { callText } from "./call-text.js";
@@ -60,7 +61,11 @@ export async function scriptedAgent(
   const start = await prepareStart({ overrides, env: { CURB_HOME: home }, warn }, { resume });
   const { config } = start;
   const engine = scripted(realEngine, scripts);
-  const model = await GrammarModel.create(engine, profileFor(config, engine.info.chatTemplate), config);
+  const model = await GrammarModel.create(
+    engine,
+    profileFor(config, engine.info.chatTemplate, { emit: () => {}, env: sharedHome }),
+    config,
+  );
   const agent = await agentFor(model, start, hooks);
   onTestFinished(() => agent.dispose());
   return {

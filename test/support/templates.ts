@@ -7,9 +7,24 @@ import { getModuleVersion } from "node-llama-cpp";
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const clone = join(root, ".cache", `llama.cpp-${await getModuleVersion()}.git`);
 
+/** Spares each test the process that renders a template. Its files are named by their content. */
+export const sharedTemplateCache = join(root, ".cache", "cache", "templates");
+export const sharedHome = { CURB_HOME: join(root, ".cache") };
+
+const templates = new Map();
+
 /** A model's real chat template. */
 export function realTemplate(name) {
-  return llamaCppFile(`models/templates/${name}.jinja`).toString();
+  if (!templates.has(name)) templates.set(name, llamaCppFile(`models/templates/${name}.jinja`).toString());
+  return templates.get(name);
+}
+
+export function realTemplateNames() {
+  return [
+    ...llamaCppFile("models/templates")
+      .toString()
+      .matchAll(/^(.+)\.jinja$/gm),
+  ].map(([, name]) => name);
 }
 
 /** A file of the llama.cpp source that node-llama-cpp ships. */

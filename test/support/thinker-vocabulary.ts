@@ -38,7 +38,7 @@ export function buildVocabulary(
   };
   setBias(family.userDefined, BIAS.marker);
   setBias(family.control, BIAS.role);
-  setBias(THOUGHT_OPENERS, BIAS.thoughtOpener);
+  setBias([...THOUGHT_OPENERS, ...(family.openers ?? [])], BIAS.thoughtOpener);
   setBias([...ENDERS, ...family.ends], BIAS.ender);
   setBias(favoured, BIAS.favoured);
   setBias([".", family.stringCloser, ...family.ends.slice(0, 1)], BIAS.stop);
@@ -46,7 +46,9 @@ export function buildVocabulary(
 
   const wordStarts = [...WORDS, " ."].map(byteLevel).flatMap(prefixesOf);
   const bytes = Array.from({ length: 256 }, (_, byte) => Buffer.of(byte));
-  const unmerged = [...bytes, ...CJK, EMOJI_START, "</function>", family.stringCloser].map(byteLevel);
+  const unmerged = [...bytes, ...CJK, EMOJI_START, "</function>", family.stringCloser, ...(family.openers ?? [])].map(
+    byteLevel,
+  );
   const types = new Map<string, number>([
     ...[...unmerged, ...wordStarts].map((text) => [text, TOKEN_TYPE.normal] as const),
     ...[...family.control, ...family.ends].map((text) => [text, TOKEN_TYPE.control] as const),

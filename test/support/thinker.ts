@@ -4,7 +4,7 @@ import { mkdir, rename } from "node:fs/promises";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { float32Tensor, type GgufMetadata, type GgufValue, writeGguf } from "../../src/weights/gguf-writer.js";
-import { FAMILIES, type ThinkerFamily } from "./thinker-families.js";
+import { FAMILIES, type ThinkerFamily, templateOf } from "./thinker-families.js";
 import { ARCHITECTURES, LAYERS_VERSION, layerTensors, type Memory, WIDTH } from "./thinker-layers.js";
 import { buildVocabulary, type Favour } from "./thinker-vocabulary.js";
 
@@ -16,6 +16,8 @@ export interface ThinkerOptions {
   /** Its output depends on the whole prompt, which shows whether a cache is sound. It may then close a thought. */
   readonly attentive?: boolean;
   readonly trainedContext?: number;
+  /** In place of the family's own. */
+  readonly template?: string;
 }
 
 /** How far the previous token moves a logit, as a standard deviation. */
@@ -28,7 +30,7 @@ const NOISE = 0.4;
  */
 export async function writeThinker(family: ThinkerFamily, options: ThinkerOptions = {}): Promise<string> {
   const { favour = "words", memory = "attention", attentive = false, trainedContext = 65_536 } = options;
-  const { telltales, preTokenizer, bos, ends } = FAMILIES[family];
+  const { preTokenizer, bos, ends } = FAMILIES[family];
   const architecture = ARCHITECTURES[memory];
   const { entries, merges } = buildVocabulary(FAMILIES[family], favour);
   const tokens = entries.map(({ text }) => text);
@@ -54,9 +56,7 @@ export async function writeThinker(family: ThinkerFamily, options: ThinkerOption
     "tokenizer.ggml.bos_token_id": uint32(tokens.indexOf(bos)),
     "tokenizer.ggml.eos_token_id": uint32(tokens.indexOf(ends[0] ?? bos)),
     "tokenizer.ggml.add_bos_token": { type: "bool", value: family === "gemma4" },
-    "tokenizer.chat_template": string(
-      `{# ${telltales.join(" ")} #}${family === "unknown" ? "{{ bos_token }}" : ""}{% for message in messages %}{{ message.content }}{% endfor %}`,
-    ),
+    "tokenizer.chat_template": string(options.template ?? templateOf(family)),
   };
 
   // Embeddings are all ±1, which the norm leaves alone, and +1 in dimension 0, so the output's column 0 is a bias.

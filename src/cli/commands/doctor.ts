@@ -1,5 +1,5 @@
 import { describeCost, promptScale, weighServers } from "../../assembly/mcp-cost.js";
-import { openEngine, openModel } from "../../assembly/open-model.js";
+import { openEngine, openModel, profileOrChat } from "../../assembly/open-model.js";
 import { sandboxProblem } from "../../assembly/prove-sandbox.js";
 import { chooseScaffold, describeScaffold } from "../../coding/scaffold.js";
 import { loadConfig } from "../../config/load.js";
@@ -11,7 +11,6 @@ import { GrammarModel } from "../../models/grammar-model.js";
 import type { Model } from "../../models/model.js";
 import { boundHolds, measureSpeed } from "../../models/probes.js";
 import { GrammarIgnoredError } from "../../models/step-output.js";
-import { selectProfile } from "../../profiles/select.js";
 import { planThinking } from "../../thinking/plan.js";
 import { budgetFor, DEFAULT_BUDGET } from "../../thinking/setting.js";
 import { builtinTools } from "../../tools/builtin.js";
@@ -68,8 +67,8 @@ async function* runChecks(config: Config, view: ProgressView, signal: AbortSigna
     if (engine.info.advice) yield { check: "advice", ok: true, detail: engine.info.advice };
 
     check = "profile";
-    const profile = config.engine === "chat" ? undefined : selectProfile(config.profile, chatTemplate);
-    if (!profile) chatModel = await openModel(config, { emit: () => {}, signal });
+    const profile = profileOrChat(config, chatTemplate, { emit: (event) => view.show(event), signal });
+    if (!profile) chatModel = await openModel({ ...config, engine: "chat" }, { emit: () => {}, signal });
     const detail = profile
       ? `${profile.name}, ${profile.dialect} dialect`
       : "none: the server's own template, with tools";

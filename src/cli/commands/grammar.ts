@@ -1,7 +1,7 @@
 import { allowsProse } from "../../agent/action-rule.js";
 import { delegateSpec } from "../../agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../../agent/subagents/types.js";
-import { findChatTemplate, profileFor } from "../../assembly/open-model.js";
+import { findChatTemplate, profileFor, type Setup } from "../../assembly/open-model.js";
 import { chooseScaffold } from "../../coding/scaffold.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
@@ -22,11 +22,10 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
   const config = loadConfig(sourcesFrom(flags));
   const view = new ProgressView(process.stderr);
   const namesModel = config.model !== undefined || config.server !== undefined;
-  const template = namesModel
-    ? await findChatTemplate(config, { emit: (event) => view.show(event), signal })
-    : undefined;
+  const setup: Setup = { emit: (event) => view.show(event), signal };
+  const template = namesModel ? await findChatTemplate(config, setup) : undefined;
   view.end();
-  const profile = profileFor(namesModel ? config : { profile: "qwen-think", ...config }, template);
+  const profile = profileFor(namesModel ? config : { profile: "qwen-think", ...config }, template, setup);
 
   const final = flags.final === true;
   const context = config.context ?? (config.thinking === "auto" ? 32_768 : Infinity);

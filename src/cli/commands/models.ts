@@ -4,7 +4,8 @@ import { loadConfig } from "../../config/load.js";
 import { statePaths } from "../../config/paths.js";
 import { UsageError } from "../../core/errors.js";
 import { machineMemory } from "../../engines/local/open.js";
-import { detectProfile, profileId } from "../../profiles/select.js";
+import { detectProfile } from "../../profiles/detection/detect.js";
+import { profileId } from "../../profiles/profile.js";
 import { gigabytes } from "../../weights/context.js";
 import { fittingModels } from "../../weights/default-model.js";
 import { listModels, removeModel } from "../../weights/listing.js";
@@ -44,8 +45,10 @@ async function list(flags: Flags): Promise<void> {
   if (models.length === 0) return void process.stderr.write("No models yet; `curb models pull` fetches one.\n");
   const memory = await machineMemory(config.gpu);
   const rows = models.map(({ name, bytes, chatTemplate, store, path }) => {
-    const profile = chatTemplate === undefined ? undefined : detectProfile(chatTemplate);
-    return { name, bytes, profile: profile ? profileId(profile) : null, fit: fitOf(bytes, memory), store, path };
+    const found =
+      chatTemplate === undefined ? undefined : detectProfile(chatTemplate, statePaths(process.env).templates);
+    const profile = found && found.fit !== "none" ? profileId(found.profile) : null;
+    return { name, bytes, profile, fit: fitOf(bytes, memory), store, path };
   });
   if (config.json) return void process.stdout.write(rows.map(jsonLine).join(""));
   const table = [

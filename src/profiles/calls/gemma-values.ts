@@ -1,8 +1,8 @@
 import { arrayOf, digitsOf, recordOf, type Written } from "../../core/digits.js";
 import { isRecord, parseJson } from "../../core/json.js";
 import { control, joinSegments, type Segment, untrusted } from "../../core/segments.js";
-import { choice, type Expression, ref } from "../../grammar/expressions.js";
-import { characterClass, unlistedKey } from "../../grammar/keys.js";
+import { characterClass, choice, type Expression, ref } from "../../grammar/expressions.js";
+import { unlistedKey } from "../../grammar/keys.js";
 import type { ValueSyntax } from "../../grammar/values.js";
 import { MalformedCall, type Scanner } from "./scanner.js";
 

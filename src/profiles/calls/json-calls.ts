@@ -1,7 +1,7 @@
 import { isRecord, parseJson, spacedJson } from "../../core/json.js";
 import { untrusted } from "../../core/segments.js";
-import { choice, type Expression, ref, repeat, sequence } from "../../grammar/expressions.js";
-import { characterClass, unlistedKey } from "../../grammar/keys.js";
+import { characterClass, choice, type Expression, ref, repeat, sequence } from "../../grammar/expressions.js";
+import { unlistedKey } from "../../grammar/keys.js";
 import { ValueRules, type ValueSyntax } from "../../grammar/values.js";
 import type { CallSyntax } from "../profile.js";
 import { MalformedCall, type Scanner } from "./scanner.js";
@@ -38,7 +38,7 @@ export const JSON_CALLS: CallSyntax = {
   },
 
   parse(scanner) {
-    const call = parseJson(jsonBeforeTag(scanner));
+    const call = parseJson(jsonUpTo(scanner, /[^"<]*/y));
     if (!isRecord(call) || typeof call.name !== "string" || !isRecord(call.arguments)) {
       throw new MalformedCall('expected JSON with "name" and "arguments"');
     }
@@ -48,14 +48,14 @@ export const JSON_CALLS: CallSyntax = {
   render: ({ name, args }) => [untrusted(`\n${spacedJson({ name, arguments: args })}\n`)],
 };
 
-/** The text up to the first `<` outside a string, since a string may well spell the closing tag. */
-function jsonBeforeTag(scanner: Scanner): string {
-  let json = scanner.match(/[^"<]*/y, "JSON");
+/** Strings, and between them what the sticky `outside` matches. A string may well spell what ends the call. */
+export function jsonUpTo(scanner: Scanner, outside: RegExp): string {
+  let json = scanner.match(outside, "JSON");
   while (scanner.take('"')) {
     json += '"';
     // Piece by piece: one pattern for a whole long string would overflow the regex engine's stack.
     while (!scanner.take('"')) json += scanner.match(/[^"\\]+|\\./sy, "the end of a string");
-    json += `"${scanner.match(/[^"<]*/y, "JSON")}`;
+    json += `"${scanner.match(outside, "JSON")}`;
   }
   return json;
 }

@@ -1,5 +1,6 @@
 import { untrusted } from "../../core/segments.js";
-import { choice, ref, sequence } from "../../grammar/expressions.js";
+import { choice, optional, ref, repeat, sequence } from "../../grammar/expressions.js";
+import { textUntil } from "../../grammar/text-until.js";
 import type { CallSyntax } from "../profile.js";
 import {
   parseTextArguments,
@@ -25,7 +26,9 @@ export const XML_CALLS: CallSyntax = {
   rawStrings: true,
 
   grammar(rules, tools) {
-    rules.include("xml-values");
+    const { character, run, tail } = textUntil(rules, "xml", [PARAMETER_END]);
+    // It starts with the line break after the tag, which an empty value shares with the end.
+    rules.define("xml-text", sequence(optional(sequence(run, repeat(character, 0))), tail));
     const named = tools.map(({ name, schema }) =>
       rules.add(name, sequence(`${name}>\n`, textArgumentRules(rules, PARAMETERS, schema, name))),
     );

@@ -2,11 +2,10 @@ import { describe, expect, test } from "vitest";
 import { GEMMA_CHANNEL } from "../../src/profiles/gemma-channel.js";
 import { PLAIN_JSON } from "../../src/profiles/plain.js";
 import { QWEN_JSON, QWEN_XML, SMOLLM3 } from "../../src/profiles/qwen-think.js";
-import { detectProfile, PROFILES, profileId, selectProfile } from "../../src/profiles/select.js";
-import { byCurb, byTemplate, READ, results, step, TAG, user } from "../support/conversation.js";
+import { PROFILES, profileId, selectProfile } from "../../src/profiles/select.js";
+import { byCurb, byTemplate, differ, READ, results, step, TAG, user, wrap } from "../support/conversation.js";
 import { realTemplate } from "../support/templates.js";
 
-const wrap = (tool) => ({ type: "function", function: tool });
 const turn = (first, second, prose = "") => [
   user("Tag the file."),
   step(first, prose, READ, TAG),
@@ -18,12 +17,9 @@ const THINKING_TURN = turn("Look first.", "Once more.", "On it.");
 const TWO_TURNS = [user("Hi."), step("They greet me.", "Hello."), user("Bye.")];
 const ASKED = [user("Hi.")];
 
-/** Replaces text that must be there. */
-function differ(text, from, to) {
-  const changed = text.replace(from, to);
-  expect(changed).not.toBe(text);
-  return changed;
-}
+const shortened = (text) =>
+  differ(differ(text, /<parameter=example_parameter_2>.*?<\/parameter>\n/s, ""), /\n\n<IMPORTANT>.*<\/IMPORTANT>/s, "");
+const named = (id) => selectProfile(id, undefined);
 
 describe("Qwen3", () => {
   const template = realTemplate("Qwen-Qwen3-0.6B");
@@ -44,12 +40,6 @@ describe("Qwen3", () => {
 
 describe("Qwen3.5", () => {
   const template = realTemplate("Qwen3.5-4B");
-  const shortened = (text) =>
-    differ(
-      differ(text, /<parameter=example_parameter_2>.*?<\/parameter>\n/s, ""),
-      /<IMPORTANT>.*<\/IMPORTANT>\n\n/s,
-      "",
-    );
 
   test("differs only in a shorter explanation of the format", () => {
     expect(byCurb(QWEN_XML, THINKING_TURN)).toBe(shortened(byTemplate(template, THINKING_TURN)));
@@ -111,8 +101,86 @@ test("plain renders Qwen2.5 exactly", () => {
   expect(byCurb(PLAIN_JSON, entries, "disabled")).toBe(byTemplate(realTemplate("Qwen-Qwen2.5-7B-Instruct"), entries));
 });
 
+describe("GLM-4.7", () => {
+  const template = realTemplate("GLM-4.7-Flash");
+
+  test("renders tools, thoughts, calls and results exactly, on and off", () => {
+    expect(byCurb(named("glm"), THINKING_TURN)).toBe(byTemplate(template, THINKING_TURN, { wrap }));
+    expect(byCurb(named("glm"), turn("", ""), "disabled")).toBe(
+      byTemplate(template, turn("", ""), { wrap, enable_thinking: false }),
+    );
+  });
+
+  test("keeps the reasoning of earlier turns, as its template can", () => {
+    expect(byCurb(named("glm"), TWO_TURNS)).toBe(byTemplate(template, TWO_TURNS, { wrap, clear_thinking: false }));
+  });
+});
+
+describe("gpt-oss", () => {
+  const options = { wrap, adapt: ({ reasoning }) => ({ thinking: reasoning }) };
+  // Its template indents a nested object's members by accident.
+  const expected = (entries) =>
+    differ(byTemplate(realTemplate("openai-gpt-oss-120b"), entries, options), /line: \s+number\}/, "line: number,\n}");
+
+  test("renders tools, thoughts, calls and results exactly", () => {
+    const entries = [
+      user("Go."),
+      step("Look.", "", READ),
+      results(["read", 'a "b"\nc']),
+      step("Now.", "", TAG),
+      results(["tag", "ok"]),
+    ];
+    expect(byCurb(named("harmony"), entries)).toBe(expected(entries));
+  });
+
+  test("keeps the reasoning of earlier turns, and off is an empty analysis", () => {
+    const analysis = (text) => `<|channel|>analysis<|message|>${text}<|end|><|start|>assistant`;
+    expect(byCurb(named("harmony"), TWO_TURNS, "disabled")).toBe(
+      differ(expected(TWO_TURNS), "<|channel|>final", `${analysis("They greet me.")}$&`) + analysis(""),
+    );
+  });
+});
+
+describe("Mistral", () => {
+  const options = { wrap, bos_token: "<s>", eos_token: "</s>" };
+
+  test.each([[THINKING_TURN], [TWO_TURNS]])("renders Devstral exactly", (entries) => {
+    expect(byCurb(named("mistral"), entries)).toBe(
+      byTemplate(realTemplate("unsloth-mistral-Devstral-Small-2507"), entries, options),
+    );
+  });
+
+  test("renders Ministral's thoughts exactly, and keeps its default instruction to think", () => {
+    const template = realTemplate("mistralai-Ministral-3-14B-Reasoning-2512");
+    const adapt = ({ reasoning, prose }) => ({
+      content: [
+        { type: "thinking", thinking: reasoning },
+        { type: "text", text: prose },
+      ],
+    });
+    const instruction = template.match(/default_system_message = '(.*)'/)[1].replaceAll("\\n", "\n");
+    const expected = differ(
+      byTemplate(template, THINKING_TURN, { ...options, adapt }),
+      "Be brief.",
+      `${instruction}\n\n$&`,
+    );
+    expect(byCurb(named("mistral:think"), THINKING_TURN)).toBe(expected);
+    expect(byCurb(named("mistral:think"), THINKING_TURN, "disabled")).toBe(`${expected}[THINK][/THINK]`);
+  });
+});
+
+test.each([
+  ["plain:qwen3-coder", "Qwen3-Coder"],
+  ["qwen-think:nemotron", "NVIDIA-Nemotron-3-Nano-30B-A3B-BF16"],
+  ["qwen-think:step", "StepFun3.5-Flash"],
+])("%s differs from its template only in a shorter explanation of the format", (id, name) => {
+  expect(byCurb(named(id), THINKING_TURN)).toBe(
+    shortened(byTemplate(realTemplate(name), THINKING_TURN, { bos_token: "" })),
+  );
+});
+
 test.each(PROFILES.map((profile) => [profileId(profile), profile]))("%s only appends", (_, profile) => {
-  const sampled = { text: "anything", tokens: [1] };
+  const sampled = { text: `anything${profile.thought?.close}`, tokens: [1] };
   const entries = [...THINKING_TURN, { role: "notice", text: "Hurry." }, step("x", "Done."), user("More.")].map(
     (entry, index) =>
       entry.role === "assistant" ? { ...entry, sampled, prelude: index > 2 ? "disabled" : "bounded" } : entry,
@@ -122,34 +190,4 @@ test.each(PROFILES.map((profile) => [profileId(profile), profile]))("%s only app
     const before = byCurb(profile, entries.slice(0, index), entry.prelude) + sampled.text;
     expect(byCurb(profile, entries).slice(0, before.length)).toBe(before);
   }
-});
-
-describe("detection", () => {
-  test.each([
-    ["Qwen-Qwen3-0.6B", "qwen-think:json"],
-    ["Qwen-QwQ-32B", "qwen-think:json"],
-    ["Qwen3.5-4B", "qwen-think:xml"],
-    ["HuggingFaceTB-SmolLM3-3B", "qwen-think:smollm3"],
-    ["google-gemma-4-31B-it", "gemma-channel:gemma"],
-    ["google-gemma-4-31B-it-interleaved", "gemma-channel:gemma"],
-    ["Qwen-Qwen2.5-7B-Instruct", "plain:json"],
-    ["Qwen3-Coder", "plain:xml"],
-    ["google-gemma-2-2b-it", undefined],
-    ["LFM2-8B-A1B", undefined],
-    ["GLM-4.6", undefined],
-    ["meta-llama-Llama-3.1-8B-Instruct", undefined],
-  ])("%s is %s", (name, expected) => {
-    const profile = detectProfile(realTemplate(name));
-    expect(profile && profileId(profile)).toBe(expected);
-  });
-
-  test("a named profile takes its dialect from the template unless that is named too", () => {
-    expect(selectProfile("qwen-think", realTemplate("Qwen3.5-4B"))).toBe(QWEN_XML);
-    expect(selectProfile("qwen-think:json", realTemplate("Qwen3.5-4B"))).toBe(QWEN_JSON);
-    expect(selectProfile("qwen-think", undefined)).toBe(QWEN_JSON);
-  });
-
-  test("an unknown template names the way out", () => {
-    expect(() => selectProfile(undefined, realTemplate("GLM-4.6"))).toThrow(/No profile matches.*--profile/);
-  });
 });

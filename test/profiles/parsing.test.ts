@@ -1,12 +1,17 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { jsonText } from "../../src/core/json.js";
 import { MalformedCall } from "../../src/profiles/calls/scanner.js";
 import { GEMMA_CHANNEL } from "../../src/profiles/gemma-channel.js";
+import { GLM } from "../../src/profiles/glm.js";
+import { HARMONY } from "../../src/profiles/harmony.js";
+import { MIMO } from "../../src/profiles/mimo.js";
+import { MISTRAL_THINK } from "../../src/profiles/mistral.js";
 import { parseAction } from "../../src/profiles/parse-action.js";
 import { QWEN_JSON, QWEN_XML } from "../../src/profiles/qwen-think.js";
 import { ThoughtSplitter } from "../../src/profiles/thought-splitter.js";
+import { callText } from "../support/call-text.js";
 import { READ, TAG, TOOLS } from "../support/conversation.js";
-import { callText } from "../support/scripted.js";
 
 function split(profile, chunks) {
   const splitter = new ThoughtSplitter(profile, "bounded");
@@ -18,13 +23,17 @@ describe.each([
   ["JSON", QWEN_JSON],
   ["XML", QWEN_XML],
   ["Gemma", GEMMA_CHANNEL],
+  ["GLM", GLM],
+  ["MiMo", MIMO],
+  ["Mistral", MISTRAL_THINK],
+  ["Harmony", HARMONY],
 ])("%s", (_, profile) => {
   const { open, close } = profile.thought;
   const action = `Prose.${callText(READ.name, READ.args, profile)}${callText(TAG.name, TAG.args, profile)}`;
 
   test("any split of the stream gives the same thought and calls", () => {
     const thoughts = fc
-      .array(fc.constantFrom("<", "</thin", "<chan", "<tool_", "a", "😀", "\n"))
+      .array(fc.constantFrom("<", "</thin", "<chan", "<tool_", "[/TH", "<|e", "a", "😀", "\n"))
       .map((each) => each.join(""));
     const property = fc.property(thoughts, fc.array(fc.nat(300)), (thought, cuts) => {
       const characters = [...(open + thought + close + action)];
@@ -44,7 +53,13 @@ describe.each([
     }
   });
 
-  test("a 5 MB argument parses", () => {
+  test("a number keeps its digits", () => {
+    const text = callText("read", { path: "a", limit: 1 }, profile).replace("1", "7312045598120034817");
+    expect(jsonText(parseAction(text, profile.calls, TOOLS).calls[0].args)).toContain("7312045598120034817");
+  });
+
+  // These two share their parsers with others.
+  test.skipIf(profile === MIMO || profile === HARMONY)("a 5 MB argument parses", () => {
     const args = { path: 'a "\\\n'.repeat(1_000_000) };
     expect(parseAction(callText("read", args, profile), profile.calls, TOOLS).calls[0].args.path === args.path).toBe(
       true,

@@ -1,0 +1,14 @@
+/** Usage: npx tsx scripts/template-report.ts. Fails if a template is taken for a profile that renders it wrongly. */
+
+import { profileId } from "../src/profiles/profile.js";
+import { reportOnTemplates, VERDICTS } from "../test/support/template-report.js";
+
+const report = reportOnTemplates();
+for (const verdict of VERDICTS) {
+  const rows = report.filter((row) => row.verdict === verdict);
+  console.log(`${verdict}: ${rows.length} of ${report.length}`);
+  for (const { name, profile, difference } of rows) {
+    console.log(`  ${[name, profile && profileId(profile), difference].filter(Boolean).join("  ")}`);
+  }
+}
+process.exitCode = report.some(({ verdict }) => verdict === "wrong in silence") ? 1 : 0;

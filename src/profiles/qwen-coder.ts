@@ -1,0 +1,17 @@
+import { CHATML_FRAMING, SHORT_FORMAT, systemTurn, toolSection, turn, xmlFormat } from "./chatml.js";
+import { declareInXml } from "./declarations/xml.js";
+import { defineFamily } from "./framing.js";
+import { PLAIN_XML } from "./plain.js";
+import type { Frame, Profile } from "./profile.js";
+
+const TOOLS: Frame = ["# Tools\n\nYou have access to the following tools:\n\n", xmlFormat("tool")];
+
+export const QWEN_CODER: Profile = defineFamily({
+  ...PLAIN_XML,
+  dialect: "qwen3-coder",
+  formerId: "plain:xml",
+  head: ({ system, tools }) => systemTurn([system, toolSection(TOOLS, tools, declareInXml)]),
+  framing: { ...CHATML_FRAMING, results: turn("user", "\n<|im_end|>\n") },
+  // Other editions of its template say "function" for "tool".
+  differences: [...SHORT_FORMAT, [/(the following|to call a) function/g, "$1 tool"]],
+});
