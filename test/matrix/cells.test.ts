@@ -109,7 +109,11 @@ test("an arm's check can be the task's own test, and a reply while that fails cl
   expect((await bench.run(["--server", SERVER])).code).toBe(0);
   const [checked, plain] = bench.cells();
   expect(checked).toMatchObject({ ending: "reply", claimedSuccess: false, testPassed: false, attempts: 1 });
-  expect(checked.transcript).toContainEqual({ kind: "failure", place: "check", text: expect.stringContaining("$ node test.js") });
+  expect(checked.transcript).toContainEqual({
+    kind: "failure",
+    place: "check",
+    text: expect.stringContaining("$ node test.js"),
+  });
   expect(plain).toMatchObject({ claimedSuccess: true, testPassed: false });
 });
 
@@ -120,8 +124,7 @@ test("what another cell left in the cache is counted and timed as read, and a ce
     const started = performance.now();
     const prompt = await engine.tokenize(`System. ${message}`);
     let cached = null;
-    for await (const event of cell.generate({ prompt, text: "ok", maxTokens: 9 }))
-      cached ??= event.cached;
+    for await (const event of cell.generate({ prompt, text: "ok", maxTokens: 9 })) cached ??= event.cached;
     return { cached, ms: performance.now() - started };
   }
   const task = "x".repeat(100);

@@ -20,7 +20,9 @@ export function benchInProcess(options) {
     const before = process.cwd();
     process.chdir(folder.cwd);
     try {
-      const command = withBenchFlags(new Command()).parse([...folder.common.slice(1), "--no-sandbox", ...args], { from: "user" });
+      const command = withBenchFlags(new Command()).parse([...folder.common.slice(1), "--no-sandbox", ...args], {
+        from: "user",
+      });
       await bench(command.opts(), new AbortController().signal);
     } catch (error) {
       result.code = error instanceof UsageError ? 2 : 1;
