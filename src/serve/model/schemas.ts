@@ -3,8 +3,9 @@ import type { ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
 import type { JsonSchema, ToolCall, ToolSpec } from "../../core/calls.js";
 import { messageOf } from "../../core/errors.js";
-import { jsonText, parseJson } from "../../core/json.js";
+import { jsonText } from "../../core/json.js";
 import { clip } from "../../core/text.js";
+import { AnswerSchema } from "../../tools/schema/answer-schema.js";
 import { describeProblem, invalidArguments } from "../../tools/schema/problems.js";
 import { SchemaCompiler } from "../../tools/schema/schema-compiler.js";
 import { withoutNoise } from "../../tools/schema/without-noise.js";
@@ -23,7 +24,7 @@ export class Schemas {
   readonly listed: readonly ToolSpec[];
   readonly json: JsonSchema | undefined;
   readonly #byTool = new Map<string, ValidateFunction>();
-  readonly #answer: ValidateFunction | undefined;
+  readonly #answer: AnswerSchema | undefined;
   // Ajv keeps all that it has compiled, so it must not outlive these.
   readonly #compiler = new SchemaCompiler();
 
@@ -41,21 +42,19 @@ export class Schemas {
     const inHistory = new Set(tools.flatMap((tool) => (tool.inHistory ? tool.name : [])));
     this.tools = [...specs.values()];
     this.listed = this.tools.filter(({ name }) => !inHistory.has(name));
-    this.json = json && withoutNoise(json);
-    this.#answer = this.json && this.#compiler.compile(this.json);
+    this.#answer = json && new AnswerSchema(json, this.#compiler);
+    this.json = this.#answer?.json;
   }
 
   /** In words for the model. */
   problemWithCall({ name, args }: ToolCall): string | undefined {
-    const problems = problemsOf(this.#byTool.get(name), args);
-    return problems && invalidArguments(name, problems);
+    const accepts = this.#byTool.get(name);
+    if (!accepts) return invalidArguments(name, ["there is no such tool"]);
+    return accepts(args) ? undefined : invalidArguments(name, (accepts.errors ?? []).map(describeProblem));
   }
 
   problemWithAnswer(text: string): string | undefined {
-    if (!this.#answer) return undefined;
-    const answer = parseJson(text);
-    const problems = answer === undefined ? ["it is not JSON"] : problemsOf(this.#answer, answer, "/answer");
-    return problems && `Invalid answer: ${clip(problems.join("; "), 600)}. Send the JSON again with that fixed.`;
+    return this.#answer?.read(text).problem;
   }
 
   #compileArguments(schema: JsonSchema, param: string): ValidateFunction {
@@ -65,13 +64,6 @@ export class Schemas {
       throw invalid(param, `${param} is not a usable JSON Schema: ${clip(messageOf(error), 300)}.`);
     }
   }
-}
-
-function problemsOf(accepts: ValidateFunction | undefined, value: unknown, at: string = ""): string[] | undefined {
-  if (!accepts) return ["there is no such tool"];
-  return accepts(value)
-    ? undefined
-    : (accepts.errors ?? []).map((error) => describeProblem({ ...error, instancePath: at + error.instancePath }));
 }
 
 /** A client sends the same tools with every request, and their grammar is cached by the identity of the list. */
