@@ -16,7 +16,7 @@ import type { ServeRequest } from "./request.js";
 import { thoughtRelay } from "./thought-relay.js";
 
 const REMEMBERED_SESSIONS = 1000;
-const EMPTY: Transcript = { preamble: { system: "", tools: [], date: "2000-01-01" }, entries: [] };
+const NO_PREAMBLE: Transcript["preamble"] = { system: "", tools: [], date: "2000-01-01" };
 
 /** Serves curb's loop: one turn for each request, with the host's tools and nobody to ask. */
 export class AgentBackend implements Backend {
@@ -36,7 +36,7 @@ export class AgentBackend implements Backend {
 
   count(request: ServeRequest, signal: AbortSignal): Promise<number> {
     const { system, entries } = toHistory(request.messages);
-    return measurePrompt(this.model, { preamble: { ...EMPTY.preamble, system }, entries }, signal);
+    return measurePrompt(this.model, { preamble: { ...NO_PREAMBLE, system }, entries }, signal);
   }
 
   async prepare(request: ServeRequest, signal: AbortSignal): Promise<Job> {
@@ -57,7 +57,7 @@ export class AgentBackend implements Backend {
       const message = taskMessage(resumed ? "" : history.system, earlier.slice(covered), task);
       const agent = await this.#agentOn(resumed, signal);
       try {
-        await this.#requireFit(agent.transcript, message, signal);
+        await this.#requireFit(agent.transcript.preamble, message, signal);
         const thinking = request.thinking(agent.thinking, this.info.contextSize);
         if (thinking !== undefined) agent.thinking = thinking;
         // From here on the session holds more than that history does.
@@ -70,15 +70,14 @@ export class AgentBackend implements Backend {
       }
     };
     return {
-      promptTokens: await this.#requireFit(EMPTY, task, signal),
+      promptTokens: await this.#requireFit(NO_PREAMBLE, task, signal),
       run: (emit, signal) => takeTurn(this.#workspace, signal).then((end) => answer(emit, signal).finally(end)),
     };
   }
 
-  /** Returns the tokens that the loop cannot compact, which is what the user said. */
-  async #requireFit({ preamble, entries }: Transcript, text: string, signal: AbortSignal): Promise<number> {
-    const said: Entry[] = [...entries.filter(({ role }) => role === "user"), { role: "user", text }];
-    const tokens = await measurePrompt(this.model, { preamble, entries: said }, signal);
+  /** Returns the tokens that the loop cannot compact, which are the preamble and the new message. */
+  async #requireFit(preamble: Transcript["preamble"], text: string, signal: AbortSignal): Promise<number> {
+    const tokens = await measurePrompt(this.model, { preamble, entries: [{ role: "user", text }] }, signal);
     requireFit(tokens, this.start.config.expectedOutput, this.model.info.contextSize);
     return tokens;
   }

@@ -43,6 +43,20 @@ test("a follow-up goes on with its session, and a branch of it does not", async 
   expect((await ask({ messages })).choices[0].message.content).toBe("Ten.");
 });
 
+test("a session goes on when its messages together have outgrown the context", async () => {
+  const summary = "Done:\n- talked\nLearned:\n- nothing\nStill to do:\n- reply\n";
+  const scripts = Array(40).fill(({ grammar }) => (grammar.includes("summary-item") ? summary : reply("Noted.")));
+  const { ask, events } = await serving(scripts);
+  const [messages, sessions] = [[], new Set()];
+  for (const letter of "abcde") {
+    messages.push(user(`${letter} `.repeat(2000)));
+    const { session_id, choices } = await ask({ messages });
+    sessions.add(session_id);
+    messages.push(choices[0].message);
+  }
+  expect([sessions.size, events.some(({ type }) => type === "compaction")]).toEqual([1, true]);
+});
+
 test.each([false, true])("changes need yes (%s)", async (yes) => {
   const { ask, cwd } = await serving([callText("write", { path: "b.txt", content: "b" }), reply("Over.")], { yes });
   await ask();
