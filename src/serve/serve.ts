@@ -49,5 +49,7 @@ function grantedBy({ yes, sandbox }: ServeOptions, start: Start): Start {
   if (yes) return start;
   const { config } = start;
   const permissions = { allow: [], rules: config.permissions?.rules?.filter(({ action }) => action === "deny") };
-  return { ...start, config: { ...config, yes: false, permissions, sandbox: sandbox && config.sandbox } };
+  // A check runs unasked, so it is a grant too.
+  const commands = sandbox ? {} : { sandbox: false, check: undefined };
+  return { ...start, config: { ...config, yes: false, permissions, ...commands } };
 }

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { curb, scriptedServer } from "../support/cli.js";
 import { startLlamaServer } from "../support/llama-server.js";
@@ -29,7 +28,7 @@ test("serves a model, and stops in order in the middle of a thought", async () =
 });
 
 test.each([[[]], [["--yes"]], [["--sandbox"]]])(
-  "an agent's commands need a flag (%j), and never see the token",
+  "an agent's commands and its check need a flag (%j), and never see the token",
   async (flags) => {
     const command = 'test -z "$CURB_SERVE_TOKEN" && touch ran';
     const proxy = await scriptedServer(server, [callText("shell", { command }), callText("reply", { text: "Over." })]);
@@ -38,10 +37,10 @@ test.each([[[]], [["--yes"]], [["--sandbox"]]])(
     const { ask } = await startServing(args, {
       token: TOKEN,
       cwd,
-      env: { CURB_YES: "1", CURB_SANDBOX: flags.length > 0 ? "" : "1" },
+      env: { CURB_YES: "1", CURB_CHECK: "touch checked", CURB_SANDBOX: flags.length > 0 ? "" : "1" },
     });
     expect((await ask()).choices[0].message.content).toBe("Over.");
-    expect(existsSync(join(cwd, "ran"))).toBe(flags.length > 0);
+    expect(readdirSync(cwd).sort()).toEqual(flags.length > 0 ? ["checked", "ran"] : []);
   },
 );
 
