@@ -11,15 +11,30 @@ interface Tools {
 }
 
 export interface Checkpoints {
-  readonly hooks: Hooks;
+  hooksFor(tools: Tools): Hooks;
+  /** For the shell that curb runs a check with, which is no call and so passes no hook. */
+  recorded(shell: Tool): Tool;
   endTurn(): Promise<void>;
 }
 
-export function checkpointsFor(start: Start, tools: Tools, warn: (message: string) => void): Checkpoints {
-  const { config, paths } = start;
-  if (!paths) return { hooks: {}, endTurn: async () => {} };
+export function checkpointsFor({ config, paths }: Start, warn: (message: string) => void): Checkpoints {
+  if (!paths) return { hooksFor: () => ({}), recorded: (shell) => shell, endTurn: async () => {} };
   const recorder = new Recorder({ workspace: config.cwd, root: paths.checkpoints, state: ownPaths(paths) }, warn);
-  return { hooks: hooksFor(recorder, config.cwd, tools), endTurn: () => recorder.endTurn() };
+  return {
+    hooksFor: (tools) => hooksFor(recorder, config.cwd, tools),
+    recorded: (shell) => ({
+      ...shell,
+      async run(args, context) {
+        const done = await recorder.beforeCommand();
+        try {
+          return await shell.run(args, context);
+        } finally {
+          await done();
+        }
+      },
+    }),
+    endTurn: () => recorder.endTurn(),
+  };
 }
 
 /** A built-in tool that writes changes only its `path`. Of any other that doesn't just read, nothing is known. */

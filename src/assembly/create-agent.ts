@@ -116,8 +116,9 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   ].filter(({ name }) => isChosen(name));
   const changes = new ChangeLog();
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
-  const roleSetup = { scaffold, system, contextSize, shell, builtins, changes, sessionFolder: folder, warn };
-  const { prompt, ...role } = await chooseRole(start, roleSetup);
+  const checkpoints = checkpointsFor(start, warn);
+  const roleSetup = { scaffold, system, contextSize, builtins, changes, sessionFolder: folder, warn };
+  const { prompt, ...role } = await chooseRole(start, { ...roleSetup, shell: checkpoints.recorded(shell) });
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
@@ -127,7 +128,6 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     await sandbox?.close();
     throw error;
   });
-  const checkpoints = checkpointsFor(start, { builtins, others: [...tools, ...mcp.tools] }, warn);
 
   async function close(): Promise<void> {
     await Promise.all([jobs.close().finally(() => sandbox?.close()), mcp.close(), checkpoints.endTurn()]);
@@ -170,7 +170,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     subagentThinking: config.subagentThinking,
     agentTypes: delegates ? { ...BUILTIN_AGENT_TYPES, ...config.agents } : undefined,
     scaffold: scaffold.name,
-    hooks: [hooks, checkpoints.hooks],
+    hooks: [hooks, checkpoints.hooksFor({ builtins, others: [...tools, ...mcp.tools] })],
     afterTurn: checkpoints.endTurn,
     output,
     jobs,

@@ -69,6 +69,16 @@ test("an agent's turns are taken back one by one, commands and ignored targets t
   }
 });
 
+test("what the user's check did is taken back too, since it runs the model's code", async () => {
+  const cwd = tempFolder({ "test.sh": "exit 1\n", "data.txt": "data\n" });
+  const before = stateOf(cwd);
+  const scripts = [shell("echo 'rm data.txt' > test.sh"), reply("Done.")];
+  const { run, home } = await scriptedAgent(scriptEngine(), scripts, { cwd, check: "sh test.sh" });
+  expect([(await run()).end.checkPassed, existsSync(join(cwd, "data.txt"))]).toEqual([true, false]);
+  await setUp({}, cwd, join(home, "checkpoints")).undo();
+  expect(stateOf(cwd)).toEqual(before);
+});
+
 test("with no repository: bytes, modes, links, odd names, inner repositories, and files that became folders", async () => {
   const { workspace, sh, turn, undo, warnings } = setUp({
     ".gitattributes": "* text=auto eol=lf ident\n",
