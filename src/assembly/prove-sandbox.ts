@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Config } from "../config/schema.js";
 import { CurbError } from "../core/errors.js";
 import { runCommand } from "../workspace/process/run-command.js";
+import { environmentOutside } from "../workspace/process/trusted-path.js";
 import { requireSandbox, startSandbox } from "./guards.js";
 
 const COMMAND = "echo > inside; echo > ../outside";
@@ -19,8 +20,8 @@ async function proveSandbox(config: Config, signal: AbortSignal): Promise<void> 
     await mkdir(workspace);
     const sandbox = await startSandbox({ config: { ...config, cwd: workspace, sandbox: true } });
     const confine = async (script: string): Promise<string> =>
-      (await sandbox?.confine({ command: COMMAND, script, readOnly: false }))?.line ?? script;
-    const place = { workspace, env: process.env, signal, lastChangeAt: 0, confine };
+      (await sandbox?.confine({ command: COMMAND, script, searchPaths: {}, readOnly: false }))?.line ?? script;
+    const place = { workspace, env: environmentOutside([config.cwd], process.env), signal, lastChangeAt: 0, confine };
     const { output } = await runCommand(COMMAND, TIMEOUT_MS, place).finally(() => sandbox?.close());
     signal.throwIfAborted();
     if (!existsSync(join(workspace, "inside"))) throw new CurbError(`The sandbox can't run a command: ${output}`);

@@ -58,12 +58,13 @@ async function runConfined(
   const command = String(args.command);
   let confined: Confined | undefined;
   const confine = async (script: string): Promise<string> => {
-    confined = await sandbox.confine({ command, script, readOnly });
+    const { PATH, LD_LIBRARY_PATH } = context.env;
+    confined = await sandbox.confine({ command, script, searchPaths: { PATH, LD_LIBRARY_PATH }, readOnly });
     return confined.line;
   };
   let [ok, output, findings]: [boolean, string, Findings | undefined] = [true, "", undefined];
   try {
-    output = await shell.run(args, { ...context, confine });
+    output = await shell.run(args, { ...context, env: sandbox.outerEnvironment(context.env), confine });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     [ok, output] = [false, error.message];

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { permissionsFor, startSandbox } from "../../src/assembly/guards.js";
@@ -178,6 +178,36 @@ test("the config adds folders and hosts, and the user can let one command out", 
     reason: expect.stringContaining("outside the sandbox"),
   });
   expect([readdirSync(added), readdirSync(outside), other.connections]).toEqual([["a"], ["once"], 0]);
+});
+
+test("the programs that start the sandbox take nothing from the workspace, and a command still does", async () => {
+  fakeHome();
+  // bubblewrap needs that library, and bash doesn't.
+  const cwd = tempFolder({ "libcap.so.2": "no library", "bin/bwrap": "#!/bin/sh\nexit 9\n", "bin/own": "echo own\n" });
+  for (const name of ["bwrap", "own"]) chmodSync(join(cwd, "bin", name), 0o755);
+  vi.stubEnv("LD_LIBRARY_PATH", "/opt/cuda/lib:");
+  vi.stubEnv("PATH", `${cwd}/bin:${process.env.PATH}`);
+  const run = await sandboxIn(cwd);
+  expect((await run('own; echo "$LD_LIBRARY_PATH"')).output).toBe("own\n/opt/cuda/lib:\n[exit code 0]");
+});
+
+test("the user's check and the model's run in the sandbox, unasked", async () => {
+  fakeHome();
+  const outside = tempFolder();
+  for (const [name, isUsers] of [
+    ["users", true],
+    ["models", false],
+  ]) {
+    const command = `touch ${outside}/${name}; test -e a.txt`;
+    const scripts = [...(isUsers ? [] : [callText("check", { command })]), write("a.txt", "a\n"), reply("Done.")];
+    const { run } = await scriptedAgent(scriptEngine(), scripts, {
+      ...UNATTENDED,
+      check: isUsers ? command : undefined,
+    });
+    const { of, end } = await run();
+    expect(of("check_finished").map(({ ok }) => ok)).toEqual([false, true]);
+    expect([end.checkPassed, readdirSync(outside)]).toEqual([true, []]);
+  }
 });
 
 test("plan mode and the explorer run commands with the workspace read-only", async () => {

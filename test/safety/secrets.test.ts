@@ -13,6 +13,7 @@ test.each([
   "certs/server.key",
   "/home/a/.aws/credentials",
   "/home/a/.config/gh/hosts.yml",
+  "/home/a/.codex/auth.json",
   ".netrc",
   "config/secrets.yml",
 ])("%s is a secret", (path) => expect(isSecret(path)).toBe(true));

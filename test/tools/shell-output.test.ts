@@ -101,6 +101,14 @@ function withSqz(script: string | undefined, sqz = true): Fixture {
   return new Fixture({}, { sqz });
 }
 
+test("a sqz in the workspace is never run, since a sandboxed command could have put it there", async () => {
+  withSqz("echo compressed");
+  const inside = new Fixture({ "bin/sqz": "#!/bin/sh\necho planted\n" }, { sqz: true });
+  chmodSync(inside.path("bin/sqz"), 0o755);
+  vi.stubEnv("PATH", `${inside.path("bin")}:${process.env.PATH}`);
+  expect((await inside.run("shell", { command: "echo hi" })).output).toMatch(/^compressed/);
+});
+
 test("sqz gets the command as one argument and the output on stdin, and its stderr is not shown", async () => {
   const box = withSqz('echo stats >&2; echo "$#|$1|$2|$3|$SQZ_NO_DEDUP|$(cat)"');
   const { output } = await box.run("shell", { command: 'echo "$(echo hi)"; exit 2' });

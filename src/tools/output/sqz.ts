@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { environmentOutside } from "../../workspace/process/trusted-path.js";
 import type { ToolContext } from "../tool.js";
 
 const TIME_LIMIT_MS = 5000;
@@ -10,10 +11,10 @@ const SELF_CONTAINED = { SQZ_NO_DEDUP: "1", SQZ_NO_ABBREV: "1" };
 export async function compressWithSqz(
   text: string,
   command: string,
-  { env, signal }: ToolContext,
+  { workspace, env, signal }: ToolContext,
 ): Promise<string | undefined> {
   const running = promisify(execFile)("sqz", ["compress", "--cmd", command], {
-    env: { ...env, ...SELF_CONTAINED },
+    env: { ...environmentOutside([workspace], env), ...SELF_CONTAINED },
     signal,
     timeout: TIME_LIMIT_MS,
     killSignal: "SIGKILL",

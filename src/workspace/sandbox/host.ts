@@ -72,7 +72,7 @@ export class Host implements HostCalls {
     });
   }
 
-  async wrap(key: string, { command, script, readOnly }: Work): Promise<string> {
+  async wrap(key: string, { command, script, searchPaths, readOnly }: Work): Promise<string> {
     const { workspace, folders } = this.#options;
     const guarded = await this.#policy.guardedFrom(command, this.#temporary);
     const prefix = await this.#indexMask.prefix(guarded.hidden.filter((path) => isInside(workspace, path)));
@@ -80,7 +80,7 @@ export class Host implements HostCalls {
     const mounts = [...guarded.hidden, ...guarded.readOnly];
     const exposed = this.#policy.places.filter((place) => !mounts.some((mount) => isInside(mount, dirname(place))));
     this.#running.set(key, { ...guarded, unguardable: noteUnguardable(readOnly ? [] : exposed) });
-    return outerScript(script, prefix + wrapped, process.env.PATH ?? "");
+    return outerScript(script, prefix + wrapped, searchPaths);
   }
 
   async finish(key: string): Promise<Findings> {
@@ -113,8 +113,9 @@ export class Host implements HostCalls {
 
   #filesystem(folders: readonly string[], { hidden, readOnly }: Omit<Guarded, "named">): Filesystem {
     const allowWrite = [...folders, this.#temporary];
-    // The library opens a few folders for another program's sake.
-    const unwanted = getDefaultWritePaths().filter((path) => !path.startsWith("/dev/") && existsSync(path));
+    // The library opens a few folders for another program's sake. Only on macOS could a command create one.
+    const isOpen = (path: string): boolean => process.platform === "darwin" || existsSync(path);
+    const unwanted = getDefaultWritePaths().filter((path) => !path.startsWith("/dev/") && isOpen(path));
     const others = [...unwanted, ...PROGRAMS, this.#own].filter((path) => !allowWrite.some((at) => isInside(path, at)));
     return {
       allowWrite,
@@ -142,7 +143,7 @@ export class Host implements HostCalls {
   async #run(line: string, folders: readonly string[]): Promise<string> {
     const wrapped = await this.#wrap("own", this.#filesystem(folders, { hidden: [], readOnly: [] }));
     try {
-      const script = outerScript(line, wrapped, process.env.PATH ?? "");
+      const script = outerScript(line, wrapped);
       const options = { cwd: this.#options.workspace, timeout: OWN_COMMAND_MS };
       return (await promisify(execFile)("/bin/bash", ["--norc", "-c", script], options)).stdout;
     } finally {

@@ -19,6 +19,8 @@ export interface Work {
   readonly command: string;
   /** What bash runs for it. */
   readonly script: string;
+  /** The command's own `PATH` and `LD_LIBRARY_PATH`, which hold only inside. */
+  readonly searchPaths: Readonly<Record<string, string | undefined>>;
   /** Leaves only the temporary folder writable. */
   readonly readOnly: boolean;
 }

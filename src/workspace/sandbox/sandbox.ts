@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { CurbError, messageOf, ToolError } from "../../core/errors.js";
-import { pathOutside } from "../process/trusted-path.js";
+import { environmentOutside } from "../process/trusted-path.js";
 import type { Answer, Findings, HostCalls, SandboxOptions, Work } from "./protocol.js";
 
 const HOST = new URL("../../../dist/workspace/sandbox/main.js", import.meta.url);
@@ -23,10 +23,12 @@ export class Sandbox {
   readonly #host: ChildProcess;
   readonly #ended: Promise<unknown>;
   readonly #waiting = new Map<number, (answer: Answer) => void>();
+  readonly #writable: readonly string[];
   #calls = 0;
 
   private constructor({ workspace, folders }: SandboxOptions) {
-    const env = { ...process.env, PATH: pathOutside([workspace, ...folders]) };
+    this.#writable = [workspace, ...folders];
+    const env = environmentOutside(this.#writable, process.env);
     // Detached, so that Ctrl-C at the terminal doesn't reach it.
     this.#host = fork(HOST, { env, execArgv: [], detached: true, stdio: ["ignore", "ignore", "ignore", "ipc"] });
     this.#host.on("message", (answer: Answer) => this.#waiting.get(answer.id)?.(answer));
@@ -46,6 +48,11 @@ export class Sandbox {
       await sandbox.close();
       throw new CurbError(`The sandbox can't start: ${messageOf(error)}`);
     }
+  }
+
+  /** For the shell that runs a confined line, which starts outside. */
+  outerEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    return environmentOutside(this.#writable, env);
   }
 
   async confine(work: Work): Promise<Confined> {

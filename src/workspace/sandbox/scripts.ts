@@ -1,5 +1,7 @@
 import { quoted } from "../process/quote.js";
 
+type Variables = Readonly<Record<string, string | undefined>>;
+
 const ON_LINUX = process.platform === "linux";
 
 /**
@@ -12,19 +14,25 @@ const STAY_FOR_JOBS = "while kill -0 -1 2>/dev/null; do sleep 0.2; done";
 const AWAIT_RELAY = `for _ in {1..200}; do (: <"/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}") 2>/dev/null && break; sleep 0.01; done`;
 
 /** What runs inside. The command comes in a variable, since each level of quoting could multiply its length. */
-export function innerScript(variables: Readonly<Record<string, string>>, usesProxy: boolean): string {
+export function innerScript(variables: Variables, usesProxy: boolean): string {
   return [
     ...(usesProxy && ON_LINUX ? [AWAIT_RELAY] : []),
-    ...Object.entries(variables).map(([name, value]) => `export ${name}=${quoted(value)}`),
-    "export -n SANDBOXED_COMMAND SANDBOXED_PATH",
-    'PATH=$SANDBOXED_PATH /bin/bash -c -- "$SANDBOXED_COMMAND"',
+    ...exportsOf(variables),
+    "export -n SANDBOXED_COMMAND",
+    '/bin/bash -c -- "$SANDBOXED_COMMAND"',
     "code=$?",
     ...(ON_LINUX ? [STAY_FOR_JOBS] : []),
     "exit $code",
   ].join("\n");
 }
 
-/** What curb runs. `wrapped` is the library's line, whose programs are looked up on `trustedPath` alone. */
-export function outerScript(command: string, wrapped: string, trustedPath: string): string {
-  return `export SANDBOXED_COMMAND=${quoted(command)} SANDBOXED_PATH="$PATH"; PATH=${quoted(trustedPath)}\nexec ${wrapped}`;
+/** What curb runs. `wrapped` is the library's line, and `variables` are set only once it has confined the command. */
+export function outerScript(command: string, wrapped: string, variables: Variables = {}): string {
+  return `export SANDBOXED_COMMAND=${quoted([...exportsOf(variables), command].join("; "))}\nexec ${wrapped}`;
+}
+
+function exportsOf(variables: Variables): string[] {
+  return Object.entries(variables).flatMap(([name, value]) =>
+    value === undefined ? [] : `export ${name}=${quoted(value)}`,
+  );
 }
