@@ -1,7 +1,7 @@
 import { Template } from "@huggingface/jinja";
 import { detectProfile } from "../../src/profiles/detection/detect.js";
-import { EOS, FORMS, templateInput } from "../../src/profiles/detection/probes.js";
-import { byCurb, PREAMBLE, READ, results, step, TAG, user } from "./conversation.js";
+import { EOS, FORMS, PREAMBLE, templateInput } from "../../src/profiles/detection/probes.js";
+import { byCurb, READ, results, step, TAG, user } from "./conversation.js";
 import { realTemplate, realTemplateNames, sharedTemplateCache } from "./templates.js";
 
 export const VERDICTS = ["right", "warned of", "refused", "wrong in silence"];
@@ -12,7 +12,8 @@ const EMPTY_THOUGHTS =
 
 /**
  * A second opinion on a profile, with other conversations than detection's and none of the profile's own list of
- * differences. From the user's first words on, only empty thoughts may differ.
+ * differences. From the user's first words on, only empty thoughts may differ. What comes before is not
+ * compared, and declares detection's simple tool, since @huggingface/jinja can't render Hermes's declaration of a list.
  */
 export function rendersRightly(template, profile) {
   const turns = (prompt) => prompt.slice(prompt.indexOf(CHAT[0].text)).replace(EMPTY_THOUGHTS, "");

@@ -54,9 +54,9 @@ function takeApart({ differences = [], framing }: Profile, prompt: string): { he
   const first = Math.max(0, text.indexOf(WORDS.first));
   const last = Math.max(first, text.indexOf(WORDS.last));
   // Templates differ in which past steps keep their empty thought. In curb's prompts all do.
-  const marker = framing.openings.disabled.split(/\s+/).filter(Boolean).map(literally);
+  const marker = framing.openings.disabled.split("\n").filter(Boolean).map(literally);
   const past = text.slice(first, last);
-  const history = marker.length > 0 ? past.replace(new RegExp(`${marker.join("\\s*")}\\s*`, "g"), "") : past;
+  const history = marker.length > 0 ? past.replace(new RegExp(`${marker.join("\\n*")}\\n*`, "g"), "") : past;
   return { head: text.slice(0, first), turns: history + text.slice(last) };
 }
 
