@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ToolSpec } from "../core/calls.js";
+import type { ToolResult, ToolSpec } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
 import type { Transcript } from "../core/transcript.js";
@@ -24,8 +24,8 @@ import type { AgentType } from "./subagents/types.js";
 import type { Supervise } from "./supervisor.js";
 import { Turn } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
-import { requireRoom, requireWork } from "./user-message.js";
-import { undoNotice } from "./wording.js";
+import { type Attachment, requireRoom, requireWork } from "./user-message.js";
+import { commandNotice, quoteAttachment, undoNotice } from "./wording.js";
 
 export interface AgentParts {
   readonly model: Model;
@@ -43,7 +43,7 @@ export interface AgentParts {
   readonly hooks: readonly Hooks[];
   readonly output?: OutputFormat;
   /** What a conversation's first message gets besides its own words. */
-  readonly firstPreface?: (message: string) => Promise<string>;
+  readonly firstPreface?: (message: string, attached?: readonly string[]) => Promise<string>;
   readonly supervise?: Supervise;
   /** Comes when a turn has ended, however it did. It must not throw. */
   readonly afterTurn?: () => Promise<void>;
@@ -55,6 +55,16 @@ export interface AgentParts {
 export interface RunOptions {
   /** Aborting ends the turn with the reason `interrupted`. The conversation can go on afterwards. */
   readonly signal?: AbortSignal;
+}
+
+export interface MessageOptions extends RunOptions {
+  readonly attachments?: readonly Attachment[];
+}
+
+export interface CommandOptions extends RunOptions {
+  /** In seconds. */
+  readonly timeout?: number;
+  readonly onOutput?: (text: string) => void;
 }
 
 export interface CompactOptions extends RunOptions {
@@ -139,7 +149,7 @@ export class Agent<Output = unknown> {
   }
 
   /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
-  async *run(message?: string, { signal }: RunOptions = {}): AsyncGenerator<CurbEvent<Output>> {
+  async *run(message?: string, { signal, attachments = [] }: MessageOptions = {}): AsyncGenerator<CurbEvent<Output>> {
     this.#requireIdle();
     requireWork(message, this.#session);
     const { model, scaffold, hooks, output, supervise } = this.#parts;
@@ -150,7 +160,7 @@ export class Agent<Output = unknown> {
     this.#running = true;
     try {
       const joined = joinQueued(journal);
-      if (message !== undefined) await this.#addMessage(message, turnSignal);
+      if (message !== undefined) await this.#addMessage(message, attachments, turnSignal);
       if (!this.#announced) {
         this.#announced = true;
         const { profile, engine, name, contextSize } = model.info;
@@ -220,12 +230,46 @@ export class Agent<Output = unknown> {
   /** Restores the files that `write` and `edit` changed in this agent's latest turn that changed any. */
   async undo(): Promise<Undone> {
     this.#requireIdle();
-    const { journal } = this.#session;
     const undone = await this.#toolbox.undo();
-    if (undone.restored.length === 0) return undone;
-    journal.append({ type: "entry", entry: { role: "notice", text: undoNotice(undone.restored), passive: true } });
-    await journal.written();
+    if (undone.restored.length > 0) await this.inform(undoNotice(undone.restored));
     return undone;
+  }
+
+  /** Tells the model of something that happened between turns. It starts no turn. */
+  async inform(text: string): Promise<void> {
+    this.#requireIdle();
+    const { journal } = this.#session;
+    this.#toolbox.noteOutsideChange();
+    journal.append({ type: "entry", entry: { role: "notice", text, passive: true } });
+    await journal.written();
+  }
+
+  /** What the `read` tool shows of a path, for an attachment. It asks wherever the model's own call would. */
+  read(path: string, { signal }: RunOptions = {}): Promise<ToolResult> {
+    this.#toolbox.noteOutsideChange();
+    return this.#toolbox.runAlone({ name: "read", args: { path } }, this.#untilClosed(signal));
+  }
+
+  /** Runs a command of the user's own, unasked and between turns, and tells the model what it printed. */
+  async runCommand(command: string, { signal, timeout, onOutput }: CommandOptions = {}): Promise<ToolResult> {
+    this.#requireIdle();
+    const shell = this.#parts.toolbox.tools.find(({ name }) => name === "shell");
+    if (!shell) throw new UsageError("This agent has no shell tool.");
+    this.#running = true;
+    const result = await this.#toolbox.runUnasked(shell, { command, timeout }, this.#untilClosed(signal), onOutput);
+    this.#running = false;
+    await this.inform(commandNotice(command, result.output));
+    return result;
+  }
+
+  /** Returns the conversation to just before the user's message at this index of the entries. Files stay as they are. */
+  async rewind(index: number): Promise<void> {
+    this.#requireIdle();
+    const { journal } = this.#session;
+    if (journal.entries[index]?.role !== "user") throw new UsageError(`Entry ${index} is not a message of the user's.`);
+    journal.append({ type: "memo", memo: null });
+    adoptCompaction({ journal, toolbox: this.#toolbox }, { entries: journal.entries.slice(0, index), keptCalls: [] });
+    await journal.synced();
   }
 
   /** Interrupts a running turn, and flushes and unlocks the session. The model stays open. */
@@ -257,12 +301,17 @@ export class Agent<Output = unknown> {
     return AbortSignal.any([this.#disposal.signal, ...signals.filter((signal) => signal !== undefined)]);
   }
 
-  async #addMessage(text: string, signal: AbortSignal): Promise<void> {
+  async #addMessage(text: string, attachments: readonly Attachment[], signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
     const first = !journal.entries.some((entry) => entry.role === "user" && entry.preface);
-    const listing = first && (await this.#parts.firstPreface?.(text));
+    const listing =
+      first &&
+      (await this.#parts.firstPreface?.(
+        text,
+        attachments.map(({ name }) => name),
+      ));
     const mode = planningPreface(this.plan, journal.entries, this.#parts.toolbox.tools);
-    const preface = [listing, mode].filter(Boolean).join("\n\n") || undefined;
+    const preface = [listing, ...attachments.map(quoteAttachment), mode].filter(Boolean).join("\n\n") || undefined;
     const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
     await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
     this.#parts.toolbox.changes?.beginTurn();

@@ -1,7 +1,13 @@
 import { CurbError, UsageError } from "../core/errors.js";
-import type { Preamble, UserEntry } from "../core/transcript.js";
+import { type Preamble, type UserEntry, userText } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { Session } from "../sessions/session.js";
+
+/** A file's text, or its first page, that comes with a message. */
+export interface Attachment {
+  readonly name: string;
+  readonly text: string;
+}
 
 /** Refuses a run that would have nothing to do. */
 export function requireWork(message: string | undefined, session: Session | undefined): void {
@@ -22,7 +28,7 @@ export async function requireRoom(
   signal: AbortSignal,
 ): Promise<void> {
   const { contextSize } = model.info;
-  if (Buffer.byteLength(entry.text) < contextSize / 8) return;
+  if (Buffer.byteLength(userText(entry)) < contextSize / 8) return;
   const tokens = await model.measure({ preamble, entries: [entry] }, signal);
   if (tokens + expectedOutput <= contextSize) return;
   throw new CurbError(

@@ -1,4 +1,5 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
+import type { Attachment } from "./user-message.js";
 
 export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a reply with no other call ends your turn.";
 export const NOTE_SHOWN = "Shown.";
@@ -15,6 +16,18 @@ export const PLANNING_ENDS = "Planning is over: you can change files and run com
 
 export function undoNotice(paths: readonly string[]): string {
   return `The user undid your last changes to: ${paths.join(", ")}.`;
+}
+
+export function redoNotice(paths: readonly string[]): string {
+  return `The user restored your changes to: ${paths.join(", ")}.`;
+}
+
+export function commandNotice(command: string, output: string): string {
+  return `The user ran this command:\n${command}\nIts output:\n${output}`;
+}
+
+export function quoteAttachment({ name, text }: Attachment): string {
+  return `Text of ${name}:\n"""\n${text.replace(/\n$/, "")}\n"""`;
 }
 
 export const REMOVED_ADVICE = "Removed to save room.";

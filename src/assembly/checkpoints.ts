@@ -1,6 +1,7 @@
 import type { Hooks } from "../agent/hooks.js";
-import { ownPaths } from "../config/paths.js";
+import { ownPaths, type StatePaths } from "../config/paths.js";
 import type { Tool } from "../tools/tool.js";
+import type { CheckpointPlace } from "../workspace/checkpoints/ledger.js";
 import { type Done, Recorder } from "../workspace/checkpoints/recorder.js";
 import { resolvePath } from "../workspace/files/paths.js";
 import type { Start } from "./resume.js";
@@ -17,9 +18,13 @@ export interface Checkpoints {
   endTurn(): Promise<void>;
 }
 
-export function checkpointsFor({ config, paths }: Start, warn: (message: string) => void): Checkpoints {
+export function checkpointPlace(workspace: string, paths: StatePaths): CheckpointPlace {
+  return { workspace, root: paths.checkpoints, state: ownPaths(paths) };
+}
+
+export function checkpointsFor({ config, paths }: Start, session: string, warn: (message: string) => void): Checkpoints {
   if (!paths) return { hooksFor: () => ({}), recorded: (shell) => shell, endTurn: async () => {} };
-  const recorder = new Recorder({ workspace: config.cwd, root: paths.checkpoints, state: ownPaths(paths) }, warn);
+  const recorder = new Recorder(checkpointPlace(config.cwd, paths), warn, session);
   return {
     hooksFor: (tools) => hooksFor(recorder, config.cwd, tools),
     recorded: (shell) => ({

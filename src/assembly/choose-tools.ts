@@ -1,5 +1,6 @@
 import { DELEGATE_TOOL } from "../agent/subagents/delegate.js";
 import { CHECK_TOOL } from "../coding/checks/check.js";
+import { SKILL_TOOL } from "../coding/skills/skill-tool.js";
 import { UsageError } from "../core/errors.js";
 import type { Tool } from "../tools/tool.js";
 
@@ -14,7 +15,7 @@ export function chooseBuiltins(
   wanted: readonly string[] | undefined,
   own: readonly Tool[],
 ): ChosenBuiltins {
-  const names = [...all.map(({ name }) => name), CHECK_TOOL, DELEGATE_TOOL];
+  const names = [...all.map(({ name }) => name), CHECK_TOOL, SKILL_TOOL, DELEGATE_TOOL];
   const unknown = wanted?.find((name) => !names.includes(name));
   if (unknown !== undefined) {
     throw new UsageError(

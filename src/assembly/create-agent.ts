@@ -3,6 +3,7 @@ import type { Hooks } from "../agent/hooks.js";
 import { OutputFormat } from "../agent/output.js";
 import { BUILTIN_AGENT_TYPES } from "../agent/subagents/types.js";
 import { chooseScaffold, describeScaffold } from "../coding/scaffold.js";
+import { SKILL_TOOL } from "../coding/skills/skill-tool.js";
 import type { Settings } from "../config/schema.js";
 import { validateSettings } from "../config/validate.js";
 import type { ToolSpec } from "../core/calls.js";
@@ -29,6 +30,7 @@ import { type Message, startingEntries } from "./messages.js";
 import { openModel } from "./open-model.js";
 import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
 import { chooseRole, codingTools } from "./role.js";
+import { skillTools } from "./skills.js";
 
 /** What a program gives an agent that no setting can. */
 export interface AgentExtras<Schema extends object = object> {
@@ -113,10 +115,11 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const builtins = [
     ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
     ...(system === undefined ? codingTools(config, scaffold, shell) : []),
+    ...(system === undefined && isChosen(SKILL_TOOL) ? await skillTools(start, contextSize, warn) : []),
   ].filter(({ name }) => isChosen(name));
   const changes = new ChangeLog();
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
-  const checkpoints = checkpointsFor(start, warn);
+  const checkpoints = checkpointsFor(start, resumed?.header.id ?? id, warn);
   const roleSetup = { scaffold, system, contextSize, builtins, changes, sessionFolder: folder, warn };
   const { prompt, ...role } = await chooseRole(start, { ...roleSetup, shell: checkpoints.recorded(shell) });
   const mcp = await openMcpTools(model, start, {

@@ -23,6 +23,10 @@ export interface Start {
   readonly store: SessionStore;
   /** The folder of the user's config, for the instructions there. */
   readonly userFolder?: string;
+  /** The user's home folder, for the skills there. */
+  readonly home?: string;
+  /** For a front end whose user can change the check between turns. It beats the setting. */
+  readonly currentCheck?: () => string | undefined;
   /** The file that was named in place of the workspace's. */
   readonly configFile?: string;
   /** Without these, no checkpoints are taken. */
@@ -33,7 +37,7 @@ export interface Start {
   readonly remember: Settings;
 }
 
-const WHICH_MODEL = ["model", "server", "engine", "profile"] as const;
+export const WHICH_MODEL = ["model", "server", "engine", "profile"] as const;
 /** Never a permission or a key: those are granted anew each time. */
 const REMEMBERED = [...WHICH_MODEL, "context", "scaffold", "thinking", "subagentThinking"] as const;
 
@@ -43,7 +47,7 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
   const paths = statePaths(env);
   const store = new SessionStore(paths.sessions);
   const configFile = sources.configFile === undefined ? undefined : resolve(sources.configFile);
-  const places = { userFolder: dirname(paths.userConfig), configFile, paths };
+  const places = { userFolder: dirname(paths.userConfig), home: env.HOME ?? env.USERPROFILE, configFile, paths };
   const chosen: Settings = { ...settingsFromEnv(env), ...sources.overrides };
   const named = configFile === undefined ? {} : readConfigFile(configFile);
   const remember = pick({ ...named, ...chosen }, REMEMBERED);

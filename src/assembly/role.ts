@@ -12,7 +12,7 @@ import type { ChangeLog } from "../workspace/files/change-log.js";
 import { environmentWithout } from "../workspace/process/environment.js";
 import type { Start } from "./resume.js";
 
-const DEFAULT_CHECK_SECONDS = 120;
+export const DEFAULT_CHECK_SECONDS = 120;
 
 /** What makes an agent a coding agent, or another kind. */
 export interface Role extends Pick<AgentParts, "firstPreface" | "supervise"> {
@@ -37,7 +37,7 @@ export function codingTools(config: Config, scaffold: Scaffold, shell: Tool): To
   return scaffold.guides ? [] : [checkTool(runnerFor(config, shell))];
 }
 
-export async function chooseRole({ config, userFolder }: Start, setup: RoleSetup): Promise<Role> {
+export async function chooseRole({ config, userFolder, currentCheck }: Start, setup: RoleSetup): Promise<Role> {
   const { scaffold, system, contextSize, changes, warn } = setup;
   const { cwd: workspace, check } = config;
   if (system !== undefined && check === undefined) return { prompt: [system] };
@@ -56,11 +56,12 @@ export async function chooseRole({ config, userFolder }: Start, setup: RoleSetup
     changes,
     versionsFolder: join(setup.sessionFolder, "attempts"),
   };
-  const supervise: Role["supervise"] = (turn) => new CodingTurn(parts, turn);
+  const supervise: Role["supervise"] = (turn) =>
+    new CodingTurn(currentCheck ? { ...parts, check: currentCheck() } : parts, turn);
   if (system !== undefined) return { prompt: [system], supervise };
   return {
     prompt: [scaffold.systemPrompt, ...parts.instructions],
-    firstPreface: (message) => firstPreface(message, parts.room, parts.place),
+    firstPreface: (message, attached) => firstPreface(message, parts.room, parts.place, attached),
     supervise,
   };
 }

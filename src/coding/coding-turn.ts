@@ -47,8 +47,10 @@ export class CodingTurn implements Supervisor {
     this.#memo = new Memo(turn.context.journal);
     this.#watch = new WorkWatch(parts, turn.context, this.#memo);
     this.#attempts = new Attempts(parts.attempts, turn, this.#memo, this.#watch.files, place.workspace);
-    this.#asides = new Asides(turn, this.#memo.state.earlierMessages > 0);
-    const system = [WRITER_PROMPT, ...(this.#memo.state.earlierMessages > 0 ? [] : instructions)].join("\n\n");
+    // The output of a command that the user ran may come before the first message.
+    const hasHistory = this.#memo.state.earlierMessages > 0 || turn.context.journal.entries[0]?.role === "notice";
+    this.#asides = new Asides(turn, hasHistory);
+    const system = [WRITER_PROMPT, ...(hasHistory ? [] : instructions)].join("\n\n");
     this.#writer = new CodeWriter({
       turn,
       asides: this.#asides,

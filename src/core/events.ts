@@ -149,6 +149,18 @@ export interface QuestionAnsweredEvent {
   readonly usage: StepUsage;
 }
 
+/** curb itself runs the check. A run that the model makes is a call like any other. */
+export interface CheckStartedEvent {
+  readonly type: "check_started";
+  readonly command: string;
+}
+
+/** What that run prints. */
+export interface CheckOutputEvent {
+  readonly type: "check_output";
+  readonly text: string;
+}
+
 export interface CheckFinishedEvent {
   readonly type: "check_finished";
   readonly command: string;
@@ -230,6 +242,8 @@ export type CurbEvent<Output = unknown> =
   | ToolCallEvent
   | ToolOutputEvent
   | QuestionAnsweredEvent
+  | CheckStartedEvent
+  | CheckOutputEvent
   | CheckFinishedEvent
   | AttemptStartedEvent
   | ToolResultEvent

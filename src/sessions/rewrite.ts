@@ -1,6 +1,7 @@
-import { stat, utimes } from "node:fs/promises";
+import { readFile, stat, utimes } from "node:fs/promises";
 import { lockSession } from "./lock.js";
 import { type LogLine, readLog } from "./log-reader.js";
+import type { Header } from "./records.js";
 import { replaceFile } from "./replace-file.js";
 
 export interface Rewrite {
@@ -29,6 +30,18 @@ export async function rewriteLog(path: string): Promise<Rewrite> {
     await utimes(path, atime, mtime);
     const corruptLinesKept = kept.filter(({ kind }) => kind === "corrupt").length;
     return { bytesBefore, bytesAfter: (await stat(path)).size, corruptLinesKept };
+  } finally {
+    unlock();
+  }
+}
+
+/** For a session that goes on with another model, which a resume then takes. The log must be closed. */
+export async function restateModel(path: string, about: Pick<Header, "model" | "profile" | "settings">): Promise<void> {
+  const unlock = await lockSession(path);
+  try {
+    const text = new TextDecoder().decode(await readFile(path));
+    const [header = ""] = text.split("\n", 1);
+    await replaceFile(path, JSON.stringify({ ...JSON.parse(header), ...about }) + text.slice(header.length));
   } finally {
     unlock();
   }

@@ -33,6 +33,16 @@ interface Edit {
   readonly all?: boolean;
 }
 
+interface WorkedOut {
+  /** A character for each of the file's bytes. */
+  readonly text: string;
+  readonly matches: readonly Span[];
+  /** The exact matches, where all are to be replaced. */
+  readonly every: readonly Span[];
+  readonly splices: readonly Splice[];
+  readonly after: Buffer;
+}
+
 export function editTool(terse: boolean, escapeFlag: boolean): Tool {
   return defineTool({
     name: "edit",
@@ -81,16 +91,7 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
     );
   }
 
-  // Latin-1 gives one character a byte, so bytes outside the match come back as they were.
-  const bytes = before.toString("latin1");
-  const bom = bytes.startsWith(BOM_BYTES) ? BOM_BYTES : "";
-  const text = bytes.slice(bom.length);
-  const asBytes = (argument: string): string => Buffer.from(argument).toString("latin1");
-  const plan = planEdit(text, asBytes(old), asBytes(replacement));
-  const respelled = plan.matches.length === 0 && isUtf8(before) && respell(decodeText(before), old, replacement);
-  const { matches, splice } = respelled ? planEdit(text, asBytes(respelled.old), asBytes(respelled.replacement)) : plan;
-  const every = all ? findExact(text, asBytes(old), MAX_REPLACED + 1) : [];
-
+  const { text, matches, every, splices, after } = workOut(before, { old, replacement, all });
   const earlier = memory.insertedBy([target, old, replacement]);
   if (earlier !== undefined && stillStands(text, earlier, [...matches, ...every]))
     return `This edit is already applied to ${name}.`;
@@ -105,13 +106,11 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
       `Not edited: old matches more than once in ${name}, at lines ${linesOf(text, matches)}. ${advice}`,
     );
   }
-  const splices = every.length > 1 ? planEvery(text, every, asBytes(replacement)) : splice ? [splice] : [];
   const [first] = splices;
   if (!first) {
     const problem = matches.length > 0 ? `old is indented differently in ${name}` : `old was not found in ${name}`;
     throw new ToolError(`Not edited: ${problem}. ${realText(target, before, old, context)}`);
   }
-  const after = Buffer.from(bom + spliced(text, splices), "latin1");
   if (after.equals(before)) {
     throw new ToolError(`Not edited: that would change nothing in ${name}. ${realText(target, before, old, context)}`);
   }
@@ -122,6 +121,25 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
   memory.noteInserted([target, old, replacement], first.inserted);
   if (splices.length === 1) return `Edited ${name} at line ${linesOf(text, splices)}.`;
   return `Edited ${name} in ${splices.length} places, at lines ${linesOf(text, splices)}.`;
+}
+
+/** What a call would make of this content, for showing it. The same content where it can't be applied. */
+export function previewEdit(before: Buffer, args: Parameters<typeof textsOf>[0] & Pick<Edit, "all">): Buffer {
+  return workOut(before, { ...textsOf(args), all: args.all }).after;
+}
+
+function workOut(before: Buffer, { old, replacement, all }: Omit<Edit, "path">): WorkedOut {
+  // Latin-1 gives one character a byte, so bytes outside the match come back as they were.
+  const bytes = before.toString("latin1");
+  const bom = bytes.startsWith(BOM_BYTES) ? BOM_BYTES : "";
+  const text = bytes.slice(bom.length);
+  const asBytes = (argument: string): string => Buffer.from(argument).toString("latin1");
+  const plan = planEdit(text, asBytes(old), asBytes(replacement));
+  const respelled = plan.matches.length === 0 && isUtf8(before) && respell(decodeText(before), old, replacement);
+  const { matches, splice } = respelled ? planEdit(text, asBytes(respelled.old), asBytes(respelled.replacement)) : plan;
+  const every = all ? findExact(text, asBytes(old), MAX_REPLACED + 1) : [];
+  const splices = every.length > 1 ? planEvery(text, every, asBytes(replacement)) : splice ? [splice] : [];
+  return { text, matches, every, splices, after: Buffer.from(bom + spliced(text, splices), "latin1") };
 }
 
 function spliced(text: string, splices: readonly Splice[]): string {

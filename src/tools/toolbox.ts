@@ -130,10 +130,21 @@ export class Toolbox {
   }
 
   /** Runs what the user has already allowed, such as a check. */
-  runUnasked(tool: Tool, args: ToolCall["args"], signal: AbortSignal): Promise<ToolResult> {
-    return this.#execute(tool, { name: tool.name, args }, this.#contextFor(signal)).finally(() =>
+  runUnasked(
+    tool: Tool,
+    args: ToolCall["args"],
+    signal: AbortSignal,
+    onOutput?: Attendant["onOutput"],
+  ): Promise<ToolResult> {
+    return this.#execute(tool, { name: tool.name, args }, { ...this.#contextFor(signal), onOutput }).finally(() =>
       this.noteOutsideChange(),
     );
+  }
+
+  /** Runs a call that belongs to no step, under the usual rules. */
+  async runAlone(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+    const admitted = await this.#admit(call, false, signal, {});
+    return "run" in admitted ? this.#execute(admitted, call, this.#contextFor(signal)) : admitted;
   }
 
   async undo(): Promise<Undone> {

@@ -68,7 +68,7 @@ export async function* compactNow(
 
 export function adoptCompaction(
   { journal, toolbox }: Pick<TurnContext, "journal" | "toolbox">,
-  { entries, keptCalls }: Compacted,
+  { entries, keptCalls }: Pick<Compacted, "entries" | "keptCalls">,
 ): void {
   journal.append({ type: "compaction", entries });
   toolbox.forget(keptCalls);

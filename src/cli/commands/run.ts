@@ -1,6 +1,7 @@
 import { requireWork } from "../../agent/user-message.js";
 import { openAgent } from "../../assembly/create-agent.js";
 import { prepareStart } from "../../assembly/resume.js";
+import { expandSkill } from "../../assembly/skills.js";
 import type { CurbEvent } from "../../core/events.js";
 import { askOnTerminal } from "../approval.js";
 import { EXIT, exitCodeFor } from "../exit-codes.js";
@@ -14,6 +15,7 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
   const task = await readTask(typedTask, sources, signal);
   const start = await prepareStart(sources, flags);
   const { config, resumed } = start;
+  const message = (task && (await expandSkill(task, start))) ?? task;
   try {
     requireWork(task, resumed);
   } catch (error) {
@@ -36,7 +38,7 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
   }).finally(() => view.end());
 
   try {
-    for await (const event of agent.run(task, { signal })) {
+    for await (const event of agent.run(message, { signal })) {
       show(event);
       if (event.type !== "turn_finished") continue;
       if (event.error) process.stderr.write(`curb: ${oneLine(event.error)}\n`);

@@ -1,5 +1,6 @@
+import { checkpointPlace } from "../../assembly/checkpoints.js";
 import { loadConfig } from "../../config/load.js";
-import { ownPaths, statePaths } from "../../config/paths.js";
+import { statePaths } from "../../config/paths.js";
 import { CurbError } from "../../core/errors.js";
 import { counted } from "../../core/text.js";
 import { Ledger } from "../../workspace/checkpoints/ledger.js";
@@ -15,8 +16,7 @@ export async function undo(flags: Flags, signal: AbortSignal): Promise<number> {
   const redo = flags.redo === true;
   const verb = redo ? "redo" : "undo";
   const { cwd: workspace } = loadConfig({ ...sourcesFrom({ cwd: flags.cwd }), warn: undefined });
-  const paths = statePaths(process.env);
-  const ledger = new Ledger({ workspace, root: paths.checkpoints, state: ownPaths(paths) });
+  const ledger = new Ledger(checkpointPlace(workspace, statePaths(process.env)));
   const say = (lines: readonly string[]): void => void process.stdout.write(revealControls(`${lines.join("\n")}\n`));
 
   const plan = await planUndo(ledger, redo);

@@ -6,6 +6,8 @@ import { describeWork } from "./work-text.js";
 
 const GAUGE_CELLS = 12;
 const TAIL_CHARS = 400;
+/** A gauge in megabytes would say nothing about these. */
+const SMALL_FILE_BYTES = 1e6;
 
 export const ENDINGS: Partial<Record<TurnEndReason, string>> = {
   max_steps: "The step limit forced this reply; --max-steps raises it.",
@@ -21,6 +23,7 @@ export class ProgressView {
   #budget: number | null = null;
   #topic = "";
   #tail = "";
+  #toldOfSmallFiles = false;
 
   constructor(stream: NodeJS.WriteStream) {
     this.#status = new StatusLine(stream);
@@ -38,6 +41,11 @@ export class ProgressView {
         break;
       case "weights_progress": {
         const { phase, name, doneBytes, totalBytes } = event;
+        if (phase === "download" && totalBytes < SMALL_FILE_BYTES) {
+          if (!this.#toldOfSmallFiles) status.print("download the model's small files");
+          this.#toldOfSmallFiles = true;
+          break;
+        }
         const amount = `${megabytes(doneBytes)} of ${megabytes(totalBytes)} MB`;
         status.update(`${phase} ${name}`, `${phase} ${gauge(doneBytes, totalBytes)} ${amount} ${oneLine(name)}`);
         break;
@@ -71,6 +79,10 @@ export class ProgressView {
         break;
       case "tool_output":
         this.#stream(event.id, `${lead}step ${event.step}: running`, event.text);
+        break;
+      case "check_started":
+      case "check_output":
+        this.#stream("check", `${lead}running the check`, event.type === "check_output" ? event.text : "");
         break;
       case "budget_changed":
         this.#budget = event.budget;

@@ -42,11 +42,13 @@ export class Check {
     const earlier = this.#byState.get(this.stateOfFiles());
     const known = this.current ?? (earlier?.ok === false ? earlier : undefined);
     if (known) return this.#take(known);
-    const { toolbox, signal } = this.context;
+    const { toolbox, signal, sideEvents } = this.context;
+    sideEvents.push({ type: "check_started", command: this.command });
     const run = await toolbox.runUnasked(
       this.runner.shell,
       { command: this.command, timeout: this.runner.timeoutSeconds },
       signal,
+      (text) => sideEvents.push({ type: "check_output", text }),
     );
     signal.throwIfAborted();
     return this.observe(run);

@@ -32,7 +32,14 @@ export async function likelyCode(
 }
 
 /** Without the listing a small model invents paths, and without a file's text it guesses that too. */
-export async function firstPreface(message: string, room: Room, place: Place): Promise<string> {
-  const shown = (await likelyCode(message, room, place)).map(quoteExcerpt);
+export async function firstPreface(
+  message: string,
+  room: Room,
+  place: Place,
+  attached: readonly string[] = [],
+): Promise<string> {
+  const shown = (await likelyCode(message, room, place))
+    .filter(({ file, definition }) => definition || !attached.includes(file.name))
+    .map(quoteExcerpt);
   return [`Files in the current directory:\n${await listWorkspace(place.workspace)}`, ...shown].join("\n\n");
 }

@@ -21,7 +21,11 @@ export interface Checkpoint {
   readonly id: string;
   /** When its first change began. */
   readonly at: number;
+  /** The id of the session that it belongs to. */
+  readonly session?: string;
   changes: readonly Change[];
+  /** What that session changed in turns that are too old to undo. */
+  earlier?: readonly Change[];
   /** The workspace before a command whose end was not seen. */
   pending?: Snapshot;
   /** Why some of what its commands did is not covered. */
@@ -67,7 +71,7 @@ export class Ledger {
       const content = await this.#read();
       content.turns = content.turns.filter(({ at }) => Date.now() - at < KEPT_MS);
       const result = await work(content.turns, store);
-      content.turns = content.turns.slice(-KEPT_TURNS);
+      while (content.turns.length > KEPT_TURNS) dropOldest(content.turns);
       const sweeps = Date.now() - content.sweptAt > DAY_MS;
       if (sweeps) content.sweptAt = Date.now();
       await writeFileAtomic(join(this.#folder, FILE), JSON.stringify(content));
@@ -96,7 +100,9 @@ export class Ledger {
   }
 
   async #sweep(turns: readonly Checkpoint[], store: Store): Promise<void> {
-    const versions = turns.flatMap(({ changes }) => changes.flatMap(({ before, after }) => [before, after]));
+    const versions = turns.flatMap(({ earlier = [], changes }) =>
+      [...earlier, ...changes].flatMap(({ before, after }) => [before, after]),
+    );
     const blobs = new Set(versions.filter((version) => version !== null).map(objectOf));
     const trees = turns.flatMap(({ pending }) => pending?.tree ?? []);
     await store.prune(blobs, trees);
@@ -112,10 +118,20 @@ export class Ledger {
   }
 }
 
-/** Each path keeps its earliest `before`. */
+function dropOldest(turns: Checkpoint[]): void {
+  const { session, earlier = [], changes } = turns.shift() as Checkpoint;
+  const heir = session && turns.find((turn) => turn.session === session);
+  if (heir) heir.earlier = mergeChanges([...earlier, ...changes]);
+}
+
 export function addChanges(turn: Checkpoint, changes: readonly Change[]): void {
-  const byPath = new Map(turn.changes.map((change) => [change.path, change]));
+  turn.changes = mergeChanges([...turn.changes, ...changes]);
+}
+
+/** Each path keeps its earliest `before`. */
+export function mergeChanges(changes: readonly Change[]): Change[] {
+  const byPath = new Map<string, Change>();
   for (const change of changes)
     byPath.set(change.path, { ...(byPath.get(change.path) ?? change), after: change.after });
-  turn.changes = [...byPath.values()];
+  return [...byPath.values()];
 }

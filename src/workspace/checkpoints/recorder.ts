@@ -26,6 +26,7 @@ export class Recorder {
   constructor(
     private readonly place: CheckpointPlace,
     private readonly warn: (message: string) => void,
+    private readonly session?: string,
   ) {
     this.#ledger = new Ledger(place);
   }
@@ -103,7 +104,7 @@ export class Recorder {
     this.#turn.recorded = true;
     const update = (): Promise<void> =>
       this.#ledger.update((turns, store) => {
-        const turn = turns.find((each) => each.id === id) ?? { id, at, changes: [] };
+        const turn = turns.find((each) => each.id === id) ?? { id, at, session: this.session, changes: [] };
         if (!turns.includes(turn)) turns.push(turn);
         return work(turn, store, turns);
       });

@@ -32,11 +32,12 @@ export interface Failure {
   readonly cause: string;
 }
 
-/** For the latest turn that still has something to take back, or for the turn that was undone last. */
-export async function planUndo(ledger: Ledger, redo: boolean): Promise<Plan | undefined> {
+/** For the latest turn that still has something to take back, or for the turn that was undone last. With `session`, among its turns. */
+export async function planUndo(ledger: Ledger, redo: boolean, session?: string): Promise<Plan | undefined> {
   if (!ledger.exists) return undefined;
   return ledger.update(async (turns, store) => {
     const candidates = turns
+      .filter((turn) => session === undefined || turn.session === session)
       .filter(({ undoneAt }) => redo === (undoneAt !== undefined))
       .sort((a, b) => (a.undoneAt ?? 0) - (b.undoneAt ?? 0));
     for (const turn of candidates.reverse()) {
