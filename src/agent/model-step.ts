@@ -46,8 +46,9 @@ export function budgetNow(
   return settings.thinking === "adaptive" && typeof budget === "number" ? budget * attempt : budget;
 }
 
-function actionFor({ tools, journal, settings, output }: TurnContext, { final, mustAct }: StepOrder): Action {
-  const offered = tools();
+function actionFor({ tools, journal, settings, output }: TurnContext, order: StepOrder): Action {
+  const { final, mustAct, narrowed } = order;
+  const offered = narrowed ? tools().map((tool) => ({ ...tool, narrowed: narrowed.get(tool.name) })) : tools();
   if (mustAct && !final) return { tools: offered.filter(isWork), prose: false };
   const prose = offered.every(isWork) || allowsProse(settings.actionRule, lastStepSucceeded(journal.entries));
   return { tools: final ? offered.filter((tool) => !isWork(tool)) : offered, prose, json: output?.json };

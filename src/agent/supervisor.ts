@@ -1,4 +1,4 @@
-import type { ToolResult } from "../core/calls.js";
+import type { Narrowing, ToolResult } from "../core/calls.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
 import type { HookedCall, Hooks } from "./hooks.js";
 import type { TurnContext } from "./turn-context.js";
@@ -24,6 +24,8 @@ export interface Direction {
   readonly mustAct?: boolean;
   /** Counts the tries at this work, from 1. Later ones sample more freely. */
   readonly attempt?: number;
+  /** By a tool's name: what the grammar admits of its arguments. */
+  readonly narrowed?: ReadonlyMap<string, readonly Narrowing[]>;
 }
 
 /** Attends one turn. The loop knows nothing of what the work is; this is where that knowledge comes in. */

@@ -9,9 +9,12 @@ import { isTestFile } from "../workspace/files/tested-code.js";
 import { Attempts } from "./attempts/attempts.js";
 import { Memo } from "./attempts/memo.js";
 import { checkCandidates } from "./checks/candidates.js";
-import type { Check } from "./checks/check.js";
+import type { Check, CheckRun } from "./checks/check.js";
+import { quoteExcerpt } from "./context/excerpts.js";
+import { codeAtSites } from "./context/pointed-code.js";
 import { Asides } from "./guided/aside.js";
 import { CodeWriter } from "./guided/code-writer.js";
+import { grounding } from "./guided/grounding.js";
 import { chooseCheck, sortRequest } from "./guided/triage.js";
 import type { CodingParts } from "./parts.js";
 import { checkReport, stillFails, testsChanged } from "./wording.js";
@@ -71,7 +74,8 @@ export class CodingTurn implements Supervisor {
     const reply = this.#fresh ? yield* this.#writeCode() : undefined;
     this.#lastWord = reply !== undefined || this.turn.forced !== undefined;
     const mustAct = this.#asksForChange && !state.triedChange;
-    return { reply: this.turn.context.output ? undefined : reply, mustAct, attempt: this.#attempts.number };
+    if (reply !== undefined && !this.turn.context.output) return { reply };
+    return { mustAct, attempt: this.#attempts.number, narrowed: await this.#grounding() };
   }
 
   remarks(): string[] {
@@ -116,7 +120,7 @@ export class CodingTurn implements Supervisor {
     const check = command === undefined ? undefined : this.#watch.adopt(command);
     if (check && resumed) yield* this.#during(this.#attempts.resume(check));
     const run = check && (yield* this.#during(check.result()));
-    if (check && run && isNew) this.#tell(checkReport(check.command, run));
+    if (check && run && isNew) this.#tell(await this.#report(check, run));
 
     const canWrite = builtins.has("edit") && builtins.has("write");
     if (scaffold.guides && canWrite && state.request === undefined) {
@@ -165,11 +169,11 @@ export class CodingTurn implements Supervisor {
     if (this.#attempts.madeProgress(run.output)) {
       this.#writer.forgetSamples();
       this.turn.startAfresh();
-      if (!told) this.#tell(checkReport(check.command, run));
+      if (!told) this.#tell(await this.#report(check, run));
       yield* this.#during(this.#attempts.mark(run.output));
     } else {
       const rolledBack = yield* this.#during(this.#attempts.next(check, run.output));
-      if (!rolledBack && !told) this.#tell(checkReport(check.command, run));
+      if (!rolledBack && !told) this.#tell(await this.#report(check, run));
     }
     this.#fresh = this.#memo.state.request === "edit";
   }
@@ -188,7 +192,23 @@ export class CodingTurn implements Supervisor {
     }
     if (mayRepair) this.#repairs++;
     else this.#retryDue = true;
-    return { allow: false, reason: checkReport(check.command, run) };
+    return { allow: false, reason: await this.#report(check, run) };
+  }
+
+  async #grounding(): Promise<Direction["narrowed"]> {
+    const { scaffold, place, builtins } = this.parts;
+    if (!scaffold.guides) return undefined;
+    const { entries } = this.turn.context.journal;
+    const sinceMessage = entries.slice(entries.findLastIndex(({ role }) => role === "user"));
+    const byTool = await grounding(place.workspace, this.#memo.task, sinceMessage);
+    return new Map([...byTool].filter(([tool]) => builtins.has(tool)));
+  }
+
+  /** A small model would not go and read the code that a failure points to. */
+  async #report({ command }: Check, run: CheckRun): Promise<string> {
+    const { scaffold, room, place } = this.parts;
+    const code = scaffold.guides && !run.ok ? await codeAtSites(run.output, room.named, place.workspace) : [];
+    return [checkReport(command, run), ...code.map(quoteExcerpt)].join("\n\n");
   }
 
   #during<Value>(work: Promise<Value>): AsyncGenerator<CurbEvent, Value> {

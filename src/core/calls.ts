@@ -9,7 +9,19 @@ export interface ToolSpec {
   readonly schema: JsonSchema;
   /** Optional arguments that the prompt leaves out, since small models fill in all they see. A result names them. */
   readonly unlisted?: readonly string[];
+  /** For one step's grammar, and never the prompt: the arguments must fit one of these. */
+  readonly narrowed?: readonly Narrowing[];
 }
+
+/** The values that a string may take. */
+export type Texts =
+  /** One of `texts`, or a path that begins with one of `starts`. */
+  | { readonly kind: "listed"; readonly texts: readonly string[]; readonly starts?: readonly string[] }
+  /** Whole lines of `text` that follow each other, but none of `except`. The first may lack its indentation. */
+  | { readonly kind: "lines"; readonly text: string; readonly except: readonly string[] };
+
+/** By the argument's name. */
+export type Narrowing = Readonly<Record<string, Texts>>;
 
 /** The schema as the prompt shows it. */
 export function listedSchema({ schema, unlisted = [] }: ToolSpec): JsonSchema {

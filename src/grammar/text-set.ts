@@ -5,25 +5,45 @@ import type { Rules } from "./rules.js";
 const MAX_FLAT = 8;
 const MAX_DEPTH = 64;
 
-/** One of `texts`, as a trie: the time that a flat list takes to match grows with the square of its length. */
+/** A text, and what follows it. */
+export type Branch = readonly [text: string, then: Term];
+
 export function oneOfTexts(rules: Rules, hint: string, texts: readonly string[]): Expression {
-  function oneOf(sorted: readonly string[], depth: number): Expression {
-    if (sorted.length <= MAX_FLAT || depth > MAX_DEPTH) return choice(sorted);
-    const byFirst = new Map<number | undefined, string[]>();
-    for (const text of sorted) {
-      if (!byFirst.get(text.codePointAt(0))?.push(text)) byFirst.set(text.codePointAt(0), [text]);
+  return oneOfBranches(
+    rules,
+    hint,
+    [...new Set(texts)].map((text) => [text, ""]),
+  );
+}
+
+/** As a trie: the time that a flat list takes to match grows with the square of its length. */
+export function oneOfBranches(rules: Rules, hint: string, branches: readonly Branch[]): Expression {
+  function oneOf(sorted: readonly Branch[], depth: number): Expression {
+    if (sorted.length <= MAX_FLAT || depth > MAX_DEPTH || sorted.at(-1)?.[0] === "") return choice(sorted.map(whole));
+    const byFirst = new Map<number | undefined, Branch[]>();
+    for (const branch of sorted) {
+      const first = branch[0].codePointAt(0);
+      if (!byFirst.get(first)?.push(branch)) byFirst.set(first, [branch]);
     }
     return choice([...byFirst.values()].map((group) => startingAlike(group, depth)));
   }
 
-  function startingAlike(sorted: readonly string[], depth: number): Term {
-    const start = commonStart(sorted[0] as string, sorted.at(-1) as string);
-    if (sorted.length === 1) return start;
-    const endings = sorted.map((text) => text.slice(start.length));
+  function startingAlike(sorted: readonly Branch[], depth: number): Term {
+    const [first, last] = [sorted[0] as Branch, sorted.at(-1) as Branch];
+    if (sorted.length === 1) return whole(first);
+    const start = commonStart(first[0], last[0]);
+    const endings = sorted.map(([text, then]): Branch => [text.slice(start.length), then]);
     return sequence(start, rules.add(hint, oneOf(endings, depth + 1)));
   }
 
-  return oneOf([...new Set(texts)].sort(), 0);
+  return oneOf(
+    branches.toSorted(([a], [b]) => Number(a > b) - Number(a < b)),
+    0,
+  );
+}
+
+function whole([text, then]: Branch): Term {
+  return then === "" ? text : sequence(text, then);
 }
 
 function commonStart(a: string, b: string): string {

@@ -1,7 +1,8 @@
-import type { JsonSchema } from "../core/calls.js";
+import type { JsonSchema, Narrowing, Texts } from "../core/calls.js";
 import { anyOrder, type Member, stateCount } from "./any-order.js";
 import { choice, type Expression, optional, ref, repeat, sequence, type Term } from "./expressions.js";
 import { isPlainKey } from "./keys.js";
+import { narrowedText, type Spelling, textsFor } from "./narrowed-text.js";
 import type { Rules } from "./rules.js";
 import { type ArrayShape, argumentShapes, type ObjectShape, type Shape, shapesOf } from "./shapes.js";
 import { oneOfTexts } from "./text-set.js";
@@ -15,6 +16,9 @@ export interface ValueSyntax {
   /** Any key but these, which are plain. */
   unlistedKey(rules: Rules, hint: string, listed: readonly string[]): Expression;
   constant(value: unknown): string;
+  /** On either side of a string. */
+  readonly quote: string;
+  readonly spell: Spelling;
   /** A string of `min` to `max` characters, where the syntax can count them. */
   countedString?(min: number, max: number): Expression;
 }
@@ -44,9 +48,9 @@ export class ValueRules {
   }
 
   /** The object of arguments that the root schema describes. */
-  arguments(hint: string): Expression {
+  arguments(hint: string, narrowed: readonly Narrowing[] = [{}]): Expression {
     const shapes = argumentShapes(this.root);
-    return choice(shapes.map((shape) => this.shape(shape, hint, shapes.length)));
+    return choice(narrowed.flatMap((each) => shapes.map((shape) => this.#object(shape, hint, shapes.length, each))));
   }
 
   schema(schema: unknown, hint: string, parses: number = 1): Term {
@@ -98,11 +102,12 @@ export class ValueRules {
       case "array":
         return sequence("[", this.#space, this.#items(shape, hint, parses), this.#space, "]");
       case "object":
-        return sequence("{", this.#space, this.#members(withPlainKeys(shape), hint, parses), this.#space, "}");
+        return this.#object(shape, hint, parses);
     }
   }
 
-  #members(shape: ObjectShape, hint: string, parses: number): Expression {
+  #object(anyKeys: ObjectShape, hint: string, parses: number, narrowing: Narrowing = {}): Expression {
+    const shape = withPlainKeys(anyKeys);
     const listed = shape.properties.map(({ key }) => key);
     const unlisted = (): Expression =>
       listed.length > 0 ? this.syntax.unlistedKey(this.rules, hint, listed) : this.#static("key");
@@ -111,10 +116,16 @@ export class ValueRules {
         key === undefined ? unlisted() : this.syntax.key(key),
         ":",
         this.#space,
-        this.schema(schema, memberHint, parses),
+        this.#narrowed(textsFor(narrowing, key), memberHint) ?? this.schema(schema, memberHint, parses),
       ),
     );
-    return anyOrder(this.rules, hint, members, this.#comma);
+    return sequence("{", this.#space, anyOrder(this.rules, hint, members, this.#comma), this.#space, "}");
+  }
+
+  #narrowed(texts: Texts | undefined, hint: string): Expression | undefined {
+    const { quote, spell } = this.syntax;
+    const inside = texts && narrowedText(this.rules, hint, texts, spell);
+    return inside && sequence(quote, inside, quote);
   }
 
   #items({ leading, items, min, max }: ArrayShape, hint: string, parses: number): Term {

@@ -72,3 +72,11 @@ test("a follow-up is sorted at the end of its conversation, whose cache stays", 
   const { of } = await run("Sure?");
   expect(of("llm_completion")[0].cachedTokens).toBeGreaterThan(requests[1].prompt.length);
 });
+
+test("a failing check's result brings the function that it points to", async () => {
+  const padding = Array.from({ length: 300 }, (_, index) => `function pad${index}() {}\n`).join("");
+  const files = { "big.js": `function near() {\n  throw 1;\n}\n${padding}`, "test.sh": "echo big.js:2; exit 1" };
+  const { run, prompt } = await guided(["answer", "It throws."], { files, check: CHECK });
+  await run("Why?");
+  expect([prompt(1).includes("function near() {\n  throw 1;"), prompt(1).includes("pad7")]).toEqual([true, false]);
+});

@@ -17,8 +17,13 @@ export interface SourceFile {
   readonly outline?: Outline;
 }
 
-/** A text file that curb may show unasked. Anything else is no error: the model hears the cause if it tries to read it. */
 export async function openSource(path: string, workspace: string): Promise<SourceFile | undefined> {
+  const file = await openText(path, workspace);
+  return file && { ...file, outline: await outlineOf(file.name, file.text) };
+}
+
+/** A text file that curb may show unasked. Anything else is no error: the model hears the cause if it tries to read it. */
+export async function openText(path: string, workspace: string): Promise<SourceFile | undefined> {
   try {
     const target = await resolvePath(workspace, path);
     const name = displayPath(workspace, target);
@@ -28,7 +33,7 @@ export async function openSource(path: string, workspace: string): Promise<Sourc
     if (!stats || stats.size > MAX_BYTES) return undefined;
     const bytes = await loadForChange(target, name, stats);
     const text = decodeText(bytes).replaceAll("\r\n", "\n");
-    return isUtf8(bytes) ? { target, name, bytes, text, outline: await outlineOf(name, text) } : undefined;
+    return isUtf8(bytes) ? { target, name, bytes, text } : undefined;
   } catch {
     return undefined;
   }

@@ -8,11 +8,12 @@ import { sitesIn } from "../checks/failure.js";
 import type { Excerpt } from "../context/excerpts.js";
 import { likelyCode, type Room } from "../context/first-message.js";
 import { wordsIn } from "../context/mentions.js";
+import { holdsSite } from "../context/pointed-code.js";
 import type { SourceFile } from "../context/source-file.js";
 import type { Asides } from "./aside.js";
 import { briefFailure, showCode } from "./brief.js";
 import { codeForm, labelOf, type Rewrite, rewriteFrom, type Target } from "./rewrite.js";
-import { changeable, holdsSite, suspects } from "./targets.js";
+import { changeable, suspects } from "./targets.js";
 
 const NONE = "none";
 /** How often the model is asked for one piece of code, where it writes a copy or something broken. */

@@ -92,7 +92,7 @@ function withDocstring(code: string, codeStart: number, docstring: string): stri
 }
 
 /** Blank lines and the ends of lines aside. */
-export function isCopy(before: string, after: string): boolean {
+function isCopy(before: string, after: string): boolean {
   const lines = (text: string): string =>
     text
       .split("\n")

@@ -1,10 +1,10 @@
 import { isInside, resolvePath } from "../../workspace/files/paths.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 import { statIfPresent } from "../../workspace/files/text-file.js";
-import type { Definition } from "../../workspace/symbols/outline.js";
 import type { Site } from "../checks/failure.js";
-import { type Excerpt, lineOf } from "../context/excerpts.js";
+import type { Excerpt } from "../context/excerpts.js";
 import { pathsIn, wordsIn } from "../context/mentions.js";
+import { holdsSite } from "../context/pointed-code.js";
 import type { SourceFile } from "../context/source-file.js";
 import { fitsInFence, type Target } from "./rewrite.js";
 
@@ -12,11 +12,6 @@ import { fitsInFence, type Target } from "./rewrite.js";
 const MAX_WHOLE_FILE_CHARS = 1500;
 /** A name with an extension, or a dotfile. "1.5.0" and "e.g" are neither. */
 const FILE_NAME = /(^|\/)(\.[a-z]\w+|[^/]*\w\w\.[A-Za-z]\w{0,5})$/;
-
-export function holdsSite(definition: Definition, file: SourceFile, sites: readonly Site[]): boolean {
-  const inFile = sites.filter(({ name }) => name === file.name);
-  return inFile.some(({ line }) => line >= lineOf(file, definition.start) && line <= lineOf(file, definition.end));
-}
 
 /** Where a failing check's cause may lie: each shown function, and a small file whose fault would be in none. */
 export function suspects(excerpts: readonly Excerpt[], sites: readonly Site[]): Target[] {

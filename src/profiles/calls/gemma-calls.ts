@@ -15,8 +15,8 @@ export const GEMMA_CALLS: CallSyntax = {
   rawStrings: true,
 
   grammar(rules, tools) {
-    const named = tools.map(({ name, schema }) =>
-      rules.add(name, sequence(name, new ValueRules(rules, GEMMA_VALUES, schema).arguments(name))),
+    const named = tools.map(({ name, schema, narrowed }) =>
+      rules.add(name, sequence(name, new ValueRules(rules, GEMMA_VALUES, schema).arguments(name, narrowed))),
     );
     return sequence("call:", choice(named));
   },

@@ -3,6 +3,7 @@ import { isRecord, parseJson } from "../../core/json.js";
 import { control, joinSegments, type Segment, untrusted } from "../../core/segments.js";
 import { characterClass, choice, type Expression, ref } from "../../grammar/expressions.js";
 import { unlistedKey } from "../../grammar/keys.js";
+import { rawUntil } from "../../grammar/narrowed-text.js";
 import type { ValueSyntax } from "../../grammar/values.js";
 import { MalformedCall, type Scanner } from "./scanner.js";
 
@@ -20,6 +21,8 @@ export const GEMMA_VALUES: ValueSyntax = {
     return choice([unlistedKey(rules, hint, ["", ...listed], character), ref("gemma-string")]);
   },
   constant: (value) => spelling(renderValue(value)),
+  quote: QUOTE,
+  spell: rawUntil(QUOTE),
 };
 
 /** Gemma's notation: sorted bare keys, and strings between quote tokens. */

@@ -17,6 +17,8 @@ export const JSON_VALUES: ValueSyntax = {
     return sequence('"', unlistedKey(rules, hint, listed, character), '"');
   },
   constant: spacedJson,
+  quote: '"',
+  spell: (text) => JSON.stringify(text).slice(1, -1),
   countedString: (min, max) => sequence('"', repeat(ref("json-char"), min, max), '"'),
 };
 
@@ -30,8 +32,8 @@ export const JSON_CALLS: CallSyntax = {
 
   grammar(rules, tools) {
     // One spelling for the frame, the template's, so that an engine need not sample it.
-    const named = tools.map(({ name, schema }) => {
-      const args = new ValueRules(rules, JSON_VALUES, schema).arguments(name);
+    const named = tools.map(({ name, schema, narrowed }) => {
+      const args = new ValueRules(rules, JSON_VALUES, schema).arguments(name, narrowed);
       return rules.add(name, sequence(`${JSON.stringify(name)}, "arguments": `, args));
     });
     return sequence('\n{"name": ', choice(named), "}\n");

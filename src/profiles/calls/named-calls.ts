@@ -24,7 +24,11 @@ export function namedCalls(open: string, beforeArguments: readonly string[]): Ca
       const named = tools.map((tool) =>
         rules.add(
           tool.name,
-          sequence(tool.name, between, new ValueRules(rules, JSON_VALUES, tool.schema).arguments(tool.name)),
+          sequence(
+            tool.name,
+            between,
+            new ValueRules(rules, JSON_VALUES, tool.schema).arguments(tool.name, tool.narrowed),
+          ),
         ),
       );
       return choice(named);

@@ -29,9 +29,9 @@ export function taggedCalls({ name: nameTags, key: keyTags, valueEnd, afterValue
       const { character, tail } = textUntil(rules, "argument", [valueEnd]);
       const held = (key: Term, value: Term) => sequence(keyTags[0], key, keyTags[1], value, valueEnd + afterValue);
       const anyText = (key: Term) => held(key, sequence(repeat(character, 0), tail));
-      const named = tools.map(({ name, schema }) => {
-        const args = textArgumentRules(rules, { notInKey: "<>\n", anyText, held }, schema, name);
-        return rules.add(name, sequence(name + nameTags[1], args));
+      const named = tools.map((tool) => {
+        const args = textArgumentRules(rules, { notInKey: "<>\n", valueEnd, anyText, held }, tool);
+        return rules.add(tool.name, sequence(tool.name + nameTags[1], args));
       });
       return sequence(nameTags[0], choice(named), end);
     },

@@ -1,9 +1,10 @@
-import type { JsonSchema } from "../../core/calls.js";
+import type { JsonSchema, Narrowing, ToolSpec } from "../../core/calls.js";
 import { digitsOf, recordOf } from "../../core/digits.js";
 import { isRecord, parseJson, spacedJson } from "../../core/json.js";
 import { anyOrder } from "../../grammar/any-order.js";
 import { characterClass, choice, type Expression, sequence, type Term } from "../../grammar/expressions.js";
 import { unlistedKey } from "../../grammar/keys.js";
+import { narrowedText, rawUntil, textsFor } from "../../grammar/narrowed-text.js";
 import type { Rules } from "../../grammar/rules.js";
 import type { ObjectShape, Shape } from "../../grammar/shape.js";
 import { argumentShapes, shapesOf } from "../../grammar/shapes.js";
@@ -22,6 +23,7 @@ const PYTHON_CONSTANTS = new Map<string, unknown>([
 export interface TextArgumentSyntax {
   /** What a key that the schema does not list can't hold. */
   readonly notInKey: string;
+  readonly valueEnd: string;
   /** An argument with any text for its value. */
   anyText(key: Term): Expression;
   /** An argument whose value is held to `value`. */
@@ -31,8 +33,7 @@ export interface TextArgumentSyntax {
 export function textArgumentRules(
   rules: Rules,
   syntax: TextArgumentSyntax,
-  root: JsonSchema,
-  hint: string,
+  { name: hint, schema: root, narrowed = [{}] }: ToolSpec,
 ): Expression {
   const values = new ValueRules(rules, JSON_VALUES, root);
   const objects = argumentShapes(root);
@@ -53,14 +54,17 @@ export function textArgumentRules(
     return syntax.held(key, choice(options));
   }
 
-  const ofObject = (object: ObjectShape): Expression => {
+  const ofObject = (object: ObjectShape, narrowing: Narrowing): Expression => {
     const listed = ["", ...object.properties.map(({ key }) => key)];
-    const members = objectMembers(rules, object, hint, (key, schema, memberHint) =>
-      argument(key ?? unlistedKey(rules, hint, listed, keyCharacter), shapesOf(schema, root), memberHint),
-    );
+    const members = objectMembers(rules, object, hint, (key, schema, memberHint) => {
+      const name = key ?? unlistedKey(rules, hint, listed, keyCharacter);
+      const texts = textsFor(narrowing, key);
+      const held = texts && narrowedText(rules, memberHint, texts, rawUntil(syntax.valueEnd));
+      return held ? syntax.held(name, held) : argument(name, shapesOf(schema, root), memberHint);
+    });
     return anyOrder(rules, hint, members, sequence());
   };
-  return choice(objects.map(ofObject));
+  return choice(narrowed.flatMap((narrowing) => objects.map((object) => ofObject(object, narrowing))));
 }
 
 /** Only the schema tells `7` the number from `7` the text. */

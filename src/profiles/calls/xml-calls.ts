@@ -13,6 +13,7 @@ const PARAMETER_END = "\n</parameter>";
 
 const PARAMETERS: TextArgumentSyntax = {
   notInKey: ">\n",
+  valueEnd: PARAMETER_END,
   anyText: (key) => sequence("<parameter=", key, ">", ref("xml-text"), `${PARAMETER_END}\n`),
   held: (key, value) => sequence("<parameter=", key, ">\n", value, `${PARAMETER_END}\n`),
 };
@@ -29,8 +30,8 @@ export const XML_CALLS: CallSyntax = {
     const { character, run, tail } = textUntil(rules, "xml", [PARAMETER_END]);
     // It starts with the line break after the tag, which an empty value shares with the end.
     rules.define("xml-text", sequence(optional(sequence(run, repeat(character, 0))), tail));
-    const named = tools.map(({ name, schema }) =>
-      rules.add(name, sequence(`${name}>\n`, textArgumentRules(rules, PARAMETERS, schema, name))),
+    const named = tools.map((tool) =>
+      rules.add(tool.name, sequence(`${tool.name}>\n`, textArgumentRules(rules, PARAMETERS, tool))),
     );
     return sequence("\n<function=", choice(named), "</function>\n");
   },

@@ -1,0 +1,96 @@
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import type { Narrowing, ToolCall } from "../../core/calls.js";
+import type { Entry } from "../../core/transcript.js";
+import { SKIPPED_FOLDERS } from "../../workspace/files/find-paths.js";
+import { pathsIn } from "../context/mentions.js";
+import { openText } from "../context/source-file.js";
+
+/** A folder whose entries would pass this is not listed, and any path in it is admitted. */
+const MAX_PATHS = 2000;
+/** Of the files whose `old` is held to their lines. In any other file it is free. */
+const MAX_FILES = 8;
+const MAX_CHARS = 200_000;
+/** Kept output, and whatever else lies outside the workspace. */
+const OUTSIDE = ["/", "../", "~"];
+
+interface Tree {
+  readonly files: string[];
+  readonly folders: string[];
+  /** Starts of paths that are not listed. */
+  readonly open: string[];
+}
+
+/** What exists, as the only values that the grammar admits for `read` and `edit`. `entries` are the turn's own. */
+export async function grounding(
+  workspace: string,
+  task: string,
+  entries: readonly Entry[],
+): Promise<Map<string, Narrowing[]>> {
+  const { files, folders, open } = await treeOf(workspace);
+  const starts = [...OUTSIDE, ...open.flatMap(spellings)];
+  const calls = entries.flatMap((entry) => (entry.role === "assistant" ? entry.calls : []));
+  const present = new Set(files);
+  const likely = [...calls.toReversed().map(pathOf), ...pathsIn(task).map(posix.normalize), ...files];
+  const free = new Set(files);
+  const edits: Narrowing[] = [];
+  let chars = 0;
+  for (const name of [...new Set(likely.filter((path) => present.has(path)))].slice(0, MAX_FILES)) {
+    const text = (await openText(name, workspace))?.text;
+    if (!text || chars + text.length > MAX_CHARS) continue;
+    chars += text.length;
+    free.delete(name);
+    const old = { kind: "lines", text, except: failedOlds(name, entries) } as const;
+    edits.push({ path: { kind: "listed", texts: spellings(name) }, old });
+  }
+  const readable = [".", "./", ...[...files, ...folders, ...folders.map((name) => `${name}/`)].flatMap(spellings)];
+  return new Map([
+    ["read", [{ path: { kind: "listed", texts: readable, starts } }]],
+    ["edit", [...edits, { path: { kind: "listed", texts: [...free].flatMap(spellings), starts } }]],
+  ]);
+}
+
+function spellings(path: string): string[] {
+  return [path, `./${path}`];
+}
+
+function pathOf({ args }: ToolCall): string {
+  return posix.normalize(String(args.path));
+}
+
+/** Of the edits that have failed on a file since any call that could have changed it. */
+function failedOlds(name: string, entries: readonly Entry[]): string[] {
+  let olds: string[] = [];
+  entries.forEach((entry, index) => {
+    const next = entries[index + 1];
+    if (entry.role !== "assistant" || next?.role !== "results") return;
+    entry.calls.forEach((call, position) => {
+      const ok = next.results[position]?.ok;
+      if (call.name === "edit" && !ok && pathOf(call) === name) olds.push(String(call.args.old));
+      else if (call.name === "shell" || (ok && call.name !== "read" && pathOf(call) === name)) olds = [];
+    });
+  });
+  return olds;
+}
+
+/** Shallow folders first. Ignored files count, since the tools reach them. */
+async function treeOf(workspace: string): Promise<Tree> {
+  const tree: Tree = { files: [], folders: [], open: [] };
+  const queue = [""];
+  for (const folder of queue) {
+    const room = MAX_PATHS - tree.files.length - tree.folders.length;
+    const entries = await readdir(join(workspace, folder), { withFileTypes: true }).catch(() => undefined);
+    if (!entries || entries.length > room) {
+      tree.open.push(folder);
+      continue;
+    }
+    for (const entry of entries) {
+      const path = folder + entry.name;
+      (entry.isDirectory() ? tree.folders : tree.files).push(path);
+      if (entry.isSymbolicLink() || (entry.isDirectory() && SKIPPED_FOLDERS.includes(entry.name)))
+        tree.open.push(`${path}/`);
+      else if (entry.isDirectory()) queue.push(`${path}/`);
+    }
+  }
+  return tree;
+}
