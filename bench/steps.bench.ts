@@ -1,25 +1,12 @@
 /** Usage: npx tsx bench/steps.bench.ts [MODEL]. Runs a trained model in-process, so it takes minutes. */
 
-import type { Token } from "node-llama-cpp";
 import { Bench } from "tinybench";
 import type { ToolSpec } from "../src/core/calls.js";
-import type { GenerateRequest } from "../src/engines/engine.js";
 import type { GrammarModel } from "../src/models/grammar-model.js";
 import type { StepResult } from "../src/models/model.js";
+import { compareDecoding } from "./decoding.js";
 import { median, report } from "./report.js";
-import {
-  modelThrough,
-  ONCE,
-  openBareSequence,
-  openEngine,
-  profile,
-  request,
-  TOOLS,
-  task,
-  timeStep,
-} from "./trained-model.js";
-
-const DECODE_ROUNDS = 3;
+import { modelThrough, ONCE, openEngine, request, TOOLS, task, timeStep } from "./trained-model.js";
 
 // Each start has an engine of its own and another task, so the second shares only the saved system prompt.
 const starts = new Bench(ONCE);
@@ -37,11 +24,7 @@ report("first token, cold (s)", median(starts, "cold") / 1000);
 report("first token, cold / warm", median(starts, "cold") / median(starts, "warm"), "10 or more");
 
 const engine = await openEngine();
-let lastSent: GenerateRequest | undefined;
-const model = await modelThrough(engine, (sent) => {
-  lastSent = sent;
-  return sent;
-});
+const model = await modelThrough(engine);
 
 const entries = [task("Read part1.txt, then each file that it names, one after the other.")];
 const steps: StepResult["usage"][] = [];
@@ -56,7 +39,6 @@ const evaluated = steps.map(
   (usage, index) => usage.promptTokens - (index && usage.cachedTokens) + usage.completionTokens,
 );
 const length = (steps.at(-1)?.promptTokens ?? 0) + (steps.at(-1)?.completionTokens ?? 0);
-report("system prompt with all tools (tokens)", lastSent?.sharedPrefix ?? Number.NaN, "under 800");
 report("tokens evaluated over 12 steps / transcript", evaluated.reduce((a, b) => a + b) / length, "1.05 or less");
 const shortestStepMs = Math.min(...steps.map(({ durationMs }) => durationMs));
 
@@ -94,38 +76,6 @@ for (const { name } of builds.tasks) {
   );
 }
 
-// A whole step under a budget of 64, with its cut, hand-off and call, against as many tokens with no grammar.
-const bare = await openBareSequence();
-// Known tokens are left out, so that the grammar's own cost shows.
-const sampling = await modelThrough(engine, (sent) => {
-  lastSent = sent;
-  return { ...sent, sampleAll: true, draftFrom: undefined };
-});
-let tokenCount = 0;
-async function underGrammar() {
-  const { usage, restMs } = await timeStep(sampling, request([task("Find the bug in util.py.")], 64));
-  tokenCount = usage.completionTokens;
-  return { overriddenDuration: restMs / (tokenCount - 1) };
-}
-async function withNoGrammar() {
-  const prompt = lastSent?.prompt as Token[];
-  await bare.adaptStateToTokens(prompt.slice(0, -1), false);
-  const times: number[] = [];
-  const options = { ...profile.sampling("bounded"), seed: 1, yieldEogToken: true };
-  for await (const _ of bare.evaluate(prompt.slice(bare.nextTokenIndex), options)) {
-    if (times.push(performance.now()) === tokenCount) break;
-  }
-  return { overriddenDuration: ((times.at(-1) ?? 0) - (times[0] ?? 0)) / (tokenCount - 1) };
-}
-const ratios: number[] = [];
-for (let round = 0; round < DECODE_ROUNDS; round++) {
-  const decode = new Bench(ONCE).add("curb", underGrammar, { async: true }).add("bare", withNoGrammar, { async: true });
-  await decode.run();
-  ratios.push(median(decode, "bare") / median(decode, "curb"));
-  console.log(
-    `  tokens a second: curb ${(1000 / median(decode, "curb")).toFixed(2)}, bare ${(1000 / median(decode, "bare")).toFixed(2)}`,
-  );
-}
-report("decoding speed, curb / bare engine", ratios.sort()[DECODE_ROUNDS >> 1] ?? Number.NaN, "0.95 or more");
-
-await Promise.all([engine.dispose(), bare.model.dispose()]);
+// A whole step under a budget of 64, with its cut, hand-off and call.
+await compareDecoding("decoding speed", engine, request([task("Find the bug in util.py.")], 64));
+await engine.dispose();

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { getLlama, type LlamaContextSequence, LlamaLogLevel } from "node-llama-cpp";
 import { delegateSpec } from "../src/agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../src/agent/subagents/types.js";
-import { systemPrompt, workspacePreface } from "../src/agent/wording.js";
 import { findWeights, profileFor } from "../src/assembly/open-model.js";
+import { chooseScaffold } from "../src/coding/scaffold.js";
 import { loadConfig } from "../src/config/load.js";
 import type { ToolSpec } from "../src/core/calls.js";
 import type { Entry } from "../src/core/transcript.js";
@@ -23,7 +23,7 @@ const CONTEXT = 4096;
 export const ONCE = { time: 0, iterations: 1, warmup: false, throws: true };
 
 const config = loadConfig({ overrides: { model: process.argv[2], seed: 1 } });
-const modelPath = await findWeights(config, { emit: () => {} });
+export const modelPath = await findWeights(config, { emit: () => {} });
 export const profile = profileFor(config, await readChatTemplate(modelPath));
 export const TOOLS = [
   ...builtinTools({ escapeFlag: profile.calls.rawStrings, terse: true }),
@@ -47,7 +47,10 @@ export async function openBareSequence(): Promise<LlamaContextSequence> {
 }
 
 export function request(entries: readonly Entry[], thinking: Budget, tools: readonly ToolSpec[] = TOOLS): StepRequest {
-  const transcript = { preamble: { system: systemPrompt(""), tools, date: "2026-01-01" }, entries };
+  const transcript = {
+    preamble: { system: chooseScaffold("guided").systemPrompt, tools, date: "2026-01-01" },
+    entries,
+  };
   return {
     step: 1,
     transcript,
@@ -58,7 +61,7 @@ export function request(entries: readonly Entry[], thinking: Budget, tools: read
 }
 
 export function task(text: string): Entry {
-  return { role: "user", text, preface: workspacePreface("README.md\nmain.py\nutil.py") };
+  return { role: "user", text, preface: "Files in the current directory:\nREADME.md\nmain.py\nutil.py" };
 }
 
 /** A model on `engine` whose every request passes through `change` first. */
