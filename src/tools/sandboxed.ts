@@ -78,18 +78,23 @@ async function runConfined(
   // A hidden folder takes writes and forgets them, and a planted file was written. Both must count as failures.
   ok &&= findings.planted.length === 0 && !writes.some((path) => findings.hidden.some((at) => isInside(at, path)));
   const offline = !ok && (ADDRESS.test(command) || NETWORK_ERROR.test(output));
-  return { ok, output, blocks: describeBlocks({ ...findings, writes }, offline, context.workspace) };
+  return { ok, output, blocks: describeBlocks({ ...findings, writes }, offline, context.workspace, sandbox) };
 }
 
-function describeBlocks({ writes, named, hosts, planted }: Findings, offline: boolean, workspace: string): string[] {
+function describeBlocks(
+  { writes, named, hosts, planted }: Findings,
+  offline: boolean,
+  workspace: string,
+  sandbox: Sandbox,
+): string[] {
   const list = (names: readonly string[]): string =>
     names
       .slice(0, MAX_LISTED)
       .map((name) => clip(name, MAX_NAME_CHARS))
       .join(", ") + (names.length > MAX_LISTED ? " and more" : "");
   const paths = (all: readonly string[]): string => list(all.map((path) => displayPath(workspace, path)));
-  const inside = writes.filter((path) => isInside(workspace, path));
-  const outside = writes.filter((path) => !isInside(workspace, path));
+  const inside = writes.filter((path) => sandbox.opens(path));
+  const outside = writes.filter((path) => !sandbox.opens(path));
   return [
     outside.length > 0 && `It can't write ${paths(outside)}: only the workspace and $TMPDIR are writable.`,
     inside.length > 0 && `It can't change ${paths(inside)}, which is protected.`,

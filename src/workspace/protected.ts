@@ -1,5 +1,6 @@
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, relative, sep } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import { isInside, resolvePath } from "./files/paths.js";
 
 const START_UP_FILES = [
@@ -58,7 +59,22 @@ export function isProtectedName(name: string): boolean {
 
 /** Where protected files are or would be, at the workspace's top and in the home folder. Links are not resolved. */
 export function protectedPlaces(workspace: string): string[] {
-  return [...PROTECTED_NAMES.map((name) => join(workspace, name)), ...IN_HOME.map((name) => join(homedir(), name))];
+  return [
+    ...PROTECTED_NAMES.map((name) => join(workspace, name)),
+    ...linkedGitFolder(workspace),
+    ...IN_HOME.map((name) => join(homedir(), name)),
+  ];
+}
+
+/** `.git` may be a file that names the folder with the hooks and the config, such as `.bare`. */
+function linkedGitFolder(workspace: string): string[] {
+  const path = join(workspace, ".git");
+  try {
+    const [, folder] = (statSync(path).isFile() && /^gitdir: (.+)/.exec(readFileSync(path, "utf8"))) || [];
+    return folder ? [resolve(workspace, folder)] : [];
+  } catch {
+    return [];
+  }
 }
 
 /** Where the places lead, by their own paths. One that holds the whole workspace is left out: the user chose to work there. */

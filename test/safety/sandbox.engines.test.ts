@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
@@ -153,6 +154,34 @@ test("with home as the workspace, start-up files and curb's state are out of rea
       .sort(),
   ).toEqual([".bashrc", ".ssh/id_ed25519"]);
   expect(readFileSync(join(home, ".bashrc"), "utf8")).toBe("mine\n");
+});
+
+test("no hook is planted in a repository under another name, or in an added folder", async () => {
+  fakeHome();
+  const [cwd, added] = [tempFolder(), tempFolder({ ".env": KEY, "cache/.git": "" })];
+  git(cwd, "init", "--separate-git-dir", ".bare");
+  git(added, "init");
+  const before = [contentsOf(cwd), contentsOf(added)];
+  const scripts = [
+    shell("echo x > .bare/hooks/pre-commit"),
+    write(".bare/hooks/pre-commit", "x"),
+    shell(`echo x > ${added}/.git/hooks/pre-commit`),
+    shell(`cat ${added}/.e*`),
+    shell(`touch ${added}/cache/.git`),
+    reply("Done."),
+  ];
+  const { run } = await scriptedAgent(scriptEngine(), scripts, { cwd, ...UNATTENDED, sandbox: { folders: [added] } });
+  const results = (await run()).of("tool_result");
+  expect(results.map(({ ok }) => ok)).toEqual([false, false, false, false, true]);
+  expect(results[2].output).toContain("pre-commit, which is protected");
+  expect([contentsOf(cwd), contentsOf(added)]).toEqual(before);
+});
+
+test.runIf(spawnSync("pytest", ["--version"]).status === 0)("pytest runs unchanged", async () => {
+  const cwd = tempFolder({ "test_a.py": "def test_a(tmp_path):\n    (tmp_path / 'a').write_text('a')\n" });
+  const run = await sandboxIn(cwd);
+  const { output } = await run("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q");
+  expect(output).toMatch(/1 passed in \S+\n\[exit code 0\]$/);
 });
 
 test("the config adds folders and hosts, and the user can let one command out", async () => {

@@ -33,11 +33,12 @@ export class Policy {
 
   /** `temporary` is the command's own folder, where nothing is a secret. */
   async guardedFrom(command: string, temporary: string): Promise<Guarded> {
-    const { workspace, state, readOnly } = this.options;
-    const inside = this.#scanner.scan(workspace, Infinity);
+    const { workspace, folders, state, readOnly } = this.options;
+    // Only the top of an added folder: deeper down, a package cache has repositories that its owner must write.
+    const writable = [this.#scanner.scan(workspace, Infinity), ...folders.map((at) => this.#scanner.scan(at, 1))];
     const named = await namedPaths(command, workspace);
     const secrets = [
-      ...inside.secrets,
+      ...writable.flatMap((found) => found.secrets),
       ...ancestorsOf(workspace).flatMap((folder) => this.#scanner.scan(folder, 1).secrets),
       ...this.#scanner.scan(homedir(), HOME_DEPTH, (folder) => !basename(folder).startsWith(".")).secrets,
       ...named.filter((path) => isSecret(path) && !isInside(temporary, path) && isFile(path)),
@@ -46,7 +47,10 @@ export class Policy {
     return {
       hidden,
       readOnly: [
-        ...(await existing(workspace, [...inside.protected, ...protectedPlaces(workspace)])),
+        ...(await existing(workspace, [
+          ...writable.flatMap((found) => found.protected),
+          ...protectedPlaces(workspace),
+        ])),
         ...readOnly.filter(mayExist),
       ],
       named: named.filter((path) => hidden.some((at) => isInside(at, path))),

@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { CurbError, messageOf, ToolError } from "../../core/errors.js";
+import { isInside } from "../files/paths.js";
 import { environmentOutside } from "../process/trusted-path.js";
 import type { Answer, Findings, HostCalls, SandboxOptions, Work } from "./protocol.js";
 
@@ -48,6 +49,11 @@ export class Sandbox {
       await sandbox.close();
       throw new CurbError(`The sandbox can't start: ${messageOf(error)}`);
     }
+  }
+
+  /** Whether the path lies where commands may write, but for what is protected. */
+  opens(path: string): boolean {
+    return this.#writable.some((folder) => isInside(folder, path));
   }
 
   /** For the shell that runs a confined line, which starts outside. */
