@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { claudeCodeEnvironment, codexSettings } from "../../src/serve/client-setups.js";
-import { runClient } from "./run-client.js";
+import { claudeCodeEnvironment, codexSettings, opencodeConfig, piModels } from "../../src/serve/client-setups.js";
+import { PATH_WITH_NEWER_NODE, runClient } from "./run-client.js";
 
 export const KEY = "made-up";
 
@@ -23,5 +23,29 @@ export const AGENTS = {
     },
     write: (_cwd, name, content) => ["exec_command", { cmd: `printf %s '${content}' > ${name}` }],
     read: (_cwd, name) => ["exec_command", { cmd: `cat ${name}` }],
+  },
+  pi: {
+    run: (endpoint, task, { cwd }) =>
+      runClient("pi", ["--provider", "curb", "--model", "curb", "--print", task], {
+        cwd,
+        env: { CURB_SERVE_TOKEN: KEY, PI_OFFLINE: "1", PATH: PATH_WITH_NEWER_NODE },
+        files: { ".pi/agent/models.json": JSON.stringify(piModels(endpoint)) },
+      }),
+    write: (_cwd, path, content) => ["write", { path, content }],
+    read: (_cwd, path) => ["read", { path }],
+  },
+  opencode: {
+    // Without a title it would ask the model for one, and use up a scripted step.
+    run: (endpoint, task, { cwd }) =>
+      runClient("opencode", ["run", "--title", "Test", task], {
+        cwd,
+        env: {
+          CURB_SERVE_TOKEN: KEY,
+          OPENCODE_CONFIG_CONTENT: JSON.stringify(opencodeConfig(endpoint)),
+          OPENCODE_DISABLE_MODELS_FETCH: "1",
+        },
+      }),
+    write: (cwd, name, content) => ["write", { filePath: join(cwd, name), content }],
+    read: (cwd, name) => ["read", { filePath: join(cwd, name) }],
   },
 };
