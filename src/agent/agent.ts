@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { ToolResult, ToolSpec } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
-import type { Transcript } from "../core/transcript.js";
+import type { Transcript, UserEntry } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import { retryLostConnection } from "../models/retry.js";
 import { ThoughtControl } from "../models/thought-control.js";
@@ -24,8 +24,8 @@ import type { AgentType } from "./subagents/types.js";
 import type { Supervise } from "./supervisor.js";
 import { Turn } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
-import { type Attachment, requireRoom, requireWork } from "./user-message.js";
-import { commandNotice, quoteAttachment, undoNotice } from "./wording.js";
+import { readAttachments, requireRoom, requireWork } from "./user-message.js";
+import { commandNotice, undoNotice } from "./wording.js";
 
 export interface AgentParts {
   readonly model: Model;
@@ -58,13 +58,16 @@ export interface RunOptions {
 }
 
 export interface MessageOptions extends RunOptions {
-  readonly attachments?: readonly Attachment[];
+  /** Paths whose text comes with the message, as `read` shows it. A secret or an outside file asks first. */
+  readonly files?: readonly string[];
 }
 
 export interface CommandOptions extends RunOptions {
   /** In seconds. */
   readonly timeout?: number;
   readonly onOutput?: (text: string) => void;
+  /** Keeps the command and its output from the model. */
+  readonly unshared?: boolean;
 }
 
 export interface CompactOptions extends RunOptions {
@@ -149,7 +152,7 @@ export class Agent<Output = unknown> {
   }
 
   /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
-  async *run(message?: string, { signal, attachments = [] }: MessageOptions = {}): AsyncGenerator<CurbEvent<Output>> {
+  async *run(message?: string, { signal, files = [] }: MessageOptions = {}): AsyncGenerator<CurbEvent<Output>> {
     this.#requireIdle();
     requireWork(message, this.#session);
     const { model, scaffold, hooks, output, supervise } = this.#parts;
@@ -160,7 +163,7 @@ export class Agent<Output = unknown> {
     this.#running = true;
     try {
       const joined = joinQueued(journal);
-      if (message !== undefined) await this.#addMessage(message, attachments, turnSignal);
+      if (message !== undefined) await this.#addMessage(message, files, turnSignal);
       if (!this.#announced) {
         this.#announced = true;
         const { profile, engine, name, contextSize } = model.info;
@@ -244,21 +247,15 @@ export class Agent<Output = unknown> {
     await journal.written();
   }
 
-  /** What the `read` tool shows of a path, for an attachment. It asks wherever the model's own call would. */
-  read(path: string, { signal }: RunOptions = {}): Promise<ToolResult> {
-    this.#toolbox.noteOutsideChange();
-    return this.#toolbox.runAlone({ name: "read", args: { path } }, this.#untilClosed(signal));
-  }
-
   /** Runs a command of the user's own, unasked and between turns, and tells the model what it printed. */
-  async runCommand(command: string, { signal, timeout, onOutput }: CommandOptions = {}): Promise<ToolResult> {
+  async runCommand(command: string, { signal, timeout, onOutput, unshared }: CommandOptions = {}): Promise<ToolResult> {
     this.#requireIdle();
     const shell = this.#parts.toolbox.tools.find(({ name }) => name === "shell");
     if (!shell) throw new UsageError("This agent has no shell tool.");
     this.#running = true;
     const result = await this.#toolbox.runUnasked(shell, { command, timeout }, this.#untilClosed(signal), onOutput);
     this.#running = false;
-    await this.inform(commandNotice(command, result.output));
+    if (!unshared) await this.inform(commandNotice(command, result.output));
     return result;
   }
 
@@ -301,23 +298,29 @@ export class Agent<Output = unknown> {
     return AbortSignal.any([this.#disposal.signal, ...signals.filter((signal) => signal !== undefined)]);
   }
 
-  async #addMessage(text: string, attachments: readonly Attachment[], signal: AbortSignal): Promise<void> {
+  async #addMessage(text: string, files: readonly string[], signal: AbortSignal): Promise<void> {
     const { journal } = this.#session;
-    const first = !journal.entries.some((entry) => entry.role === "user" && entry.preface);
-    const listing =
-      first &&
-      (await this.#parts.firstPreface?.(
-        text,
-        attachments.map(({ name }) => name),
-      ));
-    const mode = planningPreface(this.plan, journal.entries, this.#parts.toolbox.tools);
-    const preface = [listing, ...attachments.map(quoteAttachment), mode].filter(Boolean).join("\n\n") || undefined;
-    const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
-    await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
+    const entry = await this.#entryFor(text, files, signal).catch((error: unknown) => {
+      // What was read for a message that is refused was never shown.
+      if (files.length > 0) this.#toolbox.forget();
+      throw error;
+    });
     this.#parts.toolbox.changes?.beginTurn();
     if (journal.memo !== null) journal.append({ type: "memo", memo: null });
     journal.append({ type: "entry", entry });
     await journal.synced();
+  }
+
+  async #entryFor(text: string, files: readonly string[], signal: AbortSignal): Promise<UserEntry> {
+    const { journal } = this.#session;
+    const attachments = await readAttachments(files, this.#toolbox, signal);
+    const first = !journal.entries.some((entry) => entry.role === "user" && entry.preface);
+    const listing = first && (await this.#parts.firstPreface?.(text, files));
+    const mode = planningPreface(this.plan, journal.entries, this.#parts.toolbox.tools);
+    const preface = [listing, ...attachments, mode].filter(Boolean).join("\n\n") || undefined;
+    const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
+    await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
+    return entry;
   }
 
   #delegate(assignment: Assignment, signal: AbortSignal): Promise<string> {

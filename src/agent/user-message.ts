@@ -2,11 +2,23 @@ import { CurbError, UsageError } from "../core/errors.js";
 import { type Preamble, type UserEntry, userText } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { Session } from "../sessions/session.js";
+import type { Toolbox } from "../tools/toolbox.js";
+import { quoteAttachment } from "./wording.js";
 
-/** A file's text, or its first page, that comes with a message. */
-export interface Attachment {
-  readonly name: string;
-  readonly text: string;
+/** Each file's text, or its first page, for the model. */
+export async function readAttachments(
+  paths: readonly string[],
+  toolbox: Toolbox,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const quoted: string[] = [];
+  for (const path of paths) {
+    toolbox.noteOutsideChange();
+    const { ok, output } = await toolbox.runAlone({ name: "read", args: { path } }, signal);
+    if (!ok) throw new CurbError(`The message was not sent, since ${path} can't be attached. ${output}`);
+    quoted.push(quoteAttachment(path, output));
+  }
+  return quoted;
 }
 
 /** Refuses a run that would have nothing to do. */

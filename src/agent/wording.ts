@@ -1,5 +1,4 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
-import type { Attachment } from "./user-message.js";
 
 export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a reply with no other call ends your turn.";
 export const NOTE_SHOWN = "Shown.";
@@ -26,7 +25,7 @@ export function commandNotice(command: string, output: string): string {
   return `The user ran this command:\n${command}\nIts output:\n${output}`;
 }
 
-export function quoteAttachment({ name, text }: Attachment): string {
+export function quoteAttachment(name: string, text: string): string {
   return `Text of ${name}:\n"""\n${text.replace(/\n$/, "")}\n"""`;
 }
 

@@ -11,14 +11,19 @@ export interface Layer {
 
 type EngineChoice = Pick<Config, "engine" | "model" | "server" | "apiKey">;
 
+/** As against a name that a server's router may know. */
+export function namesWeights(model: string): boolean {
+  return /^hf:|\.gguf$/i.test(model) || existsSync(model);
+}
+
 /** Weights and a server exclude each other, so the one from the stronger source wins. */
 export function chooseEngine(layers: readonly Layer[]): EngineChoice {
   const rank = (key: keyof Settings): number => layers.findLastIndex(({ settings }) => settings[key] !== undefined);
   const valueAt = <Key extends keyof Settings>(key: Key): Settings[Key] => layers[rank(key)]?.settings[key];
   const [model, server] = [valueAt("model"), valueAt("server")];
-  const namesWeights = model !== undefined && (/^hf:|\.gguf$/i.test(model) || existsSync(model));
+  const isWeights = model !== undefined && namesWeights(model);
   // A workspace's weights don't take the user off a server of their own.
-  const weightsWin = namesWeights && rank("model") > rank("server") && !layers[rank("model")]?.isWorkspace;
+  const weightsWin = isWeights && rank("model") > rank("server") && !layers[rank("model")]?.isWorkspace;
   const implied = server === undefined || weightsWin ? "local" : "server";
   const named = valueAt("engine") ?? implied;
   const contradicted = (named === "local") !== (implied === "local");
@@ -28,10 +33,10 @@ export function chooseEngine(layers: readonly Layer[]): EngineChoice {
   if (engine === "local") return { engine, model, server: undefined, apiKey: undefined };
   if (server === undefined) throw new UsageError(`The ${engine} engine needs a server: add --server URL.`);
   // Weights are not a router's name for a model, but one given beside the server is.
-  const routed = namesWeights && rank("model") > rank("server") ? layers[rank("server")]?.settings.model : undefined;
+  const routed = isWeights && rank("model") > rank("server") ? layers[rank("server")]?.settings.model : undefined;
   return {
     engine,
-    model: namesWeights && rank("model") !== rank("server") ? routed : model,
+    model: isWeights && rank("model") !== rank("server") ? routed : model,
     server: normalizeServerUrl(server),
     apiKey: keyFor(server, layers, layers[rank("server")]?.isWorkspace === true),
   };

@@ -112,7 +112,7 @@ export class Toolbox {
   /** For after a compaction, which left whole only the results of `keptCalls`. */
   forget(keptCalls: readonly ToolCall[] = []): void {
     this.#context.memory.forgetContent(
-      this.#latestCalls.every(({ args }) => keptCalls.some((kept) => kept.args === args)),
+      keptCalls.length > 0 && this.#latestCalls.every(({ args }) => keptCalls.some((kept) => kept.args === args)),
     );
     this.#standing.clear();
     // A cached read would not count as seeing the file again.

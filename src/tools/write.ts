@@ -38,13 +38,19 @@ async function replacedText(path: string, { workspace, memory }: ToolContext): P
   return present && memory.knows(target, present) ? decodeText(present) : "";
 }
 
+/** What a call would put in place of this content. */
+export function previewWrite(before: Buffer | undefined, args: { content: string; escaped?: boolean }): Buffer {
+  const text = textArgument(args.content, args.escaped);
+  return Buffer.from(before?.length ? inFormOf(before.toString(), text) : text);
+}
+
 async function write(path: string, text: string, context: ToolContext): Promise<string> {
   if (path.endsWith("/")) throw new ToolError("That path names a folder. Add a file name; its folders are created.");
   const target = await resolvePath(context.workspace, path);
   const name = displayPath(context.workspace, target);
   const stats = await statIfPresent(target);
   const present = stats && (await loadForChange(target, name, stats));
-  const content = Buffer.from(present?.length ? inFormOf(present.toString(), text) : text);
+  const content = previewWrite(present, { content: text });
   const unchanged = present?.equals(content);
   if (!unchanged) {
     if (present?.length) requireSeen(target, name, present, context);

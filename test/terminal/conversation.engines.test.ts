@@ -8,7 +8,8 @@ import { startLlamaServer } from "../support/llama-server.js";
 import { callText as call } from "../support/scripted.js";
 import { writeThinker } from "../support/thinker.js";
 import { tempFolder } from "../support/workspace.js";
-import { ctrl, KEY, openTerminal, paste } from "./pty.js";
+import { openTerminal } from "./pty.js";
+import { ctrl, KEY, paste } from "./screen.js";
 
 const server = await startLlamaServer({ modelPath: await writeThinker("qwen3") });
 afterAll(() => server.stop());
@@ -30,7 +31,7 @@ async function start(scripts, { files, flags = [], ...options } = {}) {
     read: (name) => readFileSync(join(cwd, name), "utf8"),
     async question(number) {
       await expect.poll(questions, { timeout: 30_000 }).toBe(number);
-      await terminal.see(/Answer, then press Enter/);
+      await terminal.see(/y yes {2}n no/);
     },
     async entries() {
       const id = [...terminal.text().matchAll(/session (\w{12})/g)].at(-1)[1];
@@ -53,7 +54,7 @@ test("a turn shows thought, note, calls, diff, subagent and Markdown, with no es
   await terminal.send("Fix it.", /sixty\n/);
   const folded = terminal.text();
   expect(folded).toMatch(/> Fix it\.\n▸ thought \d+\/200 tokens.*\n {2}note: Looking\.\n• read a\.txt\n {2}└ alpha/);
-  expect(folded).toMatch(/• edit a\.txt\n {4}one\n {2}- two\n {2}\+ 2\n/);
+  expect(folded).toMatch(/• edit a\.txt\n {2}1 {3}alpha\n {2}2 {3}one\n {2}3 - two\n {2}3 \+ 2\n/);
   expect(folded).toMatch(/▸ \w+ subagent: 2 steps\n• delegate Count\.\n {2}└ Just one\./);
   expect(folded).toMatch(/ {2}# Done\n\n {2}- bold and code, 2\*3\*4, in an item.*\n {4}.*sixty/);
   expect(folded).toMatch(/context \d+\/32768/);
@@ -65,7 +66,7 @@ test("a turn shows thought, note, calls, diff, subagent and Markdown, with no es
   await terminal.see(/A private musing\..*last.*│ • glob \*\.txt/s);
   expect(terminal.overflow()).toEqual([]);
 
-  await terminal.send("/undo", /Restored a\.txt.*\n.*shell commands/);
+  await terminal.send("/undo", /Restored a\.txt/);
   expect(terminal.read("a.txt")).toContain("one\ntwo\n");
   terminal.press(ctrl("d"));
   expect(await terminal.exited()).toBe(0);
@@ -94,7 +95,7 @@ test("approvals: once, always for a rule, never always for a protected path, and
   await terminal.question(3);
   terminal.press("a\r");
   await terminal.question(4);
-  expect(terminal.text()).toMatch(/\.env is protected.*│ \+ K=\\u001b\[8m1.*y once {2}n no/s);
+  expect(terminal.text()).toMatch(/\.env is protected.*│ 1 \+ K=\\u001b\[8m1.*y yes {2}n no\n>/s);
   terminal.press("a\r");
   await terminal.see(/can only be allowed once/);
   terminal.press("n\r");
@@ -106,7 +107,7 @@ test("approvals: once, always for a rule, never always for a protected path, and
   expect(JSON.stringify(await terminal.entries())).toContain("They said: use make");
 
   writeFileSync(join(terminal.cwd, "b"), "mine");
-  await terminal.send("/undo", /Not restored.*: b\n.*ran shell commands/);
+  await terminal.send("/undo", /Deleted count\.\n.*Not restored.*: b\n/);
   expect([existsSync(join(terminal.cwd, "a")), terminal.read("b")]).toEqual([false, "mine"]);
 });
 

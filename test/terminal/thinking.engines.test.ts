@@ -3,7 +3,8 @@ import { scriptedServer } from "../support/cli.js";
 import { startLlamaServer } from "../support/llama-server.js";
 import { callText as call } from "../support/scripted.js";
 import { writeThinker } from "../support/thinker.js";
-import { ctrl, KEY, openTerminal } from "./pty.js";
+import { openTerminal } from "./pty.js";
+import { ctrl, KEY } from "./screen.js";
 
 const modelPath = await writeThinker("qwen3");
 

@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/workspace.js";
-import { ctrl, openTerminal } from "../terminal/pty.js";
+import { openTerminal } from "../terminal/pty.js";
+import { ctrl } from "../terminal/screen.js";
 import { screenshot } from "./screenshot.js";
 import { env, modelPath } from "./support.js";
 
@@ -21,7 +22,7 @@ test("two turns in the terminal, with an answer now, a new budget and an approve
     const hasPaused = () => {
       const text = terminal.text();
       if (Number(/thinking [█░]+ (\d+)\/1500/.exec(text)?.[1]) >= 60) terminal.press(ctrl("n"));
-      return /Answer, then press Enter/.test(text) || !/Esc stop/.test(text);
+      return /y yes {2}n no/.test(text) || !/Esc stop/.test(text);
     };
     await expect.poll(hasPaused, { timeout: PATIENCE, interval: 1000 }).toBe(true);
   }
@@ -30,7 +31,7 @@ test("two turns in the terminal, with an answer now, a new budget and an approve
   await terminal.send("/thinking 64", /thinking 64/i);
   await sendAndHurry("Turn it off.");
   terminal.press("y\r");
-  await expect.poll(terminal.text, { timeout: PATIENCE, interval: 1000 }).not.toMatch(/Esc stop|press Enter/);
+  await expect.poll(terminal.text, { timeout: PATIENCE, interval: 1000 }).not.toMatch(/Esc stop|y yes/);
   console.log(terminal.text());
 
   expect(terminal.text()).toMatch(/▸ thought \d\d\/1500 tokens, cut.*▸ thought \d+\/64 tokens/s);

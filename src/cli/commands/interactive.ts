@@ -15,7 +15,7 @@ export async function interactive(flags: Flags, signal: AbortSignal): Promise<nu
     const model = await openModel(start.config, { emit: (event) => view.show(event), signal }).finally(() =>
       view.end(),
     );
-    return await runTerminal(model, start, sources, signal).finally(() => model.dispose());
+    return await runTerminal(model, start, sources, signal);
   } finally {
     await start.resumed?.close();
   }

@@ -8,6 +8,7 @@ import { EXIT, exitCodeFor } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { jsonLine, oneLine, printable } from "../output/terminal-text.js";
+import { Previews } from "../previews.js";
 import { readTask } from "../task-input.js";
 
 export async function run(typedTask: string | undefined, flags: Flags, signal: AbortSignal): Promise<number> {
@@ -30,8 +31,10 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
     if (event.type === "reply") process.stdout.write(`${printable(event.text)}\n`);
   };
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const previews = canAsk ? new Previews(config.cwd) : undefined;
   const agent = await openAgent(start, {
-    ask: canAsk ? (request) => askOnTerminal(request, signal) : undefined,
+    hooks: previews?.hooks,
+    ask: previews && ((request) => askOnTerminal(request, previews.forRequest(request), signal)),
     // On stderr under --json too, so that the events begin with session_started.
     onSetupEvent: (event) => view.show(event),
     signal,

@@ -4,10 +4,10 @@ import { statePaths } from "../../config/paths.js";
 import { forgetConversations } from "../../engines/local/open.js";
 import { loadLog } from "../../sessions/log-reader.js";
 import { rewriteLog } from "../../sessions/rewrite.js";
-import { readSidecars } from "../../sessions/sidecars.js";
 import { SessionStore, sessionFolder } from "../../sessions/store.js";
 import { type SessionContent, sessionAsText } from "../output/session-text.js";
 import { jsonLine, oneLine, printable, warn } from "../output/terminal-text.js";
+import { readSession } from "../read-session.js";
 
 interface Format {
   readonly json?: boolean;
@@ -31,11 +31,11 @@ export async function listSessions({ json }: Format): Promise<void> {
 
 export async function showSession(id: string, { json }: Format): Promise<void> {
   if (json) return exportSession(id, {});
-  process.stdout.write(printable(sessionAsText(await readSession(id), "short")));
+  process.stdout.write(printable(sessionAsText(await readStored(id), "short")));
 }
 
 export async function exportSession(id: string, { markdown }: { readonly markdown?: boolean }): Promise<void> {
-  const content = await readSession(id);
+  const content = await readStored(id);
   process.stdout.write(markdown ? printable(sessionAsText(content, "whole")) : jsonLine(content, 2));
 }
 
@@ -56,13 +56,6 @@ export async function compactSession(id: string): Promise<void> {
   process.stdout.write(`Rewrote ${basename(sessionFolder(path))}: ${bytesBefore} bytes are now ${bytesAfter}.\n`);
 }
 
-async function readSession(id: string): Promise<SessionContent> {
-  const path = await openStore().find(id);
-  const { header, history, corruptLines } = await loadLog(path, "lived");
-  if (corruptLines.length > 0) warn(describeCorruption(path, corruptLines));
-  // Token ids are only a cache.
-  const entries = history.entries.map((entry) =>
-    entry.role === "assistant" ? { ...entry, sampled: undefined, vocabulary: undefined } : entry,
-  );
-  return { header, entries, subagents: await readSidecars(sessionFolder(path), warn) };
+async function readStored(id: string): Promise<SessionContent> {
+  return readSession(await openStore().find(id), warn);
 }

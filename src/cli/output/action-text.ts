@@ -10,6 +10,6 @@ export class ActionText {
     const continues = event.argument === this.#argument;
     this.#argument = event.argument;
     if (event.phase === "started") return `\n${event.tool}`;
-    return event.phase === "finished" || continues ? event.text : ` ${event.argument}: ${event.text}`;
+    return event.phase === "finished" || continues ? event.text : `\n${event.argument}: ${event.text}`;
   }
 }

@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { splitAtBreaks } from "../../core/text.js";
 
 /** Past this many changed lines, finding the common ones would stall the screen. */
-const MAX_EDIT_LENGTH = 500;
+export const MAX_EDIT_LENGTH = 500;
 
 /** Every line of both texts, after "-" if it goes, "+" if it comes, and a space if it stays. */
 export function lineDiff(before: string, after: string): string[] {

@@ -15,13 +15,13 @@ export function App(parts: Parts): ReactNode {
       <Static items={screen.printed} style={{ width: screen.width }}>
         {(block) => <PrintedBlock key={block.id} {...block} />}
       </Static>
-      {!screen.closed && <LiveArea {...parts} />}
+      {!screen.hidden && <LiveArea {...parts} />}
     </>
   );
 }
 
 /** All that is redrawn. Each of its three parts keeps to its share of the screen's height. */
-function LiveArea({ screen, conversation, approvals: { question }, composer }: Parts): ReactNode {
+function LiveArea({ screen, work, session, approvals: { question }, composer }: Parts): ReactNode {
   const share = Math.max(1, Math.min(8, Math.floor((screen.height - 8) / 3)));
   const room = { width: screen.width, height: share };
   return (
@@ -29,11 +29,11 @@ function LiveArea({ screen, conversation, approvals: { question }, composer }: P
       {question ? (
         <QuestionLines question={question} />
       ) : (
-        <WorkLines conversation={conversation} unfolded={screen.unfolded} {...room} />
+        <WorkLines work={work} session={session} unfolded={screen.unfolded} {...room} />
       )}
       <Prompt draft={question?.answer ?? composer.draft} {...room} />
       {!question && <Menu menu={composer.menu} chosen={composer.chosen} height={share} />}
-      <Footer conversation={conversation} hint={screen.hint} />
+      <Footer screen={screen} session={session} />
     </Box>
   );
 }

@@ -10,13 +10,13 @@ const LONG_LINES = 10;
 /** The choices. The request itself is printed above, whole. */
 export function QuestionLines({ question }: { readonly question: Question }): ReactNode {
   const { request, lines } = question;
+  if (question.refusing) return <Lines lines={[yellow("Refused. Tell the model why, or just press Enter.")]} />;
   const rule = oneLine(request.prefix ?? (request.scope === "command" ? "this exact command" : request.tool));
-  const choices = [
-    `${bold("y")} once`,
+  const withEnter = [
     ...(request.scope ? [`${bold("a")} always for ${rule}`] : []),
     ...(request.prefix ? [`${bold("s")} always, and save that`] : []),
-    `${bold("n")} no, or say why not`,
   ];
-  const ask = `Allow ${lines > LONG_LINES ? `all ${lines - 1} lines above` : "this"}? Answer, then press Enter.`;
-  return <Lines lines={[yellow(ask), choices.join("  ")]} />;
+  const what = lines > LONG_LINES ? `all ${lines - 1} lines above` : "this";
+  const ask = `${yellow(`Allow ${what}?`)}  ${bold("y")} yes  ${bold("n")} no`;
+  return <Lines lines={withEnter.length > 0 ? [ask, `With Enter: ${withEnter.join("  ")}`] : [ask]} />;
 }

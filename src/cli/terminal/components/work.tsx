@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { formatBytes } from "../../../core/text.js";
 import { oneLine } from "../../output/terminal-text.js";
 import type { Activity } from "../state/activity.js";
-import type { Conversation } from "../state/conversation.js";
-import { callRow } from "../text/calls.js";
+import type { Parts } from "../parts.js";
 import { screenLines } from "../text/cells.js";
 import { duration } from "../text/messages.js";
 import { cyan, dim, plain, yellow } from "../text/rows.js";
@@ -10,31 +10,36 @@ import { Lines } from "./rows.js";
 
 const GAUGE_CELLS = 16;
 
-interface Props {
-  readonly conversation: Conversation;
+interface Props extends Pick<Parts, "work" | "session"> {
   readonly unfolded: boolean;
   readonly width: number;
   readonly height: number;
 }
 
 /** What the model and its tools are doing, above the prompt. */
-export function WorkLines({ conversation, unfolded, width, height }: Props): ReactNode {
-  const { work, agent, narrator } = conversation;
+export function WorkLines({ work: { current }, session, unfolded, width, height }: Props): ReactNode {
+  const { agent, narrator } = session;
   const { queued } = agent;
   const { activity, running, subagents } = narrator;
   const waiting = queued.slice(-1).map((text) => dim(`queued (${queued.length}): ${oneLine(text.slice(0, width))}`));
-  if (!work) return <Lines lines={waiting} />;
+  if (!current) return <Lines lines={waiting} />;
 
   const { phase } = activity;
-  const head = work.stop.signal.aborted
+  const doing = current.stop.signal.aborted
     ? yellow("stopping…")
     : phase === "waiting"
-      ? `${work.label}…`
+      ? `${current.label}…`
       : status(activity);
+  const head = activity.attempt === undefined ? doing : `${dim(`attempt ${activity.attempt} ·`)} ${doing}`;
+  const writes = phase === "thinking" || phase === "acting";
+  const outputLines = Math.floor(height / running.size) - 1;
   const keys = phase === "thinking" ? "^N answer now  ^T think longer  ^O unfold  Esc stop" : "Esc stop";
   const details = [
-    ...tail(activity, width - 3, phase === "thinking" && !unfolded ? 1 : height),
-    ...running.map(callRow).map(({ lead, text }) => lead + text),
+    ...(writes ? lastLines(activity.tail, width, phase === "thinking" && !unfolded ? 1 : height) : []),
+    ...[...running.values()].flatMap(({ row, output }) => [
+      row.lead + row.text,
+      ...lastLines(output, width, outputLines),
+    ]),
     ...[...subagents.values()].flatMap(({ label, narrator: child, trace }) => [
       dim(`▸ ${label}: `) + status(child.activity),
       ...(unfolded ? trace.slice(-2).map(({ lead, text }) => dim("  │ ") + lead + text.split("\n", 1)[0]) : []),
@@ -43,18 +48,18 @@ export function WorkLines({ conversation, unfolded, width, height }: Props): Rea
   return <Lines lines={[head, ...details.slice(-height), dim(keys), ...waiting]} />;
 }
 
-function status({ phase, done, total, secondsLeft }: Activity): string {
+function status({ phase, done, total, secondsLeft, file, transfer }: Activity): string {
   if (phase === "waiting" || phase === "running") return `${phase}…`;
+  if (phase === "acting" && file !== undefined) return `writing ${oneLine(file) || "a file"}, ${done} tokens`;
   if (!total) return `${phase} ${done} tokens`;
   const filled = Math.round(GAUGE_CELLS * Math.min(1, Math.max(0, done / total)));
   const gauge = cyan("█".repeat(filled)) + dim("░".repeat(GAUGE_CELLS - filled));
+  if (phase === "fetching") return `${transfer} ${gauge} ${formatBytes(done)} of ${formatBytes(total)}`;
   return `${phase} ${gauge} ${done}/${total}${secondsLeft === undefined ? "" : `, ${duration(secondsLeft)} left`}`;
 }
 
-/** An action is shown as it is written: whether it is a reply or a note shows only at its end. */
-function tail({ phase, tail: text }: Activity, width: number, height: number): string[] {
-  if (phase !== "thinking" && phase !== "acting") return [];
-  const readable = plain(phase === "acting" ? text.replaceAll("\\n", "\n") : text);
-  const lines = screenLines(readable, width).filter((line) => line.trim() !== "");
-  return lines.slice(-height).map((line) => dim(`  ${line.trimEnd()}`));
+function lastLines(text: string, width: number, count: number): string[] {
+  // A progress bar returns to the start of its line.
+  const lines = screenLines(plain(text.replaceAll("\r", "\n")), width - 3).filter((line) => line.trim() !== "");
+  return lines.slice(Math.max(0, lines.length - count)).map((line) => dim(`  ${line.trimEnd()}`));
 }

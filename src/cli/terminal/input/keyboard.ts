@@ -14,6 +14,7 @@ const ESCAPE_MS = 50;
 
 /** Node's decoder rather than Ink's, which takes keys that arrive together for one, and Delete for Backspace. */
 export class Keyboard {
+  #held = false;
   #paste?: string;
   #lastKeyAt = -Infinity;
 
@@ -28,17 +29,24 @@ export class Keyboard {
     this.input.on("keypress", (_: unknown, pressed: NodeKey) => {
       this.#lastKeyAt = performance.now();
       const key = this.#decode(pressed);
-      if (key) onKey(key);
+      if (key && this.#held) onKey(key);
     });
+    this.take();
+  }
+
+  take(): void {
+    this.#held = true;
     process.once("exit", this.release);
-    this.input.setRawMode(true);
+    this.input.setRawMode(true).resume();
     this.output.write(BRACKETED_PASTE.on);
   }
 
   readonly release = (): void => {
+    if (!this.#held) return;
+    this.#held = false;
     process.off("exit", this.release);
     this.output.write(BRACKETED_PASTE.off);
-    this.input.removeAllListeners("keypress").setRawMode(false).pause();
+    this.input.setRawMode(false).pause();
   };
 
   /** Resolves once all input so far has been handled, and no key has come for `ms`. */
@@ -46,7 +54,7 @@ export class Keyboard {
     do {
       await sleep(ms / 10, undefined, { signal });
       await afterInput(undefined, { signal });
-    } while (this.#paste !== undefined || performance.now() - this.#lastKeyAt < ms);
+    } while (!this.#held || this.#paste !== undefined || performance.now() - this.#lastKeyAt < ms);
   }
 
   #decode({ name = "", sequence = "", ctrl, meta }: NodeKey): Key | undefined {

@@ -6,15 +6,28 @@ const TAIL_CHARS = 1000;
 /** A speed needs this long to mean anything. */
 const MIN_SAMPLE_MS = 300;
 
+const FILE_TOOLS = ["write", "edit"];
+
+export function extendTail(tail: string, text: string): string {
+  const longer = tail ? tail + text : text.replace(/^\n+/, "");
+  return longer.length > 2 * TAIL_CHARS ? longer.slice(-TAIL_CHARS).toWellFormed() : longer;
+}
+
 /** What one agent is doing at this moment. */
 export class Activity {
-  phase: "waiting" | "reading" | "thinking" | "acting" | "running" = "waiting";
+  phase: "waiting" | "reading" | "thinking" | "acting" | "running" | "fetching" = "waiting";
   /** The phase's tokens so far, and their limit if it has one. */
   done = 0;
   total: number | null = null;
   /** The latest text of the thought or action. */
   tail = "";
   thought = "";
+  /** The path of the file that is being written, as far as it is known. */
+  file?: string;
+  /** What is being done to a model's weights, while `done` counts bytes. */
+  transfer = "";
+  /** From the check's first failure to the end of the turn. */
+  attempt?: number;
   contextUsed?: number;
   tokensPerSecond?: number;
   readonly #action = new ActionText();
@@ -31,7 +44,15 @@ export class Activity {
 
   observe(event: CurbEvent): void {
     switch (event.type) {
+      case "weights_progress":
+        this.transfer = event.phase;
+        this.#advance(event.doneBytes < event.totalBytes ? "fetching" : "waiting", event.doneBytes, event.totalBytes);
+        break;
+      case "attempt_started":
+        this.attempt = event.attempt;
+        break;
       case "step_started":
+        this.file = undefined;
         this.#budget = event.budget;
         this.thought = "";
         this.#thoughtTokens = 0;
@@ -56,8 +77,12 @@ export class Activity {
         this.#advance("acting", event.tokens, null);
         this.#generated(this.#thoughtTokens + event.tokens);
         break;
-      case "prose_delta":
       case "call_delta":
+        if (event.phase === "started") this.file = FILE_TOOLS.includes(event.tool) ? "" : undefined;
+        else if (event.argument === "path" && this.file !== undefined) this.file += event.text;
+        this.#show(this.#action.add(event));
+        break;
+      case "prose_delta":
         this.#show(this.#action.add(event));
         break;
       case "llm_completion":
@@ -65,13 +90,19 @@ export class Activity {
         this.phase = "waiting";
         break;
       case "tool_call":
+      case "check_started":
         this.phase = "running";
         break;
       case "compaction":
         this.contextUsed = event.tokensAfter;
         break;
       case "step_finished":
+      case "check_finished":
+      case "question_answered":
+        this.phase = "waiting";
+        break;
       case "turn_finished":
+        this.attempt = undefined;
         this.phase = "waiting";
         break;
     }
@@ -90,8 +121,7 @@ export class Activity {
   }
 
   #show(text: string): void {
-    this.tail = this.tail ? this.tail + text : text.trimStart();
-    if (this.tail.length > 2 * TAIL_CHARS) this.tail = this.tail.slice(-TAIL_CHARS).toWellFormed();
+    this.tail = extendTail(this.tail, text);
   }
 
   #generated(stepTokens: number): void {

@@ -1,13 +1,15 @@
-import type { ToolCall } from "../../../core/calls.js";
+import type { ToolResult } from "../../../core/calls.js";
 import type { CurbEvent, ToolResultEvent } from "../../../core/events.js";
 import { counted } from "../../../core/text.js";
 import { ENDINGS } from "../../output/progress-view.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { describeWork } from "../../output/work-text.js";
-import { callRow, diffBlock, resultBlock } from "../text/calls.js";
+import type { Previews } from "../../previews.js";
+import { callRow, resultBlock } from "../text/calls.js";
+import { diffBlock } from "../text/diffs.js";
 import { noteBlock, replyBlock, thoughtBlock, userBlock } from "../text/messages.js";
-import { type Block, dim, indented, type Row } from "../text/rows.js";
-import { Activity } from "./activity.js";
+import { type Block, dim, indented, joined, type Row } from "../text/rows.js";
+import { Activity, extendTail } from "./activity.js";
 import type { Screen } from "./screen.js";
 
 interface Subagent {
@@ -16,17 +18,31 @@ interface Subagent {
   readonly trace: Row[];
 }
 
+interface Running {
+  readonly row: Row;
+  /** The end of what it has printed. */
+  output: string;
+}
+
+/** These runs are no calls, and so have no id of their own. */
+const [CHECK, OWN_COMMAND] = ["check", "own command"];
+/** The user ran it to read it. */
+const OWN_COMMAND_LINES = 40;
+
 /** Turns one agent's events into finished blocks, and keeps what is still going on for the live area. */
 export class Narrator {
   readonly activity = new Activity();
   readonly subagents = new Map<string, Subagent>();
-  /** Started and not finished. Results come in this order. */
-  readonly running: ToolCall[] = [];
-  /** Set while the next change is one whose diff the user has just been shown. */
-  changeShown = false;
+  /** Started and not finished, by id. */
+  readonly running = new Map<string, Running>();
+  /** The command of the latest check, whoever named it. */
+  latestCheck?: string;
+  /** Where a call is the check, the verdict waits for that call's result. */
+  #verdict?: string;
 
   constructor(
     private readonly screen: Screen,
+    private readonly previews: Previews,
     private readonly print: (block: Block) => void = (block) => screen.print(block),
   ) {}
 
@@ -35,7 +51,7 @@ export class Narrator {
     activity.observe(event);
     screen.redrawSoon();
     const work = describeWork(event);
-    if (work) screen.note(work);
+    if (work && event.type !== "check_finished") screen.note(work);
     switch (event.type) {
       case "notice":
         if (event.level === "warning") screen.warn(event.message);
@@ -54,7 +70,20 @@ export class Narrator {
         print(replyBlock(event.text, screen.width));
         break;
       case "tool_call":
-        this.running.push({ name: event.tool, args: event.args });
+        this.running.set(event.id, { row: callRow({ name: event.tool, args: event.args }), output: "" });
+        break;
+      case "check_started":
+        this.running.set(CHECK, { row: callRow({ name: CHECK, args: { command: event.command } }), output: "" });
+        break;
+      case "tool_output":
+      case "check_output":
+        this.#addOutput(event.type === "tool_output" ? event.id : CHECK, event.text);
+        break;
+      case "check_finished":
+        this.latestCheck = event.command;
+        this.#verdict = work;
+        if (this.running.has(CHECK)) this.#finish(CHECK, [resultBlock(event, screen.width)]);
+        else if (this.running.size === 0) this.#giveVerdict();
         break;
       case "tool_result":
         this.#finishCall(event);
@@ -79,31 +108,60 @@ export class Narrator {
         if (ending)
           screen.warn(event.reason === "interrupted" ? `${ending} Say what to do next, or /continue.` : ending);
         if (event.error) screen.fail(event.error);
-        this.running.length = 0;
+        this.running.clear();
         this.subagents.clear();
         break;
       }
     }
   }
 
+  /** Shows a command of the user's own as it runs, and then its result. */
+  async ownCommand(
+    command: string,
+    run: (onOutput: (text: string) => void) => Promise<ToolResult>,
+  ): Promise<ToolResult> {
+    this.running.set(OWN_COMMAND, { row: callRow({ name: "!", args: { command } }), output: "" });
+    try {
+      const result = await run((text) => this.#addOutput(OWN_COMMAND, text));
+      this.#finish(OWN_COMMAND, [resultBlock(result, this.screen.width, OWN_COMMAND_LINES)]);
+      return result;
+    } finally {
+      this.running.delete(OWN_COMMAND);
+    }
+  }
+
+  #addOutput(id: string, text: string): void {
+    const running = this.running.get(id);
+    if (running) running.output = extendTail(running.output, text);
+    this.screen.redrawSoon();
+  }
+
   #finishCall(result: ToolResultEvent): void {
+    const change = this.previews.take(result.id);
     // A call that was refused or invalid never started.
-    const call = this.running[0]?.name === result.tool ? this.running.shift() : undefined;
-    const head = call ? callRow(call) : callRow({ name: result.tool, args: { path: "" } });
-    const diff = call && result.ok && !this.changeShown ? diffBlock(call) : undefined;
-    const blocks: Block[] = [{ rows: [head] }, ...(diff ? [diff] : []), resultBlock(result, this.screen.width)];
-    this.changeShown = false;
-    this.print({
-      rows: blocks.flatMap(({ rows }) => rows),
-      unfolded: blocks.some((block) => block.unfolded)
-        ? blocks.flatMap((block) => block.unfolded ?? block.rows)
-        : undefined,
-    });
+    const head = this.running.has(result.id) ? [] : [callRow({ name: result.tool, args: { path: "" } })];
+    this.#finish(result.id, [
+      { rows: head },
+      diffBlock(result.ok ? change : []),
+      resultBlock(result, this.screen.width),
+    ]);
+  }
+
+  #finish(id: string, blocks: readonly Block[]): void {
+    const running = this.running.get(id);
+    this.running.delete(id);
+    this.print(joined([{ rows: running ? [running.row] : [] }, ...blocks]));
+    this.#giveVerdict();
+  }
+
+  #giveVerdict(): void {
+    if (this.#verdict) this.screen.note(this.#verdict);
+    this.#verdict = undefined;
   }
 
   #startSubagent(id: string, label: string): void {
     const trace: Row[] = [];
-    const narrator = new Narrator(this.screen, ({ rows }) => trace.push(...rows));
+    const narrator = new Narrator(this.screen, this.previews, ({ rows }) => trace.push(...rows));
     this.subagents.set(id, { label, narrator, trace });
   }
 

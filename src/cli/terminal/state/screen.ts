@@ -14,7 +14,8 @@ export interface Printed {
 export class Screen {
   printed: Printed[] = [];
   unfolded = false;
-  closed = false;
+  /** While curb does not hold the terminal, nothing is drawn. */
+  hidden = false;
   /** Stands in the footer until the next key. */
   hint?: string;
   #folded: Block[] = [];
@@ -22,12 +23,14 @@ export class Screen {
   #listener?: () => void;
   #frame?: { readonly timer: NodeJS.Timeout; readonly delay: number };
 
+  constructor(readonly output: NodeJS.WriteStream) {}
+
   get width(): number {
-    return Math.max(process.stdout.columns || 80, 20);
+    return Math.max(this.output.columns || 80, 20);
   }
 
   get height(): number {
-    return process.stdout.rows || 24;
+    return this.output.rows || 24;
   }
 
   print(block: Block): void {
@@ -63,7 +66,7 @@ export class Screen {
 
   /** Changes that come together share a frame. */
   redraw(delay: number = 0): void {
-    if (this.closed || (this.#frame && this.#frame.delay <= delay)) return;
+    if (this.hidden || (this.#frame && this.#frame.delay <= delay)) return;
     clearTimeout(this.#frame?.timer);
     this.#frame = { timer: setTimeout(() => this.drawNow(), delay), delay };
   }
@@ -72,16 +75,20 @@ export class Screen {
     clearTimeout(this.#frame?.timer);
     this.#frame = undefined;
     this.#version++;
-    this.#listener?.();
+    if (!this.hidden) this.#listener?.();
   }
 
   redrawSoon(): void {
     this.redraw(STREAM_FRAME_MS);
   }
 
-  close(): void {
-    this.closed = true;
-    clearTimeout(this.#frame?.timer);
+  ring(): void {
+    this.output.write("\x07");
+  }
+
+  /** Through the terminal (OSC 52), so that it reaches the user's own clipboard over SSH too. */
+  copy(text: string): void {
+    this.output.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
   }
 
   readonly version = (): number => this.#version;
@@ -89,7 +96,7 @@ export class Screen {
   readonly subscribe = (listener: () => void): (() => void) => {
     const resized = (): void => this.redraw();
     this.#listener = listener;
-    process.stdout.on("resize", resized);
-    return () => process.stdout.off("resize", resized);
+    this.output.on("resize", resized);
+    return () => this.output.off("resize", resized);
   };
 }

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { clip, counted } from "../../../core/text.js";
-import { printable } from "../../output/terminal-text.js";
+import { oneLine, printable } from "../../output/terminal-text.js";
 
 /** Text that is safe to show. It wraps under itself, to the right of its lead. */
 export interface Row {
@@ -41,6 +41,18 @@ export function plain(text: string): string {
 
 export function indented(lead: string, rows: readonly Row[], firstLead: string = lead): Row[] {
   return rows.map((row, index) => ({ ...row, lead: (index === 0 ? firstLead : lead) + row.lead }));
+}
+
+export function joined(blocks: readonly Block[]): Block {
+  const rows = blocks.flatMap((block) => block.rows);
+  if (!blocks.some(({ unfolded }) => unfolded)) return { rows };
+  return { rows, unfolded: blocks.flatMap((block) => block.unfolded ?? block.rows) };
+}
+
+/** Pairs of a name and what is said of it. */
+export function tableBlock(pairs: readonly (readonly string[])[], nameWidth: number): Block {
+  const rows = pairs.map(([name = "", about = ""]) => ({ lead: name.padEnd(nameWidth), text: dim(oneLine(about)) }));
+  return { rows, gap: true };
 }
 
 /** Lines of plain text, of which the folded block shows the first few, each cut to `chars`. */

@@ -1,0 +1,118 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { catalogOf } from "../../src/coding/skills/catalog.js";
+import { findSkills } from "../../src/coding/skills/find-skills.js";
+import { skillMessage } from "../../src/coding/skills/invocation.js";
+import { judge } from "../support/judge.js";
+import { callText as call } from "../support/scripted.js";
+import { tempFolder } from "../support/workspace.js";
+import { coding } from "./support.js";
+
+const text = (name, more = "", body = `Steps of ${name}.`) =>
+  `---\nname: ${name}\ndescription: About ${name}.\n${more}---\n${body}\n`;
+const skill = (name, content = text(name), root = ".agents") => ({ [`${root}/skills/${name}/SKILL.md`]: content });
+
+async function find(files, home) {
+  const warnings = [];
+  const workspace = typeof files === "string" ? files : tempFolder(files);
+  return { warnings, skills: await findSkills({ workspace, home }, (message) => warnings.push(message)) };
+}
+
+test("skills come from both folders of the workspace and the home folder, and the workspace's wins a name", async () => {
+  const home = tempFolder({
+    ...skill("a", text("a", "", "Home's.")),
+    ...skill("c"),
+    ...skill("d", text("d"), ".claude"),
+  });
+  const { skills, warnings } = await find({ ...skill("a"), ...skill("b", text("b"), ".claude") }, home);
+  expect(skills.map(({ instructions }) => instructions)).toEqual([..."abcd"].map((name) => `Steps of ${name}.`));
+  expect(warnings).toEqual([expect.stringContaining("has the same name")]);
+});
+
+test.each([
+  ["a BOM and CRLF", `\ufeff${text("a").replaceAll("\n", "\r\n")}`, "About a."],
+  ["the optional fields", text("a", "license: MIT\nmetadata:\n  version: 1.0\nallowed-tools: Read\n"), "About a."],
+  ["a folded description", "---\nname: a\ndescription: >\n  One\n  two.\n---\nSteps of a.", "One two."],
+  ["an unquoted colon", "---\nname: a\ndescription: Use when: always\n---\nSteps of a.", "Use when: always"],
+])("a skill with %s loads", async (_, content, description) => {
+  expect(await find(skill("a", content))).toMatchObject({
+    skills: [{ name: "a", description, instructions: "Steps of a." }],
+    warnings: [],
+  });
+});
+
+test.each([
+  ["# No front matter", "must begin with"],
+  ["---\nname: bad\n---\n", "no description"],
+  ["---\nname: [bad\ndescription: x\n---\n", "not YAML"],
+  [text('"two words"'), "its name must be"],
+  [Buffer.from(`\ufeff${text("bad")}`, "utf16le"), "not UTF-8"],
+  [text("bad", "", "x".repeat(300_000)), "over 256 KB"],
+])("a broken skill costs only itself: %#", async (content, cause) => {
+  const { skills, warnings } = await find({ ...skill("bad", content), ...skill("good") });
+  expect([skills.map(({ name }) => name), warnings]).toEqual([["good"], [expect.stringContaining(cause)]]);
+});
+
+test("a link between the two folders is one skill, and one out of the workspace is left out", async () => {
+  const workspace = tempFolder(skill("a"));
+  mkdirSync(join(workspace, ".claude/skills"), { recursive: true });
+  symlinkSync(join(workspace, ".agents/skills/a"), join(workspace, ".claude/skills/a"));
+  symlinkSync(tempFolder({ "SKILL.md": text("b") }), join(workspace, ".claude/skills/b"));
+  const { skills, warnings } = await find(workspace);
+  expect([skills.length, warnings]).toEqual([1, [expect.stringContaining("leads out of the workspace")]]);
+});
+
+test("the list keeps to its limit, by cutting descriptions and then leaving skills out", () => {
+  const many = Array.from({ length: 30 }, (_, at) => ({ name: `s${at}`, description: "word ".repeat(200) }));
+  const warnings = [];
+  const [roomy, tight] = [32_768, 4096].map((size) => catalogOf(many, size, (message) => warnings.push(message)));
+  expect([roomy.listed.length, tight.listed.length]).toEqual([30, 8]);
+  expect([roomy.text.length <= 8000, tight.text.length <= 1024]).toEqual([true, true]);
+  expect(warnings).toEqual([expect.stringContaining("22 skills, from s8 on")]);
+});
+
+test("the prompt has names and descriptions only, and the grammar admits only those names", async () => {
+  const files = { ...skill("deploy"), ...skill("private", text("private", "disable-model-invocation: true\n")) };
+  const { run, prompt, requests } = await coding("light", [call("skill", { name: "deploy" }), "Done."], { files });
+  await run();
+  expect(prompt(0)).toContain("deploy: About deploy.");
+  expect(prompt(0)).not.toMatch(/Steps of|About private/);
+  expect(prompt(1)).toContain("Steps of deploy.");
+  const admits = await judge(requests[0].grammar);
+  expect(["deploy", "private", "nope"].map((name) => admits(call("skill", { name })))).toEqual([true, false, false]);
+});
+
+test("with no skill, there is no such tool", async () => {
+  const { agent } = await coding("light", []);
+  expect(agent.transcript.preamble.tools.map(({ name }) => name)).not.toContain("skill");
+});
+
+test("a skill grants nothing, and shows only its own files", async () => {
+  const files = {
+    ...skill("a", text("a", "allowed-tools: shell Bash\n")),
+    ".agents/skills/a/references/more.md": "More.",
+    ".agents/skills/a/.env": "K=1",
+    "other.txt": "Other.",
+  };
+  const loads = ["references/more.md", ".env", "../../../other.txt"].map((file) => call("skill", { name: "a", file }));
+  const steps = [call("skill", { name: "a" }), ...loads, call("shell", { command: "touch ran" }), "Done."];
+  const { of } = await (await coding("light", steps, { files, yes: false })).run();
+  expect(of("tool_result").map(({ output }) => output)).toEqual(
+    ["Steps of a.", "More.", "secrets", "outside the skill's folder", "Refused"].map(expect.stringContaining),
+  );
+});
+
+test("a long skill comes in pages that lose nothing", async () => {
+  const lines = Array.from({ length: 1200 }, (_, at) => `Step ${at}.`);
+  const files = skill("a", text("a", "", lines.join("\n")));
+  const steps = [call("skill", { name: "a" }), call("skill", { name: "a", page: 2 }), "Done."];
+  const { of } = await (await coding("light", steps, { files })).run();
+  expect(of("tool_result").flatMap(({ output }) => output.match(/^Step \d+\./gm))).toEqual(lines);
+});
+
+test("arguments fill the placeholder or follow the instructions, as plain text", () => {
+  const message = (instructions) => skillMessage({ name: "a", instructions, folder: "/w/a" }, "$& $(date)", "/w");
+  expect(message("Fix $ARGUMENTS now.")).toMatch(/relative to a\.\n\nFix \$& \$\(date\) now\.$/);
+  expect(message("Fix it.")).toMatch(/Fix it\.\n\n\$& \$\(date\)$/);
+});
