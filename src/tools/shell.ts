@@ -11,7 +11,7 @@ import { presentOutput } from "./output/present.js";
 import type { Tool, ToolContext } from "./tool.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
-const MAX_TIMEOUT_SECONDS = 1800;
+export const MAX_TIMEOUT_SECONDS = 1800;
 const SLEEP = /(?:^|[\n;&|({]|\b(?:do|then|else))[ \t]{0,40}sleep[ \t]/;
 const MOVED = "[The next command starts in the project's root again.]\n";
 

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { tempFolder } from "../support/workspace.js";
 import { edit, reply, scriptedTerminal, shell, write } from "./scripted-terminal.js";
 
 test("/diff, /undo and /redo cover commands, work after a resume, and keep to their session", async () => {
@@ -32,10 +33,10 @@ test("/diff, /undo and /redo cover commands, work after a resume, and keep to th
 });
 
 test("without git, /undo takes back what the file tools did", async () => {
-  vi.stubEnv("PATH", "/nowhere");
+  vi.stubEnv("PATH", tempFolder());
   onTestFinished(() => vi.unstubAllEnvs());
   const terminal = await scriptedTerminal([edit("a", "one", "1"), reply("Ended.")], { files: { a: "one\n" } });
-  await terminal.send("Go.", /git is not installed.*Ended\./s);
+  await terminal.send("Go.", /won't cover this turn.*Ended\./s);
   await terminal.send("/undo", /Restored a\./);
   expect(terminal.read("a")).toBe("one\n");
 });

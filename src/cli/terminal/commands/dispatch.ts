@@ -2,12 +2,10 @@ import { expandSkill } from "../../../assembly/skills.js";
 import { parseInvocation } from "../../../coding/skills/invocation.js";
 import { UsageError } from "../../../core/errors.js";
 import { byLikeness } from "../../../core/likeness.js";
+import { MAX_TIMEOUT_SECONDS } from "../../../tools/shell.js";
 import { withMentions } from "../input/mentions.js";
 import type { Context } from "./command.js";
 import { SLASH_COMMANDS } from "./table.js";
-
-/** Someone is there to press Esc, so it gets as long as the shell tool allows. */
-const OWN_COMMAND_SECONDS = Infinity;
 
 /** Acts on what the user sent: a `!` command, a slash command, a skill or a message. */
 export async function dispatch(typed: string, context: Context): Promise<void> {
@@ -15,7 +13,7 @@ export async function dispatch(typed: string, context: Context): Promise<void> {
   if (typed.startsWith("!")) {
     const command = typed.slice(1).trim();
     if (command === "") throw new UsageError("Put a command after the !, as in !git status.");
-    return void (await conversation.run(command, { timeout: OWN_COMMAND_SECONDS }));
+    return void (await conversation.run(command, { timeout: MAX_TIMEOUT_SECONDS }));
   }
   const invocation = parseInvocation(typed);
   const name = `/${invocation?.name}`;
