@@ -77,9 +77,14 @@ test("/check sets, runs and drops the check", async () => {
 });
 
 test("/compact passes on what to keep, and /clear starts a new session", async () => {
-  const long = (word) => reply(`${word} ${Array.from({ length: 500 }, (_, at) => at * 7).join(" ")}`);
-  const terminal = await scriptedTerminal([long("One."), long("Two."), long("Three."), "A summary.", reply("Fresh.")]);
-  for (const word of ["One", "Two", "Three"]) await terminal.send("Go.", new RegExp(`${word}\\.`));
+  const terminal = await scriptedTerminal([
+    shell("seq 500"),
+    reply("One."),
+    reply("Two."),
+    "A summary.",
+    reply("Fresh."),
+  ]);
+  for (const word of ["One", "Two"]) await terminal.send("Go.", new RegExp(`${word}\\.`));
   await terminal.send("/compact the port numbers", /Compacted.*with a summary/);
   expect(terminal.prompt()).toContain("the port numbers");
   await terminal.send("/clear", /Compacted.*new session/s);
