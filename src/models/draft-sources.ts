@@ -28,7 +28,7 @@ function textsOf(entry: Exclude<Entry, { role: "assistant" }>): string[] {
 
 /** The text around the required arguments' values. */
 function frameOf({ name, schema }: ToolSpec, syntax: CallSyntax): string[] {
-  const keys = Array.isArray(schema.required) ? schema.required : [];
+  const keys = Array.isArray(schema.required) ? schema.required.filter((key) => typeof key === "string") : [];
   const body = syntax.render({ name, args: Object.fromEntries(keys.map((key) => [key, VALUE])) });
   return (syntax.open + body.map(({ text }) => text).join("") + syntax.close).split(VALUE);
 }

@@ -5,6 +5,8 @@ export interface Endpoint {
   readonly url: string;
   readonly contextSize: number;
   readonly hasToken: boolean;
+  /** Whether the server was given a budget, which Claude Code can't raise. */
+  readonly hasBudget?: boolean;
 }
 
 /** Under a name that they know, Claude Code and Codex would use features of their vendor's own models. */
@@ -18,11 +20,13 @@ function outputCap(contextSize: number): number {
   return Math.min(32_000, Math.floor(contextSize / 4));
 }
 
-export function claudeCodeEnvironment({ url, contextSize, hasToken }: Endpoint): Record<string, string> {
+export function claudeCodeEnvironment({ url, contextSize, hasToken, hasBudget }: Endpoint): Record<string, string> {
   return {
     ANTHROPIC_BASE_URL: url.replace(/\/v1$/, ""),
     ANTHROPIC_AUTH_TOKEN: hasToken ? `$${TOKEN_VARIABLE}` : "unused",
     ANTHROPIC_MODEL: MODEL,
+    // Its own default is "high", which is many minutes of thought a step.
+    ...(!hasBudget && { CLAUDE_CODE_EFFORT_LEVEL: "low" }),
     ...(contextSize >= LEAST_DECLARED_CONTEXT && {
       CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(contextSize),
       CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(outputCap(contextSize)),

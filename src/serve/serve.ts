@@ -6,6 +6,7 @@ import type { ConfigSources } from "../config/load.js";
 import type { CurbEvent } from "../core/events.js";
 import type { Model } from "../models/model.js";
 import { AgentBackend } from "./agent-backend.js";
+import type { Endpoint } from "./client-setups.js";
 import { TOKEN_VARIABLE } from "./http/guards.js";
 import { type ListenOptions, listen } from "./http/listen.js";
 import { ModelBackend } from "./model/model-backend.js";
@@ -17,7 +18,7 @@ export interface ServeOptions extends Pick<ListenOptions, "host" | "port" | "ori
   readonly sandbox: boolean;
   readonly parallel?: number;
   readonly show: (event: CurbEvent) => void;
-  readonly onReady: (url: string, workspace: string, contextSize: number) => void;
+  readonly onReady: (endpoint: Endpoint, workspace: string) => void;
 }
 
 /** Serves until `signal` aborts. */
@@ -36,7 +37,9 @@ export async function serve(options: ServeOptions, signal: AbortSignal): Promise
     listener.serve(
       agent ? new AgentBackend(model, start, show) : new ModelBackend(model, { ...start.config, parallel }, show),
     );
-    options.onReady(listener.url, start.config.cwd, model.info.contextSize);
+    const { contextSize } = model.info;
+    const hasBudget = start.config.thinking !== undefined;
+    options.onReady({ url: listener.url, contextSize, hasToken: token !== undefined, hasBudget }, start.config.cwd);
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     await listener.close();

@@ -73,6 +73,14 @@ describe("an overflow", () => {
   });
 });
 
+test("set up for a server with no budget, Claude Code asks for a short thought", async () => {
+  const { url, budgets } = await serveScripts([thought("Hm.", "Hello.")], { settings: { thinking: undefined } });
+  const endpoint = { url, contextSize: CONTEXT, hasToken: true };
+  const options = { cwd: tempFolder(), args: ["--bare", "--tools", "Read"], env: { ANTHROPIC_API_KEY: KEY } };
+  const { stdout } = await AGENTS["Claude Code"].run(endpoint, "Hi.", options);
+  expect([stdout, budgets()]).toEqual(["Hello.\n", [1024]]);
+});
+
 test("Codex takes pings for activity", async () => {
   const { engine, open, started } = gatedEngine(1, { contextSize: CONTEXT });
   const { url } = await serveEngine(engine, { pingMs: 200 });

@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../core/errors.js";
-import { clientSetups } from "../../serve/client-setups.js";
-import { TOKEN_VARIABLE } from "../../serve/http/guards.js";
+import { clientSetups, type Endpoint } from "../../serve/client-setups.js";
 import { type Flags, sourcesFrom, withModelFlags } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
 import { oneLine } from "../output/terminal-text.js";
@@ -53,16 +52,15 @@ async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promis
     );
   }
   const { serve } = await import("../../serve/serve.js");
-  const hasToken = Boolean(process.env[TOKEN_VARIABLE]?.trim());
   const view = new ProgressView(process.stderr);
-  const onReady = (url: string, workspace: string, contextSize: number): void => {
+  const onReady = (endpoint: Endpoint, workspace: string): void => {
     view.end();
     const served = agent
       ? `curb's loop, which may ${yes || sandbox ? "change" : "read"} ${oneLine(workspace)},`
       : "the model";
-    process.stdout.write(`Serving ${served} at ${url}\n`);
+    process.stdout.write(`Serving ${served} at ${endpoint.url}\n`);
     // Scripts read the address from the one line of stdout.
-    if (!agent) process.stderr.write(clientSetups({ url, contextSize, hasToken }));
+    if (!agent) process.stderr.write(clientSetups(endpoint));
   };
   const options = {
     port,

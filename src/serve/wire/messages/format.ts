@@ -20,6 +20,7 @@ import { anthropicError } from "./error-body.js";
 import { MessagesTools } from "./tools.js";
 import { MessagesWriter } from "./writer.js";
 
+const textOrNone = z.string().catch("");
 const outputFormat = z.object({ schema: jsonSchema });
 const toolUse = z.object({ id: optionalText, name: z.string(), input: pastArguments });
 const toolResult = z.object({ tool_use_id: optionalText, is_error: z.boolean().nullish() });
@@ -89,7 +90,7 @@ function toMessages(
   if (role === "assistant") return content.flatMap((block, position) => pieceOfStep(block, at(position)));
 
   const textOf = (block: ContentPart, position: number = 0): string => {
-    if (block.type === "tool_reference") return tools.load(String(block.tool_name));
+    if (block.type === "tool_reference") return tools.load(textOrNone.parse(block.tool_name));
     if (block.type === "tool_removal") return "[A tool was withdrawn.]";
     if (block.type !== "tool_addition") return partText(block);
     const { name = "", definition } = parseAs(toolAddition, block, at(position)).tool;
@@ -111,7 +112,7 @@ function toMessages(
 /** Redacted thoughts, and the work of a vendor's tools, mean nothing to this model. */
 function pieceOfStep(block: ContentPart, at: readonly PropertyKey[]): Message[] {
   if (block.type === "text") return [{ role: "assistant", text: partText(block) }];
-  if (block.type === "thinking") return [{ role: "assistant", reasoning: String(block.thinking ?? "") }];
+  if (block.type === "thinking") return [{ role: "assistant", reasoning: textOrNone.parse(block.thinking) }];
   if (block.type !== "tool_use") return [];
   const { id, name, input: args } = parseAs(toolUse, block, at);
   return [{ role: "assistant", calls: [{ id, name, args }] }];
