@@ -1,4 +1,5 @@
-/** Usage: sh scripts/with-clients.sh npx tsx bench/clients.bench.ts. Ten scripted steps of each real client, on a real engine. */
+// Ten scripted steps of each real client, on a real engine.
+// Usage: sh scripts/with-clients.sh npx tsx bench/clients.bench.ts [CLIENT...]
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,7 +17,11 @@ import { report } from "./report.js";
 const SETTINGS = { thinking: 256, safetyMargin: 1024, expectedOutput: 512, handOff: false } as const;
 const THOUGHT = `${"I will take the next step of the task. ".repeat(5)}</think>\n\n`;
 
-for (const [name, { run, write, read }] of Object.entries(AGENTS)) {
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(AGENTS);
+for (const name of names) {
+  if (!Object.hasOwn(AGENTS, name))
+    throw new Error(`There is no client "${name}": use ${Object.keys(AGENTS).join(", ")}.`);
+  const { run, write, read } = AGENTS[name as keyof typeof AGENTS];
   const cwd = mkdtempSync(join(tmpdir(), "curb-bench-"));
   const calls = Array.from({ length: 9 }, (_, step) => {
     const file = `note-${Math.floor(step / 2)}.txt`;

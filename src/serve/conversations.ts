@@ -28,15 +28,24 @@ export function keyAfter(
   calls: readonly ToolCall[] = [],
   tools: readonly OfferedTool[] = [],
 ): string {
-  return extend(key, [prose.trim(), calls.map((call) => withoutDefaults(call, tools))]);
+  return extend(key, [prose.trim(), calls.map((call) => essenceOf(call, tools))]);
 }
 
-/** Claude Code fills in a schema's defaults before it sends a call back. */
-function withoutDefaults({ name, args }: ToolCall, tools: readonly OfferedTool[]): ToolCall {
+/** Before it sends a call back, Claude Code fills in defaults, trims lines, and drops a `cd` to its own folder. */
+function essenceOf({ name, args }: ToolCall, tools: readonly OfferedTool[]): ToolCall {
   const properties = tools.find((tool) => tool.name === name)?.schema?.properties;
   const isDefault = (key: string, value: unknown): boolean =>
     isRecord(properties) && isRecord(properties[key]) && isDeepStrictEqual(properties[key].default, value);
-  return { name, args: Object.fromEntries(Object.entries(args).filter(([key, value]) => !isDefault(key, value))) };
+  const given = Object.entries(args).filter(([key, value]) => !isDefault(key, value));
+  return { name, args: Object.fromEntries(given.map(([key, value]) => [key, tidied(value)])) };
+}
+
+function tidied(value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  return value
+    .replace(/^cd \/\S+ && /, "")
+    .split("\n")
+    .map((line) => line.trimEnd());
 }
 
 function extend(key: string, value: unknown): string {

@@ -47,6 +47,22 @@ test("a thought, prose and calls come as blocks, the same whole and streamed", a
   expect(events.join(" ")).toMatch(new RegExp(`^message_start ${blocks}message_delta message_stop$`));
 });
 
+test.each([
+  ["a \nb\t\n", "a\nb\n", true],
+  ["cd /project && ls", "ls", true],
+  ["a\n  b", "a\nb", false],
+])("where %j comes back as %j, its step is kept: %s", async (written, returned, isKept) => {
+  const { ask, prompt } = await serving([thought("Secret.", callText("note", { text: written })), thought("", "Ok.")], {
+    settings: { thinking: 300 },
+  });
+  const fields = { tools: [{ name: "note", input_schema: { properties: { text: { type: "string" } } } }] };
+  const call = (await ask({ ...fields, messages: [user("Note.")] })).content.at(-1);
+  const step = { role: "assistant", content: [{ ...call, input: { text: returned } }] };
+  await ask({ ...fields, messages: [user("Note."), step, user([{ type: "tool_result", tool_use_id: call.id }])] });
+  expect(prompt().includes("Secret.")).toBe(isKept);
+  expect(prompt()).toContain(JSON.stringify(isKept ? written : returned));
+});
+
 test("Claude Code's history is read once, though its header changes, its thoughts are omitted and its calls gain defaults", async () => {
   const { ask, anthropic, body, prompt } = await serving([thought("Secret.", OSLO), thought("", "Rain.")], {
     settings: { thinking: 300 },
