@@ -15,6 +15,7 @@ export interface Checkpoints {
   hooksFor(tools: Tools): Hooks;
   /** For the shell that curb runs a check with, which is no call and so passes no hook. */
   recorded(shell: Tool): Tool;
+  readonly changedByCommands: ReadonlySet<string>;
   endTurn(): Promise<void>;
 }
 
@@ -22,8 +23,13 @@ export function checkpointPlace(workspace: string, paths: StatePaths): Checkpoin
   return { workspace, root: paths.checkpoints, state: ownPaths(paths) };
 }
 
-export function checkpointsFor({ config, paths }: Start, session: string, warn: (message: string) => void): Checkpoints {
-  if (!paths) return { hooksFor: () => ({}), recorded: (shell) => shell, endTurn: async () => {} };
+export function checkpointsFor(
+  { config, paths }: Start,
+  session: string,
+  warn: (message: string) => void,
+): Checkpoints {
+  if (!paths)
+    return { hooksFor: () => ({}), recorded: (shell) => shell, changedByCommands: new Set(), endTurn: async () => {} };
   const recorder = new Recorder(checkpointPlace(config.cwd, paths), warn, session);
   return {
     hooksFor: (tools) => hooksFor(recorder, config.cwd, tools),
@@ -38,6 +44,7 @@ export function checkpointsFor({ config, paths }: Start, session: string, warn: 
         }
       },
     }),
+    changedByCommands: recorder.changedByCommands,
     endTurn: () => recorder.endTurn(),
   };
 }

@@ -121,7 +121,11 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
   const checkpoints = checkpointsFor(start, resumed?.header.id ?? id, warn);
   const roleSetup = { scaffold, system, contextSize, builtins, changes, sessionFolder: folder, warn };
-  const { prompt, ...role } = await chooseRole(start, { ...roleSetup, shell: checkpoints.recorded(shell) });
+  const { prompt, ...role } = await chooseRole(start, {
+    ...roleSetup,
+    shell: checkpoints.recorded(shell),
+    changedByCommands: checkpoints.changedByCommands,
+  });
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,

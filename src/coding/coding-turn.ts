@@ -6,6 +6,7 @@ import { newCallId } from "../models/action-events.js";
 import type { Approval } from "../tools/permissions.js";
 import { displayPath } from "../workspace/files/paths.js";
 import { isTestFile } from "../workspace/files/tested-code.js";
+import { languageOf } from "../workspace/symbols/languages.js";
 import { Attempts } from "./attempts/attempts.js";
 import { Memo } from "./attempts/memo.js";
 import { checkCandidates } from "./checks/candidates.js";
@@ -80,7 +81,10 @@ export class CodingTurn implements Supervisor {
 
   remarks(): string[] {
     const { check } = this.#watch;
-    const tests = this.#changedFiles.filter(isTestFile);
+    const { changedByCommands, place } = this.parts;
+    // Only source, since a test run leaves caches and reports among the tests.
+    const sources = [...changedByCommands].filter(languageOf).map((path) => displayPath(place.workspace, path));
+    const tests = [...new Set([...this.#changedFiles, ...sources])].filter(isTestFile);
     return [
       ...(check?.passed === false ? [stillFails(check.command)] : []),
       ...(tests.length > 0 ? [testsChanged(tests)] : []),

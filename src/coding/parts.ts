@@ -18,5 +18,7 @@ export interface CodingParts {
   /** The user's and the project's, a paragraph each. */
   readonly instructions: readonly string[];
   readonly changes: ChangeLog;
+  /** In the running turn, as far as its checkpoint has seen. */
+  readonly changedByCommands: ReadonlySet<string>;
   readonly versionsFolder: string;
 }

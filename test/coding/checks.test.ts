@@ -115,3 +115,9 @@ test.each([
   const { mended, added } = compareFailures(before, after, "/w");
   expect(mended > 0 && added === 0).toBe(progress);
 });
+
+test("a test that a command changed is named, and a cache among the tests is not", async () => {
+  const command = "echo > tests/sum.js; echo > tests/sum.pyc";
+  const { run } = await coding("light", [call("shell", { command }), "Done."], { files: { "tests/sum.js": "fail()" } });
+  expect((await run("Fix it.")).of("reply")[0].text).toBe("Done.\n\nTest files were changed: tests/sum.js.");
+});

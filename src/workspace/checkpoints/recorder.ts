@@ -22,6 +22,8 @@ export class Recorder {
   /** Why the latest snapshot failed. The turn takes no more, since a failure can be slow. */
   #gap: string | undefined;
   readonly #written = new Set<string>();
+  /** The paths that this turn's commands have changed. */
+  readonly changedByCommands = new Set<string>();
 
   constructor(
     private readonly place: CheckpointPlace,
@@ -58,7 +60,9 @@ export class Recorder {
       this.#update(async (turn, store) => {
         const { pending } = turn;
         const now = pending && (await this.#snapshot(turn, store));
-        if (pending && now) addChanges(turn, await changesBetween(store, pending, now));
+        const changes = pending && now ? await changesBetween(store, pending, now) : [];
+        addChanges(turn, changes);
+        for (const { path } of changes) this.changedByCommands.add(path);
         turn.pending = undefined;
       });
   }
@@ -81,6 +85,7 @@ export class Recorder {
     this.#turn = undefined;
     this.#gap = undefined;
     this.#written.clear();
+    this.changedByCommands.clear();
   }
 
   #begin(): void {
