@@ -6,5 +6,7 @@ export async function askLine(question: string, signal: AbortSignal): Promise<st
   const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
   const answer = await Promise.race([terminal.question(question, { signal }), closed]).finally(() => terminal.close());
+  // The end of the input echoes no line break.
+  if (process.stdin.readableEnded && process.stdin.isTTY) process.stderr.write("\n");
   return answer.trim();
 }

@@ -32,6 +32,7 @@ test("skills come from both folders of the workspace and the home folder, and th
 
 test.each([
   ["a BOM and CRLF", `\ufeff${text("a").replaceAll("\n", "\r\n")}`, "About a."],
+  ["no-break spaces", text("a").replaceAll(": ", ":\u00a0"), "About a."],
   ["the optional fields", text("a", "license: MIT\nmetadata:\n  version: 1.0\nallowed-tools: Read\n"), "About a."],
   ["a folded description", "---\nname: a\ndescription: >\n  One\n  two.\n---\nSteps of a.", "One two."],
   ["an unquoted colon", "---\nname: a\ndescription: Use when: always\n---\nSteps of a.", "Use when: always"],

@@ -33,9 +33,9 @@ test("/diff, /undo and /redo cover commands, work after a resume, and keep to th
 });
 
 test("without git, /undo takes back what the file tools did", async () => {
+  const terminal = await scriptedTerminal([edit("a", "one", "1"), reply("Ended.")], { files: { a: "one\n" } });
   vi.stubEnv("PATH", tempFolder());
   onTestFinished(() => vi.unstubAllEnvs());
-  const terminal = await scriptedTerminal([edit("a", "one", "1"), reply("Ended.")], { files: { a: "one\n" } });
   await terminal.send("Go.", /won't cover this turn.*Ended\./s);
   await terminal.send("/undo", /Restored a\./);
   expect(terminal.read("a")).toBe("one\n");
@@ -81,7 +81,7 @@ test("/compact passes on what to keep, and /clear starts a new session", async (
     shell("seq 500"),
     reply("One."),
     reply("Two."),
-    "A summary.",
+    { ungrammatical: "- A summary.\n" },
     reply("Fresh."),
   ]);
   for (const word of ["One", "Two"]) await terminal.send("Go.", new RegExp(`${word}\\.`));

@@ -26,7 +26,8 @@ export async function parseSkill(content: string, folder: string, warn: (fault: 
   const text = content.replace(/\r\n?/g, "\n");
   const [head, frontMatter] = FRONT_MATTER.exec(text) ?? [];
   if (!head) throw new Error('it must begin with a name and a description, between two lines of "---"');
-  const fields = await parseFields(frontMatter ?? "");
+  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const fields = await parseFields((frontMatter ?? "").replaceAll("\u00a0", " "));
   const name = requireText(fields, "name").normalize();
   const description = requireText(fields, "description").replace(/[\s\p{Cc}]+/gu, " ");
   if (!USABLE_NAME.test(name)) throw new Error("its name must be 1 to 64 lowercase letters, digits and hyphens");

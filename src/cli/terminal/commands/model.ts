@@ -50,14 +50,14 @@ async function sourcesFor(name: string, session: OpenSession): Promise<ConfigSou
   const weights = existsSync(path) ? path : ((await findListedModel(name, placesOf(session)))?.path ?? name);
   const isUrl = /^https?:\/\//i.test(name);
   // On a server, any other name is one of a router's.
-  const staysOnServer = !isUrl && !namesWeights(weights) && start.config.server !== undefined;
+  const staysOnServer = !isUrl && !namesWeights(weights) && session.modelConfig.server !== undefined;
   const choice = isUrl ? { server: name } : staysOnServer ? { model: name } : { model: weights, engine: "local" };
   const replaced: readonly string[] = staysOnServer ? ["model", "profile"] : WHICH_MODEL;
   const others = (settings: Settings = {}): Settings =>
     Object.fromEntries(Object.entries(settings).filter(([key]) => !replaced.includes(key)));
   return {
     ...sources,
-    overrides: { ...others(sources.overrides), ...validateSettings(choice, () => "/model"), cwd: workspace },
+    overrides: { ...others(sources.overrides), ...validateSettings(choice, () => "/model") },
     remembered: others(start.remember),
   };
 }

@@ -5,6 +5,7 @@ import { prepareStart, type Start } from "../../../assembly/resume.js";
 import { skillsFor } from "../../../assembly/skills.js";
 import type { Skill } from "../../../coding/skills/skill-file.js";
 import type { ConfigSources } from "../../../config/load.js";
+import type { Config } from "../../../config/schema.js";
 import { UsageError } from "../../../core/errors.js";
 import type { SetupEvent } from "../../../core/progress.js";
 import type { Model, ModelInfo } from "../../../models/model.js";
@@ -31,6 +32,8 @@ interface Opened {
 export class OpenSession {
   /** The check of the next turn. */
   check?: string;
+  /** What the model was opened with. A session that is resumed onto it may remember another. */
+  modelConfig!: Config;
   #opened!: Opened;
   #chosenThinking?: Thinking;
   #wasRewound = false;
@@ -45,6 +48,7 @@ export class OpenSession {
 
   async begin(start: Start, signal: AbortSignal): Promise<void> {
     this.check = start.config.check;
+    this.modelConfig = start.config;
     this.#opened = await this.#open(start, signal).catch(async (error: unknown) => {
       await this.loaded.dispose();
       throw error;
@@ -122,20 +126,21 @@ export class OpenSession {
   /** Goes on with the model that `sources` names. Where that can't be opened, the present one stays. */
   async switchModel(sources: ConfigSources, signal: AbortSignal): Promise<void> {
     const emit = (event: SetupEvent): void => this.narrator.tell(event);
-    const present = this.start;
-    const prepared = await prepareStart({ ...sources, warn: undefined });
+    const overrides = { ...sources.overrides, cwd: this.workspace };
+    const prepared = await prepareStart({ ...sources, overrides, warn: undefined });
     const next = { ...prepared, remember: { ...sources.remembered, ...prepared.remember } };
-    const hasWeights = ({ config }: Start): boolean => config.server === undefined;
-    if (hasWeights(next)) await findWeights(next.config, { emit, signal });
+    const hasWeights = ({ server }: Config): boolean => server === undefined;
+    if (hasWeights(next.config)) await findWeights(next.config, { emit, signal });
     // Two sets of weights seldom fit in memory together.
-    const makesRoom = hasWeights(next) && hasWeights(present);
+    const makesRoom = hasWeights(next.config) && hasWeights(this.modelConfig);
     if (makesRoom) await this.loaded.dispose();
     const model = await openModel(next.config, { emit, signal }).catch(async (error: unknown) => {
-      if (makesRoom) await this.#moveTo(await openModel(present.config, { emit }), present);
+      if (makesRoom) await this.#moveTo(await openModel(this.modelConfig, { emit }), this.start);
       throw error;
     });
     if (!makesRoom) await this.loaded.dispose();
     this.sources = { ...sources, remembered: undefined };
+    this.modelConfig = next.config;
     await this.#moveTo(model, next);
   }
 

@@ -20,7 +20,7 @@ export class Work {
   constructor(private readonly screen: Screen) {}
 
   async alone<Result>(label: string, run: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    if (this.#closed) throw new UsageError("curb is leaving.");
+    if (this.#closed) throw new UsageError("Not sent, since curb is leaving.");
     if (this.current) throw new UsageError(`curb is ${this.current.label}: wait for it, or press Esc.`);
     const task: Task = { label, stop: new AbortController() };
     const startedAt = performance.now();
