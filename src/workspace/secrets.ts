@@ -41,7 +41,7 @@ export const CREDENTIAL_PATHS = [
 const EXAMPLES = ["example", "sample", "template", "dist"];
 
 /** In the syntax of `.gitignore`, without regard to case. A later line beats an earlier one. */
-export const SECRET_PATTERNS = [
+const SECRET_PATTERNS = [
   ".env*",
   "*.env",
   ".dev.vars",
