@@ -100,12 +100,14 @@ test("a skill grants nothing, and shows only its own files", async () => {
   const steps = [call("skill", { name: "a" }), ...loads, call("shell", { command: "touch ran" }), "Done."];
   const { of } = await (await coding("light", steps, { files, yes: false })).run();
   expect(of("tool_result").map(({ output }) => output)).toEqual(
-    ["Steps of a.", "More.", "secrets", "outside the skill's folder", "Refused"].map(expect.stringContaining),
+    ["Steps of a.", "More.", "secrets", "outside the skill's folder", "Refused"].map((part) =>
+      expect.stringContaining(part),
+    ),
   );
 });
 
 test("a long skill comes in pages that lose nothing", async () => {
-  const lines = Array.from({ length: 1200 }, (_, at) => `Step ${at}.`);
+  const lines = Array.from({ length: 2000 }, (_, at) => `Step ${at}.`);
   const files = skill("a", text("a", "", lines.join("\n")));
   const steps = [call("skill", { name: "a" }), call("skill", { name: "a", page: 2 }), "Done."];
   const { of } = await (await coding("light", steps, { files })).run();
