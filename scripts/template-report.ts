@@ -1,9 +1,14 @@
-/** Usage: npx tsx scripts/template-report.ts. Fails if a template is taken for a profile that renders it wrongly. */
+/**
+ * Usage: npx tsx scripts/template-report.ts [FILE.jinja...]. With no files, it takes llama.cpp's templates.
+ * Fails if a template is taken for a profile that renders it wrongly.
+ */
 
+import { readFileSync } from "node:fs";
 import { profileId } from "../src/profiles/profile.js";
 import { reportOnTemplates, VERDICTS } from "../test/support/template-report.js";
 
-const report = reportOnTemplates();
+const files = process.argv.slice(2);
+const report = files.length > 0 ? reportOnTemplates(files, (file) => readFileSync(file, "utf8")) : reportOnTemplates();
 for (const verdict of VERDICTS) {
   const rows = report.filter((row) => row.verdict === verdict);
   console.log(`${verdict}: ${rows.length} of ${report.length}`);

@@ -8,7 +8,7 @@ import { GRANITE, NEMOTRON } from "./nemotron.js";
 import { PHI } from "./phi.js";
 import { PLAIN_JSON, PLAIN_XML } from "./plain.js";
 import type { Profile } from "./profile.js";
-import { QWEN_CODER } from "./qwen-coder.js";
+import { QWEN_CODER, QWEN_CODER_NEXT } from "./qwen-coder.js";
 import { QWEN_JSON, QWEN_XML, SMOLLM3 } from "./qwen-think.js";
 import { STEP_FUN } from "./step-fun.js";
 
@@ -26,6 +26,7 @@ export const PROFILES: readonly Profile[] = [
   PLAIN_JSON,
   PLAIN_XML,
   QWEN_CODER,
+  QWEN_CODER_NEXT,
   HERMES,
   PHI,
   GLM,

@@ -1,7 +1,7 @@
 import { CHATML_FRAMING, SHORT_FORMAT, systemTurn, toolSection, turn, xmlFormat } from "./chatml.js";
 import { declareInXml } from "./declarations/xml.js";
 import { defineFamily } from "./framing.js";
-import { PLAIN_XML } from "./plain.js";
+import { PLAIN_XML, XML_TOOLS } from "./plain.js";
 import type { Frame, Profile } from "./profile.js";
 
 const TOOLS: Frame = ["# Tools\n\nYou have access to the following tools:\n\n", xmlFormat("tool")];
@@ -14,4 +14,12 @@ export const QWEN_CODER: Profile = defineFamily({
   framing: { ...CHATML_FRAMING, results: turn("user", "\n<|im_end|>\n") },
   // Other editions of its template say "function" for "tool".
   differences: [...SHORT_FORMAT, [/(the following|to call a) function/g, "$1 tool"]],
+});
+
+/** It frames results as Qwen3.5 does. */
+export const QWEN_CODER_NEXT: Profile = defineFamily({
+  ...QWEN_CODER,
+  dialect: "qwen3-coder-next",
+  head: ({ system, tools }) => systemTurn([system, toolSection(XML_TOOLS, tools, declareInXml)]),
+  framing: CHATML_FRAMING,
 });

@@ -56,6 +56,11 @@ describe("a template that llama.cpp has no file of", () => {
       differ(nemotron, /\{\{- "\\n<function>.*?<\/function>' \}\}/s, "{{- '\\n' ~ (tool | tojson) }}"),
       "qwen-think:granite",
     ],
+    [
+      "Qwen3-Coder-Next",
+      differ(coder, /'\\n<\/tool_response>\\n'/, "'\\n</tool_response>' + ('' if loop.last else '\\n')"),
+      "plain:qwen3-coder-next",
+    ],
     ["Phi-4", phi4, "plain:phi-4"],
     ["MiMo V2", mimo, "qwen-think:mimo"],
     ["SmolLM3 with tools", differ(smolLm3, '{{- "<|im_end|>\\n" -}}', `${tools}$&`), "qwen-think:smollm3"],

@@ -36,10 +36,10 @@ export function rendersRightly(template, profile) {
   );
 }
 
-/** What curb makes of each chat template in llama.cpp's source. */
-export function reportOnTemplates() {
-  return realTemplateNames().map((name) => {
-    const template = realTemplate(name);
+/** What curb makes of each chat template. By default they are those in llama.cpp's source. */
+export function reportOnTemplates(names = realTemplateNames(), read = realTemplate) {
+  return names.map((name) => {
+    const template = read(name);
     const { fit, profile, difference } = detectProfile(template, sharedTemplateCache);
     if (fit === "exact")
       return { name, profile, verdict: rendersRightly(template, profile) ? "right" : "wrong in silence" };
