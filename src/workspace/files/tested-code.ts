@@ -16,7 +16,7 @@ export async function testedCodeRemark(path: string, text: string, workspace: st
 }
 
 /** The workspace's files that a test imports. None for a file that is no test. */
-export async function testedCode(path: string, text: string, workspace: string): Promise<string[]> {
+async function testedCode(path: string, text: string, workspace: string): Promise<string[]> {
   return TEST_FILE.test(parse(path).base) ? importedFiles(path, text, workspace) : [];
 }
 
