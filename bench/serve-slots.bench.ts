@@ -22,7 +22,8 @@ listener.serve(new ModelBackend(model, config, () => {}));
 
 /** Tokens generated a second. Each client keeps asking until it has its share, so that all four stay busy. */
 async function throughput(baseURL: string, share: number): Promise<number> {
-  const client = new OpenAI({ baseURL, apiKey: "unused", maxRetries: 0 });
+  // llama-server hangs up after a stream, which would fail the next request on that connection.
+  const client = new OpenAI({ baseURL, apiKey: "unused", maxRetries: 0, defaultHeaders: { connection: "close" } });
   const sampling = { temperature: 0.7, top_k: 20, top_p: 0.8, min_p: 0, presence_penalty: 0 };
   const started = performance.now();
   const generate = async (index: number): Promise<void> => {
