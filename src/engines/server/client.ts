@@ -93,6 +93,8 @@ export class ServerClient {
     for (let attempt = 0; ; attempt++) {
       const response = await request(this.url + this.prefix + path, {
         dispatcher,
+        // llama-server hangs up after a stream without saying so, which would fail the next request on that connection.
+        reset: dispatcher === this.streams || undefined,
         signal: timeoutMs ? withDeadline(signal, timeoutMs) : signal,
         method: body ? "POST" : "GET",
         query: model && !body ? { model } : undefined,
