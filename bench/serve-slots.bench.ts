@@ -1,17 +1,17 @@
-/** Usage: npx tsx bench/serve-slots.bench.ts [GGUF] [TOKENS]. Four clients on four slots, through curb and directly. */
+/** Usage: npx tsx bench/serve-slots.bench.ts [MODEL] [TOKENS]. Four clients on four slots, through curb and directly. */
 
 import OpenAI from "openai";
-import { openModel } from "../src/assembly/open-model.js";
+import { findWeights, openModel } from "../src/assembly/open-model.js";
 import { loadConfig } from "../src/config/load.js";
 import { listen } from "../src/serve/http/listen.js";
 import { ModelBackend } from "../src/serve/model/model-backend.js";
 import { startLlamaServer } from "../test/support/llama-server.js";
-import { writeThinker } from "../test/support/thinker.js";
 import { report } from "./report.js";
 
 const CLIENTS = 4;
 const ROUNDS = 3;
-const modelPath = process.argv[2] ?? (await writeThinker("qwen3"));
+// A trained one: a stand-in ends its answers after a few tokens, so only the cost of a request would show.
+const modelPath = await findWeights(loadConfig({ overrides: { model: process.argv[2] } }), { emit: () => {} });
 const tokens = Number(process.argv[3] ?? 64);
 
 const server = await startLlamaServer({ modelPath, contextSize: 2048, slots: CLIENTS });
