@@ -32,6 +32,8 @@ export interface GenerateRequest {
   readonly bannedTokens?: readonly number[];
   /** How many leading tokens later runs will start with too, so that their evaluated state is worth saving. */
   readonly sharedPrefix?: number;
+  /** How many leading tokens the next prompt may have in common with this one, for a model that can't rewind freely. */
+  readonly branchAt?: number;
   /** Texts that the output is likely to copy from, spelled as it would spell them. An engine may draft from them. */
   readonly draftFrom?: readonly string[];
   /** Has even text that the grammar forces sampled token by token, to measure what skipping that saves. */

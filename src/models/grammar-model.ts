@@ -3,6 +3,7 @@ import { forAttempt, type Sampling, stepSeed } from "../core/sampling.js";
 import { control } from "../core/segments.js";
 import type { PreludeVariant, Transcript } from "../core/transcript.js";
 import type { TokenEngine } from "../engines/engine.js";
+import { commonPrefixLength } from "../engines/request.js";
 import { summaryGrammar } from "../grammar/summary.js";
 import { stepAfter } from "../profiles/framing.js";
 import { type Profile, profileId } from "../profiles/profile.js";
@@ -110,6 +111,7 @@ export class GrammarModel implements Model {
 
   async #prepare({
     transcript,
+    sibling,
     thinking,
     maxTokens,
     signal,
@@ -125,7 +127,8 @@ export class GrammarModel implements Model {
     });
     const prompt = plan.variant === "disabled" ? await this.#encode(transcript, "disabled", signal) : thinkingPrompt;
     requireRoom(prompt.tokens.length, contextSize);
-    return { plan, prompt };
+    const next = sibling && (await this.#encode(sibling, "bounded", signal));
+    return { plan, prompt: { ...prompt, branchAt: next && commonPrefixLength(prompt.tokens, next.tokens) } };
   }
 
   async #encode({ preamble, entries }: Transcript, next: PreludeVariant, signal: AbortSignal): Promise<Prompt> {

@@ -31,6 +31,8 @@ export interface ModelInfo {
 export interface StepRequest {
   readonly step: number;
   readonly transcript: Transcript;
+  /** A conversation that starts like this one and may be asked next, so that the cache is kept where they part. */
+  readonly sibling?: Transcript;
   readonly action: Action;
   /** Undefined for the model's own default. */
   readonly thinking: Budget | undefined;

@@ -19,6 +19,7 @@ import { ThoughtLimit } from "./thought-limit.js";
 export interface Prompt {
   readonly tokens: readonly number[];
   readonly sharedPrefix: number;
+  readonly branchAt?: number;
 }
 
 export type Sampler = Pick<GenerateRequest, "sampling" | "seed" | "bannedTokens">;
@@ -113,6 +114,7 @@ export class StepAttempt {
       maxTokens: Math.min(engine.info.contextSize - prompt.length, maxTokens - output.sampledTokens),
       ...sampler,
       sharedPrefix: this.prompt.sharedPrefix,
+      branchAt: this.prompt.branchAt,
       draftFrom: draftSources(transcript.entries, allowed, profile.calls),
       signal,
     });

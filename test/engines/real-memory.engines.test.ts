@@ -7,7 +7,8 @@ import { openServerEngine } from "../../src/engines/server/open.js";
 import { letters, SYSTEM, Talk } from "../support/engine-steps.js";
 import { ENGINE_KINDS, generateAll, openTestEngine } from "../support/engines.js";
 import { startLlamaServer } from "../support/llama-server.js";
-import { brokenCall, meteredAgent, readPart } from "../support/rereads.js";
+import { brokenCall, meteredAgent, metering, readPart } from "../support/rereads.js";
+import { scriptedAgent } from "../support/scripted.js";
 import { writeThinker } from "../support/thinker.js";
 import { tempFolder } from "../support/workspace.js";
 
@@ -45,6 +46,27 @@ describe.each(CASES)("on the $kind engine, a $memory model", ({ kind, memory }) 
     expect(Math.max(...later.map(({ reread }) => reread)), "after a subagent").toBeLessThan(100);
     // A server's slots can't copy the system prompt from each other.
     if (kind === "local") expect(child.cached).toBe(child.system);
+  });
+
+  it("reads under 100 tokens again in guided requests that differ in their middle", async () => {
+    const engine = await openTestEngine(kind, "qwen3", { memory, contextSize: 8192, stateCacheDir: tempFolder() });
+    onTestFinished(() => engine.dispose());
+    const generations = [];
+    const generate = (request) => metering(generations, request, engine.generate(request));
+    const metered = { info: engine.info, tokenize: (text, special) => engine.tokenize(text, special), generate };
+    const code = (result) => `def add(a, b):\n    return ${result}\n`;
+    const body = `    """The sum of two numbers."""\n${"    a = a + 0\n".repeat(60)}`;
+    const files = { "calc.py": `${code("a - b").replace("\n", `\n${body}`)}\n\ndef other():\n    return 1\n` };
+    const blocks = ["a", "b", "1"].map((result) => `\`\`\`python\n${code(result)}\`\`\``);
+    const settings = { files, scaffold: "guided", check: "false", attempts: 3 };
+    const { run } = await scriptedAgent(metered, ["edit", ...blocks], settings);
+    const { of } = await run(`Fix add in calc.py. ${"It has to give the sum of its arguments. ".repeat(8)}`);
+    expect(of("attempt_started")).toHaveLength(3);
+    // The third is the first again, and takes the place of the second.
+    const [, first, second, third] = generations;
+    expect(first.held.length - second.held.length).toBeGreaterThan(500);
+    expect(second.reread).toBeLessThan(100);
+    expect(third.cached).toBeGreaterThanOrEqual(second.cached);
   });
 
   it("returns from a question on the side, from a fork's own conversation, and to an attempt's start", async () => {

@@ -10,6 +10,21 @@ import { openTestEngine, scriptGrammar } from "./engines.js";
 
 const FAMILY_OF = { attention: "qwen35", hybrid: "qwen35", window: "gemma4" };
 
+/** Adds a generation to `generations`, and keeps its counts up to date as its events pass. */
+export async function* metering(generations, request, events) {
+  const { prompt } = request;
+  const seen = Math.max(0, ...generations.map(({ held }) => commonPrefixLength(held, prompt)));
+  const generation = { held: [...prompt], system: request.sharedPrefix, cached: 0, read: 0, reread: 0, written: 0 };
+  generations.push(generation);
+  for await (const event of events) {
+    const { type, cached, total, tokens } = event;
+    if (type === "prefill")
+      Object.assign(generation, { cached, read: total - cached, reread: Math.max(0, seen - cached) });
+    if (type === "text") generation.written = generation.held.push(...tokens) - prompt.length;
+    yield event;
+  }
+}
+
 /**
  * A real agent on a stand-in, whose steps are scripted. A step is `{ thought, call, text, user }`: the thought's length
  * in tokens, a call as `[name, args]` or else raw text, and "interrupt" or "answer-now" for the user to do in mid-thought.
@@ -52,22 +67,10 @@ export async function meteredAgent(kind, memory) {
       const thinking = `root ::= ${literal(`${open}Well`)} ${rest}\nword ::= " maybe" | " perhaps" | " however"`;
       const grammar = step.isResumed ? scriptGrammar(actionOf(step)) : thinking;
       if (step.user === "answer-now") steps.unshift({ ...step, user: undefined, isResumed: true });
-      const { prompt } = request;
-      const seen = Math.max(0, ...generations.map(({ held }) => commonPrefixLength(held, prompt)));
-      const generation = { held: [...prompt], system: request.sharedPrefix, cached: 0, read: 0, reread: 0, written: 0 };
-      generations.push(generation);
-      for await (const event of engine.generate({ ...request, grammar })) {
-        if (event.type === "prefill") {
-          Object.assign(generation, {
-            cached: event.cached,
-            read: event.total - event.cached,
-            reread: Math.max(0, seen - event.cached),
-          });
-        } else if (event.type === "text") {
-          generation.written = generation.held.push(...event.tokens) - prompt.length;
-          if (generation.written >= thought && step.user === "interrupt") controller.abort();
-          if (generation.written >= thought && step.user === "answer-now") agent.answerNow();
-        }
+      for await (const event of metering(generations, request, engine.generate({ ...request, grammar }))) {
+        const isDue = generations.at(-1).written >= thought;
+        if (isDue && step.user === "interrupt") controller.abort();
+        if (isDue && step.user === "answer-now") agent.answerNow();
         yield event;
       }
     },

@@ -14,6 +14,8 @@ export interface Aside {
   /** The user's side and the model's, by turns. */
   readonly messages: readonly string[];
   readonly attempt?: number;
+  /** The message of a request that may come next, or its start. */
+  readonly next?: string;
 }
 
 /**
@@ -74,6 +76,7 @@ export class Asides {
     return {
       step: this.turn.nextStep,
       transcript,
+      sibling: aside.next === undefined ? undefined : this.#transcript({ ...aside, messages: [aside.next] }),
       action: { tools: [], prose: true, form },
       attempt: aside.attempt,
       signal,

@@ -122,7 +122,8 @@ export class CodeWriter {
     const options = [...new Set(targets.map(labelOf))];
     const messages = [[...lead, `Where is the bug? Say one of:\n${options.join("\n")}`].join("\n\n")];
     const attempt = 1 + Math.max(...pool.map(tries));
-    const answer = yield* asides.ask("suspect", { system, messages, attempt }, { kind: "choice", options });
+    const aside = { system, messages, attempt, next: lead.join("\n\n") };
+    const answer = yield* asides.ask("suspect", aside, { kind: "choice", options });
     return targets.find((target) => labelOf(target) === answer);
   }
 
@@ -134,7 +135,7 @@ export class CodeWriter {
     const { asides, system } = this.around;
     const options = [...new Set(targets.map(labelOf))];
     const question = `Which of these must be changed or created for the task? List only those, or say ${NONE}.\n${options.join("\n")}`;
-    const aside = { system, messages: [[...lead, question].join("\n\n")] };
+    const aside = { system, messages: [[...lead, question].join("\n\n")], next: lead.join("\n\n") };
     const chosen = (yield* asides.ask("targets", aside, { kind: "list", options, none: NONE }))?.split("\n") ?? [];
     return targets.filter((target) => chosen.includes(labelOf(target)));
   }
@@ -153,7 +154,7 @@ export class CodeWriter {
       const message = paragraphs(sample).join("\n\n");
       const id = newCallId();
       const result = yield* asides.write(
-        { system, messages: [message], attempt: sample },
+        { system, messages: [message], attempt: sample, next: paragraphs(sample + 1).join("\n\n") },
         codeForm(target),
         { id, ...how },
         oldChars,

@@ -62,6 +62,14 @@ export class Prefiller {
     const leftOver = this.sequence.needsCheckpoints ? 0 : MIN_CHUNK;
     // What is added now may be dropped again, as a question on the side is.
     if (this.held < body.length) await lease.run(() => this.state.checkpoints.takeIfPast(OPENING_TOKENS));
+    const { branchAt = 0 } = request;
+    if (this.sequence.needsCheckpoints && this.held < branchAt && branchAt < body.length) {
+      while (this.held < branchAt) {
+        await lease.run(() => this.evaluateChunk(body.slice(0, branchAt)));
+        yield progress();
+      }
+      await lease.run(() => this.state.checkpoints.takeIfPast(0));
+    }
     while (body.length - this.held > leftOver) {
       await lease.run(() => this.evaluateChunk(body));
       yield progress();

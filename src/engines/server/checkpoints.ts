@@ -1,4 +1,4 @@
-import type { GenerationEvent } from "../engine.js";
+import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import { commonPrefixLength, OPENING_TOKENS } from "../request.js";
 
 /** For a model that can't rewind, llama-server takes a checkpoint this far before a prompt's end. */
@@ -6,7 +6,7 @@ const SERVER_OFFSET = 4;
 /** It also takes one where it starts to read a short addition, and that serves well enough. */
 const SHORT_ADDITION = 2 * OPENING_TOKENS;
 
-/** Has the server take a checkpoint before the opening of a step, which its own comes too late for. */
+/** Has the server take a checkpoint where the next prompt may differ, which its own comes too late for. */
 export class ServerCheckpoints {
   private areTaken = false;
 
@@ -15,9 +15,12 @@ export class ServerCheckpoints {
     this.areTaken ||= done > cached && total - done === SERVER_OFFSET;
   }
 
-  /** The start of `prompt` to send by itself first, if any. `held` is what the conversation's slot holds. */
-  promptBefore(prompt: readonly number[], held: readonly number[] = []): readonly number[] | undefined {
-    if (!this.areTaken || prompt.length - commonPrefixLength(prompt, held) <= SHORT_ADDITION) return undefined;
-    return prompt.slice(0, SERVER_OFFSET - OPENING_TOKENS);
+  /** The starts of the prompt to send by themselves first. `held` is what the conversation's slot holds. */
+  promptsBefore({ prompt, branchAt }: GenerateRequest, held: readonly number[] = []): number[][] {
+    const known = commonPrefixLength(prompt, held);
+    if (!this.areTaken || prompt.length - known <= SHORT_ADDITION) return [];
+    const opening = prompt.length - OPENING_TOKENS;
+    const places = branchAt && known <= branchAt && branchAt < opening ? [branchAt, opening] : [opening];
+    return places.map((length) => prompt.slice(0, length + SERVER_OFFSET));
   }
 }

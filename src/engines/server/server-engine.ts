@@ -94,17 +94,16 @@ export class ServerEngine implements TokenEngine {
     const total = request.prompt.length;
     let cached = total;
     let done = 0;
-    const body = this.checkpoints.promptBefore(request.prompt, seat.held);
-    const before = body && this.send(seat, { ...request, prompt: body, grammar: ONE_LETTER }, 1);
-    for await (const event of before ?? []) {
-      if (event.type !== "prefill") continue;
-      ({ cached, done } = event);
-      yield { ...event, total };
+    const overall = (event: GenerationEvent & { type: "prefill" }): GenerationEvent => {
+      [done, cached] = [Math.max(done, event.done), Math.min(cached, event.cached)];
+      return { type: "prefill", done, total, cached };
+    };
+    for (const prompt of this.checkpoints.promptsBefore(request, seat.held)) {
+      for await (const event of this.send(seat, { ...request, prompt, grammar: ONE_LETTER }, 1)) {
+        if (event.type === "prefill") yield overall(event);
+      }
     }
-    for await (const event of this.send(seat, request, limit)) {
-      if (event.type !== "prefill") yield event;
-      else yield { ...event, done: Math.max(done, event.done), cached: Math.min(cached, event.cached) };
-    }
+    for await (const event of this.send(seat, request, limit)) yield event.type === "prefill" ? overall(event) : event;
   }
 
   private async *send(seat: Seat, request: GenerateRequest, limit: number): AsyncGenerator<GenerationEvent> {
