@@ -11,6 +11,8 @@ const interruption = new AbortController();
 for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
   process.on(name, () => (interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort()));
 }
+// Node lets a write past the limit on file size fail, but the exit hook of the locking library would die of the signal.
+process.on("SIGXFSZ", () => {});
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
     interruption.abort();

@@ -100,12 +100,13 @@ test.each([
     "backend",
     "model",
     "profile",
+    "scaffold",
     "context",
     "speed",
     "grammar",
     "sandbox",
   ]);
-  expect(events[4].detail).toMatch(/reads \d.*writes \d/);
+  expect(events[5].detail).toMatch(/reads \d.*writes \d/);
   expect(code).toBe(0);
 });
 

@@ -107,7 +107,7 @@ test("a skill grants nothing, and shows only its own files", async () => {
 });
 
 test("a long skill comes in pages that lose nothing", async () => {
-  const lines = Array.from({ length: 2000 }, (_, at) => `Step ${at}.`);
+  const lines = Array.from({ length: 3500 }, (_, at) => `Step ${at}.`);
   const files = skill("a", text("a", "", lines.join("\n")));
   const steps = [call("skill", { name: "a" }), call("skill", { name: "a", page: 2 }), "Done."];
   const { of } = await (await coding("light", steps, { files })).run();
