@@ -20,7 +20,9 @@ test("SmolLM3 fixes a failing test under --sandbox with nobody to ask, and undo 
   const flags = ["--sandbox", "--json", "--seed", "1", "--thinking", "128", "--max-steps", "12"];
   const { code, events } = await curb(["run", TASK, "--model", modelPath, ...flags], { cwd, env });
   console.log(transcriptOf(events));
-  const commands = events.filter(({ type, tool }) => type === "tool_result" && tool === "shell");
+  const commands = events.filter(
+    ({ type, tool }) => type === "check_finished" || (type === "tool_result" && tool === "shell"),
+  );
   expect([code, commands.at(-1)?.ok]).toEqual([0, true]);
   expect(contentsOf(cwd)).toEqual({ ...FILES, "clamp.js": expect.any(String) });
   expect(spawnSync(process.execPath, ["check.js"], { cwd }).status).toBe(0);
