@@ -1,5 +1,5 @@
 export type { ActionRule } from "./agent/action-rule.js";
-export type { Agent, CompactOptions, RunOptions } from "./agent/agent.js";
+export type { Agent, CommandOptions, CompactOptions, MessageOptions, RunOptions } from "./agent/agent.js";
 export type { HookedCall, Hooks, Reply } from "./agent/hooks.js";
 export { type AgentOptions, createAgent } from "./assembly/create-agent.js";
 export type { Message } from "./assembly/messages.js";

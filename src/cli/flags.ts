@@ -27,8 +27,8 @@ export function withModelFlags(command: Command): Command {
       "--thinking <value>",
       "tokens a step (64 to 32768), a time such as 20s or 2m, on, off, unbounded, low, medium, high, xhigh, auto or adaptive",
     )
-    .option("--scaffold <name>", "guided for a small model, light for a capable one, or auto (default: by its size)")
     .option("--subagent-thinking <value>", "the same for subagents (default: low)")
+    .option("--scaffold <name>", "guided for a small model, light for a capable one, or auto (default: by its size)")
     .option("--hand-off <line>", 'the line that follows a cut thought, or "false" for a bare cut')
     .option("--context <n>", "the context size in tokens")
     .option("--seed <n>", "make sampling repeatable")
