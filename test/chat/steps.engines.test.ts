@@ -76,7 +76,10 @@ it("can call a tool whose schema the server's grammar can't express, with an unl
 });
 
 it("can call a tool whose schema is sloppy", async () => {
-  const { model, override } = await connect(server);
+  // Hermes's template can't render an argument with no type.
+  const lenient = await startChatServer("Qwen-Qwen2.5-7B-Instruct");
+  onTestFinished(() => lenient.stop());
+  const { model, override } = await connect(lenient);
   const properties = {
     a: { const: 1, required: true },
     b: { $ref: "#/nowhere", const: 2 },
@@ -95,7 +98,7 @@ it("returns no call that was cut, runs away, is not whole or is not allowed", as
   const expectFault = async (kind) => {
     const result = await takeStep(model, { action: { tools: PREAMBLE.tools, prose: false } });
     expect(result).toMatchObject({ fault: { kind }, entry: { prose: "", calls: [] } });
-    return result.events.map(({ text = "" }) => text).join("");
+    return result.events.flatMap(({ type, text }) => (type === "action_delta" ? text : [])).join("");
   };
   override({ ...saying(call("read", { path: "abc".repeat(100) })), max_tokens: 100 });
   expect(await expectFault("truncated")).toContain("abcabc");

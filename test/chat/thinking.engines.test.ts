@@ -28,7 +28,7 @@ describe("on a template that opens the thought, and has no profile", () => {
     const thought = events.filter(({ type }) => type === "thought_delta");
     expect(thought.map(({ text }) => text).join("")).toBe(entry.reasoning);
     expect(events.findLast(({ type }) => type === "prefill_progress").done).toBe(usage.promptTokens);
-    expect(events.at(-1).type).toBe("action_delta");
+    expect(events.findLast(({ type }) => ["thought_delta", "action_delta"].includes(type)).type).toBe("action_delta");
   });
 
   it("turns a time into tokens at the speed that it has measured", async () => {

@@ -69,7 +69,8 @@ describe.each(SETUPS)("forks on $name", ({ kind, slots, lanes }) => {
     // One after another, 300 would come before the first end.
     expect(order.indexOf("end")).toBeGreaterThanOrEqual(300 + (lanes - 1) * 100);
     const [first] = forks;
-    expect(first.info).toEqual(engine.info);
+    // A lent sequence shows that nothing can run beside the parent.
+    expect(first.info).toEqual({ ...engine.info, ...(lanes === 1 && { parallel: 1 }) });
     await expect(first.fork(NEVER)).rejects.toThrow("cannot fork");
 
     const controller = new AbortController();

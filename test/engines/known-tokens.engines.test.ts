@@ -85,7 +85,7 @@ describe("drafts", () => {
   });
 
   test("a file is offered as a JSON call would spell it", () => {
-    const sources = draftSources([results(["read", 'say("hi")\n'])], TOOLS.slice(0, 1), JSON_CALLS);
+    const sources = draftSources([results(["read", 'say("hi")\n'])], { tools: TOOLS.slice(0, 1) }, JSON_CALLS);
     expect(sources).toEqual([
       '<tool_call>\n{"name": "read", "arguments": {"path": "',
       '"}}\n</tool_call>',

@@ -112,7 +112,9 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
 
   test("an unbounded thought stops where the action's room begins", async () => {
     const engine = await open("qwen3", { contextSize: 4096 });
-    const { run } = await scriptedAgent(engine, [null, callText("reply", { text: "ok" })], { thinking: "unbounded" });
+    // The stand-in spells the coding prompt letter by letter, which would leave no room.
+    const settings = { thinking: "unbounded", hooks: { system: "Be brief.", builtinTools: ["read"] } };
+    const { run } = await scriptedAgent(engine, [null, callText("reply", { text: "ok" })], settings);
     const { of, reply } = await run();
     const [usage] = of("llm_completion");
     expect(usage).toMatchObject({ prelude: "unbounded", budget: null, cut: true });

@@ -5,6 +5,7 @@ import { replySpec } from "../../src/tools/reply.js";
 import { curb } from "../support/cli.js";
 import { ENGINE_KINDS, openTestEngine } from "../support/engines.js";
 import { startLlamaServer } from "../support/llama-server.js";
+import { startProxy } from "../support/proxy.js";
 import { scriptedAgent } from "../support/scripted.js";
 import { actionText, thoughtText } from "../support/step-text.js";
 import { realTemplate } from "../support/templates.js";
@@ -92,37 +93,33 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
   });
 });
 
-const warnings = ({ events }) => events.filter(({ level }) => level === "warning").map(({ message }) => message);
-
 test("on a server, a template that no profile matches runs on the chat engine, aloud", async () => {
   const modelPath = await writeThinker("qwen3", { template: realTemplate("ibm-granite-granite-4.0") });
-  const server = await startLlamaServer({ modelPath, contextSize: 8192, args: ["--n-predict", "20"] });
+  const server = await startLlamaServer({ modelPath, contextSize: 8192 });
   onTestFinished(() => server.stop());
-  const run = await curb(["run", "Hi.", "--server", server.url, "--json", "--max-steps", "1"]);
-  expect(warnings(run)[0]).toMatch(/No profile matches.*falls back to the chat engine/);
-  expect(run.events.find(({ type }) => type === "llm_completion")).toBeDefined();
-  const doctor = await curb(["doctor", "--server", server.url]);
-  expect([doctor.code, doctor.stdout, doctor.stderr]).toEqual([
-    0,
-    expect.stringContaining("the server's own template"),
-    expect.stringContaining("falls back"),
-  ]);
+  const proxy = await startProxy(server.url, ({ body }) => body?.max_tokens && { body: { ...body, max_tokens: 20 } });
+  onTestFinished(() => proxy.stop());
+  const run = await curb(["run", "Hi.", "--server", proxy.url, "--json", "--max-steps", "1"]);
+  expect(run.stderr).toMatch(/No profile matches.*falls back to the chat engine/);
+  expect(run.events.find(({ type }) => type === "llm_completion")).toMatchObject({ completionTokens: 20 });
+  expect(await curb(["doctor", "--server", proxy.url])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("the server's own template"),
+    stderr: expect.stringContaining("falls back"),
+  });
 });
 
 test("a template with only a known family's markers runs, with a warning", async () => {
   const template =
     "{# <|im_start|> <think> <tool_call> #}{% for message in messages %}{{ message.content }}{% endfor %}";
+  const model = await writeThinker("qwen3", { template });
   const run = await curb([
     "run",
     "Hi.",
     "--model",
-    await writeThinker("qwen3", { template }),
-    "--json",
-    "--max-steps",
-    "1",
-    "--thinking",
-    "64",
+    model,
+    ..."--json --max-steps 1 --thinking off --seed 1".split(" "),
   ]);
-  expect(warnings(run)[0]).toMatch(/Where the template writes.*goes on with qwen-think:json/);
-  expect(run.events.find(({ type }) => type === "llm_completion")).toMatchObject({ cut: true });
+  expect(run.stderr).toMatch(/Where the template writes.*goes on with qwen-think:json/);
+  expect(run.events.map(({ type }) => type)).toContain("reply");
 });

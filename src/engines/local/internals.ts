@@ -52,6 +52,11 @@ function samplerClass(model: LlamaModel): SamplerClass {
   return Reflect.get(model.llama, "_bindings").AddonSampler;
 }
 
+/** As llama.cpp judges it. The library's own answer can include gpt-oss's `<|end|>`, which ends only a message. */
+export function endsGeneration(model: LlamaModel, token: Token): boolean {
+  return Reflect.get(model, "_model").isEogToken(token);
+}
+
 /** A position in a grammar, judged by llama.cpp. */
 export class GrammarCursor {
   constructor(

@@ -3,6 +3,7 @@ import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import { OPENING_TOKENS, tokenLimit } from "../request.js";
 import { Decoder } from "./decoding/decoder.js";
 import { bytesOf, endsMidCharacter } from "./decoding/spelling.js";
+import { endsGeneration } from "./internals.js";
 import { Prefiller, type Sources } from "./prefill.js";
 import { SequenceState } from "./state/sequence-state.js";
 import { type Lease, WorkQueue } from "./work-queue.js";
@@ -59,7 +60,7 @@ export class Lane {
         count += batch.length;
         for (const token of batch) {
           request.signal?.throwIfAborted();
-          if (model.isEogToken(token)) return "stop";
+          if (endsGeneration(model, token)) return "stop";
           tokens.push(token);
           bytes = Buffer.concat([bytes, bytesOf(model, token)]);
           if (endsMidCharacter(bytes)) continue;

@@ -1,6 +1,6 @@
 import type { LlamaContextSequence, Token } from "node-llama-cpp";
 import type { GenerateRequest } from "../../engine.js";
-import { BatchSampler, GrammarCursor } from "../internals.js";
+import { BatchSampler, endsGeneration, GrammarCursor } from "../internals.js";
 import { draftTokens } from "./draft.js";
 import { type Forced, forcedText, NOTHING_FORCED } from "./forced-text.js";
 import { Lookup } from "./lookup.js";
@@ -64,7 +64,7 @@ export class Decoder {
     const { sampleAll, bannedTokens = [] } = this.request;
     const latest = this.history.slice(-4);
     const midCharacter = endsMidCharacter(Buffer.concat(latest.map((token) => bytesOf(model, token))));
-    const skip = sampleAll || midCharacter || model.isEogToken(latest.at(-1));
+    const skip = sampleAll || midCharacter || endsGeneration(model, latest.at(-1) as Token);
     const forced = skip ? NOTHING_FORCED : forcedText(model, this.cursor);
     this.#forced = forced;
     for (const [index, token] of forced.tokens.entries()) {

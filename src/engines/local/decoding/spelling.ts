@@ -1,4 +1,5 @@
 import type { LlamaModel, Token } from "node-llama-cpp";
+import { endsGeneration } from "../internals.js";
 
 /** Byte-level vocabularies write printable Latin-1 bytes as themselves and the rest, in order, from U+0100 up. */
 const SHIFTED_BYTES = Array.from({ length: 256 }, (_, byte) => byte).filter(
@@ -26,7 +27,7 @@ export function spellAsUsual(model: LlamaModel, text: string): Token[] {
   const tokens: Token[] = [];
   for (const token of model.tokenize(text, true, "trimLeadingSpace")) {
     const bytes = bytesOf(model, token);
-    if (model.getTokenAttributes(token).control || model.isEogToken(token)) break;
+    if (model.getTokenAttributes(token).control || endsGeneration(model, token)) break;
     if (!bytes.equals(rest.subarray(0, bytes.length))) break;
     tokens.push(token);
     rest = rest.subarray(bytes.length);
