@@ -1,10 +1,10 @@
 import type { PermissionOption } from "@agentclientprotocol/sdk";
-import { revealControls } from "../core/text.js";
+import { fenced, revealControls } from "../core/text.js";
 import { newCallId } from "../models/action-events.js";
 import type { Approval, ApprovalRequest } from "../tools/permissions.js";
 import { titleOf } from "./call-view.js";
 import type { Editor } from "./editor.js";
-import { asPlainMarkdown, fenced, textContent } from "./markdown.js";
+import { asPlainMarkdown, textContent } from "./markdown.js";
 import type { ToolCalls } from "./tool-calls.js";
 
 const ONCE: PermissionOption = { optionId: "allow_once", kind: "allow_once", name: "Allow" };
@@ -28,7 +28,10 @@ export class Approvals {
     const call = known ?? { toolCallId: newCallId(), title: titleOf(tool, subject), content: [] };
     // A title is short, and a diff names a path whose links are not resolved. The user must see what really runs.
     const exact = [subject, ...(change && call.content.length === 0 ? [change] : [])].map(revealControls);
-    const content = [...call.content, textContent([asPlainMarkdown(reason), ...exact.map(fenced)].join("\n\n"))];
+    const content = [
+      ...call.content,
+      textContent([asPlainMarkdown(reason), ...exact.map((text) => fenced(text))].join("\n\n")),
+    ];
     const name = `Allow ${scope === "command" ? "this command" : tool} for this session`;
     const always: PermissionOption[] = rule ? [{ optionId: ALWAYS, kind: ALWAYS, name }] : [];
     const chosen = await this.editor.ask({ ...call, content }, [ONCE, ...always, REFUSE], signal);

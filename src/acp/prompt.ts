@@ -1,8 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { clip, cutMiddle, oneLine } from "../core/text.js";
+import { clip, cutMiddle, fenced, oneLine } from "../core/text.js";
 import { displayPath, resolvePath } from "../workspace/files/paths.js";
-import { fenced } from "./markdown.js";
 import { leadsToSecret, workspaceText } from "./workspace-file.js";
 
 const MAX_NAME_CHARS = 500;

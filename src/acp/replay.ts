@@ -1,9 +1,10 @@
 import { REPLY_TOOL, type ToolCall, type ToolResult } from "../core/calls.js";
+import { fenced } from "../core/text.js";
 import type { Entry } from "../core/transcript.js";
 import { newCallId } from "../models/action-events.js";
 import { proposedDiff, viewOf } from "./call-view.js";
 import type { Editor } from "./editor.js";
-import { fenced, textContent } from "./markdown.js";
+import { textContent } from "./markdown.js";
 
 /** Sends a stored conversation as if it were happening, without what curb itself told the model. */
 export async function replay(entries: readonly Entry[], editor: Editor, workspace: string): Promise<void> {

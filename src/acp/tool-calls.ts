@@ -7,12 +7,12 @@ import type {
   ToolOutputEvent,
   ToolResultEvent,
 } from "../core/events.js";
-import { tailOf } from "../core/text.js";
+import { fenced, tailOf } from "../core/text.js";
 import { newCallId } from "../models/action-events.js";
 import { plainText } from "../tools/output/plain-text.js";
 import { changesFile, fileOf, proposedDiff, titleOf, viewOf } from "./call-view.js";
 import type { Editor } from "./editor.js";
-import { fenced, textContent } from "./markdown.js";
+import { textContent } from "./markdown.js";
 import { workspaceText } from "./workspace-file.js";
 
 /** A longer call takes a local model many seconds, so it is shown while it is still being written. */

@@ -1,11 +1,9 @@
 import { createHash } from "node:crypto";
 import type { ToolCall } from "../core/calls.js";
+import { withoutTimings } from "../core/text.js";
 import type { Finished } from "../tools/toolbox.js";
 
 const WARN_AFTER = 2;
-
-/** Timings, and with them the name of the kept output, differ between runs of a command that did just the same. */
-const INCIDENTAL = /duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b|@output\/\w+\.log/g;
 
 /**
  * Counts the steps in a row that brought nothing new: every call, with its result, was seen before in this turn.
@@ -29,7 +27,7 @@ export class LoopGuard {
     for (const [index, { name, args }] of calls.entries()) {
       const { result, unchanged } = outcomes[index] as Finished;
       if (unchanged) continue;
-      const output = result.output.replace(INCIDENTAL, "");
+      const output = withoutTimings(result.output);
       const sortedArgs = Object.entries(args).sort(([a], [b]) => a.localeCompare(b));
       this.#seen.add(
         createHash("sha256")

@@ -1,7 +1,7 @@
-import type { ToolCall, ToolResult } from "../core/calls.js";
+import type { ToolResult } from "../core/calls.js";
 import { CurbError } from "../core/errors.js";
 import type { CurbEvent, TurnFinishedEvent } from "../core/events.js";
-import type { AssistantEntry } from "../core/transcript.js";
+import { writtenStep } from "../core/transcript.js";
 import type { StepResult } from "../models/model.js";
 import { retryLostConnection } from "../models/retry.js";
 import { judgeStep, type Verdict } from "../models/verdict.js";
@@ -61,7 +61,7 @@ export class Turn implements SupervisedTurn {
 
   async *perform({ id, ...call }: HookedCall): AsyncGenerator<CurbEvent, ToolResult> {
     this.#steps++;
-    const step = { entry: stepOf("", [call]), callIds: [id] };
+    const step = { entry: writtenStep("", [call]), callIds: [id] };
     yield* this.#record(step);
     return (yield* this.#run(step, []))[0] as ToolResult;
   }
@@ -80,7 +80,11 @@ export class Turn implements SupervisedTurn {
       const direction = this.#supervisor ? yield* this.#supervisor.beforeStep() : {};
       const { forced } = this;
       const replied = yield* this.#takeStep(direction, forced !== undefined);
-      if (replied && (forced || journal.queued.length === 0)) return forced ?? "reply";
+      if (!replied || (!forced && journal.queued.length > 0)) continue;
+      // While there is a memo the turn can be resumed, since its reply may still be under a check.
+      if (journal.memo !== null) journal.append({ type: "memo", memo: null });
+      await journal.written();
+      return forced ?? "reply";
     }
   }
 
@@ -108,7 +112,7 @@ export class Turn implements SupervisedTurn {
     const { context } = this;
     if (direction.reply !== undefined) {
       this.#steps++;
-      return { entry: stepOf(direction.reply, []), callIds: [] };
+      return { entry: writtenStep(direction.reply), callIds: [] };
     }
     const limit = promptLimit({ ...context.settings, thinking: budgetNow(context) }, context.model.info.contextSize);
     const compacted = yield* retryLostConnection(
@@ -198,10 +202,6 @@ export class Turn implements SupervisedTurn {
   #finished(summary: string, notes: readonly string[]): Extract<CurbEvent, { type: "step_finished" }> {
     return { type: "step_finished", step: this.#steps, summary, progressNote: notes.join("\n") || null, repair: false };
   }
-}
-
-function stepOf(prose: string, calls: readonly ToolCall[]): AssistantEntry {
-  return { role: "assistant", prelude: "disabled", reasoning: "", prose, calls };
 }
 
 function summarize(results: readonly ToolResult[]): string {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { UsageError } from "../core/errors.js";
 import type { AssistantEntry, UserEntry } from "../core/transcript.js";
+import { writtenStep } from "../core/transcript.js";
 
 /** One message of a starting history. */
 export interface Message {
@@ -18,7 +19,5 @@ export function startingEntries(messages: readonly Message[]): (UserEntry | Assi
       `The option "${where}" has a bad value: give each message the role "user" or "assistant", and text as its content.`,
     );
   }
-  return data.map(({ role, content }) =>
-    role === "user" ? { role, text: content } : { role, prelude: "disabled", reasoning: "", prose: content, calls: [] },
-  );
+  return data.map(({ role, content }) => (role === "user" ? { role, text: content } : writtenStep(content)));
 }

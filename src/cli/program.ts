@@ -63,7 +63,7 @@ export function buildProgram(signal: AbortSignal): Command {
   program
     .command("trust")
     .description(
-      "let the workspace's harness.config.json, as it is now, grant permissions, start MCP servers and choose a server or an engine",
+      "let the workspace's harness.config.json, as it is now, grant permissions, set a check and the sandbox, start MCP servers and choose a server or an engine",
     )
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .action((flags: { cwd?: string }) => trustWorkspace(flags.cwd ?? "."));

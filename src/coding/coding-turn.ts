@@ -1,6 +1,7 @@
 import type { Hooks } from "../agent/hooks.js";
 import { joinQueued } from "../agent/steering.js";
 import type { Direction, SupervisedTurn, Supervisor } from "../agent/supervisor.js";
+import { CurbError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
 import { newCallId } from "../models/action-events.js";
 import type { Approval } from "../tools/permissions.js";
@@ -10,7 +11,7 @@ import { languageOf } from "../workspace/symbols/languages.js";
 import { Attempts } from "./attempts/attempts.js";
 import { Memo } from "./attempts/memo.js";
 import { checkCandidates } from "./checks/candidates.js";
-import type { Check, CheckRun } from "./checks/check.js";
+import { CHECK_TOOL, type Check, type CheckRun } from "./checks/check.js";
 import { quoteExcerpt } from "./context/excerpts.js";
 import { codeAtSites } from "./context/pointed-code.js";
 import { Asides } from "./guided/aside.js";
@@ -18,7 +19,7 @@ import { CodeWriter } from "./guided/code-writer.js";
 import { grounding } from "./guided/grounding.js";
 import { chooseCheck, sortRequest } from "./guided/triage.js";
 import type { CodingParts } from "./parts.js";
-import { checkReport, stillFails, testsChanged } from "./wording.js";
+import { checkAbandoned, checkReport, stillFails, testsChanged } from "./wording.js";
 import { WorkWatch } from "./work-watch.js";
 
 const WRITER_PROMPT = "You are an expert programmer.";
@@ -70,7 +71,7 @@ export class CodingTurn implements Supervisor {
     const { check } = this.#watch;
     const { state } = this.#memo;
     if (check && state.attempt === 0 && check.passed === false)
-      yield* this.#during(this.#attempts.mark(check.current?.output ?? ""));
+      yield* this.#during(this.#attempts.begin(check.current?.output ?? ""));
     if (check && (this.#retryDue || (this.turn.forced === "loop_guard" && this.#mayRetry))) yield* this.#retry(check);
     const reply = this.#fresh ? yield* this.#writeCode() : undefined;
     this.#lastWord = reply !== undefined || this.turn.forced !== undefined;
@@ -81,12 +82,14 @@ export class CodingTurn implements Supervisor {
 
   remarks(): string[] {
     const { check } = this.#watch;
+    const { abandonedCheck } = this.#memo.state;
     const { changedByCommands, place } = this.parts;
     // Only source, since a test run leaves caches and reports among the tests.
     const sources = [...changedByCommands].filter(languageOf).map((path) => displayPath(place.workspace, path));
     const tests = [...new Set([...this.#changedFiles, ...sources])].filter(isTestFile);
     return [
       ...(check?.passed === false ? [stillFails(check.command)] : []),
+      ...(abandonedCheck === undefined ? [] : [checkAbandoned(abandonedCheck)]),
       ...(tests.length > 0 ? [testsChanged(tests)] : []),
     ];
   }
@@ -111,7 +114,8 @@ export class CodingTurn implements Supervisor {
 
   get #mayRetry(): boolean {
     const { request, triedChange } = this.#memo.state;
-    return this.#attempts.hasMore && (request !== "answer" || triedChange);
+    // A rollback would forget a refusal, and ask for the same again.
+    return this.#attempts.hasMore && !this.#watch.wasRefused && (request !== "answer" || triedChange);
   }
 
   async *#begin(): AsyncGenerator<CurbEvent> {
@@ -123,8 +127,10 @@ export class CodingTurn implements Supervisor {
     const isNew = command !== state.check;
     const check = command === undefined ? undefined : this.#watch.adopt(command);
     if (check && resumed) yield* this.#during(this.#attempts.resume(check));
+    if (check && this.parts.check === undefined) await this.#requireAllowed(check);
     const run = check && (yield* this.#during(check.result()));
-    if (check && run && isNew) this.#tell(await this.#report(check, run));
+    const wasClosing = this.turn.context.journal.entries.at(-1)?.role === "assistant";
+    if (check && run && (isNew || wasClosing)) this.#tell(await this.#report(check, run));
 
     const canWrite = builtins.has("edit") && builtins.has("write");
     if (scaffold.guides && canWrite && state.request === undefined) {
@@ -142,6 +148,15 @@ export class CodingTurn implements Supervisor {
     if (first && state.attempt === 0) yield* this.#during(this.#attempts.mark(first.ok ? undefined : first.output));
     else if (state.request) await this.#memo.save();
     this.#fresh = state.request === "edit" && !state.triedChange;
+  }
+
+  /** What was granted before a restart, a sandbox too, is gone. */
+  async #requireAllowed({ command }: Check): Promise<void> {
+    const { toolbox, signal } = this.turn.context;
+    const name = this.parts.builtins.has("shell") ? "shell" : CHECK_TOOL;
+    if (await toolbox.allows({ name, args: { command } }, signal)) return;
+    signal.throwIfAborted();
+    throw new CurbError(`This turn's check, \`${command}\`, was not allowed to run: resume with it as --check.`);
   }
 
   /** Returns the reply, where the turn ends here. */
@@ -186,7 +201,8 @@ export class CodingTurn implements Supervisor {
     const { check } = this.#watch;
     if (!check || this.turn.context.isPlanning()) return undefined;
     const run = await check.result();
-    if (run.ok) return undefined;
+    // A queued message may carry the turn on, and what it breaks must not take this work back.
+    if (run.ok) return void (await this.#attempts.mark(undefined));
     // A model that answers again with nothing changed has given up.
     const mayRepair = this.#repairs < this.parts.scaffold.repairsInPlace && this.#refusedAt !== run;
     this.#refusedAt = run;

@@ -14,6 +14,10 @@ export function stillFails(command: string): string {
   return `Not done: the check \`${command}\` still fails.`;
 }
 
+export function checkAbandoned(command: string): string {
+  return `The first check, \`${command}\`, failed and was replaced.`;
+}
+
 export function testsChanged(names: readonly string[]): string {
   return `Test files were changed: ${names.join(", ")}.`;
 }

@@ -8,6 +8,7 @@ import { type FileChange, FileVersions } from "./attempts/file-versions.js";
 import type { Memo } from "./attempts/memo.js";
 import { CHECK_TOOL, Check } from "./checks/check.js";
 import { damageOf } from "./checks/damage.js";
+import { sitesIn } from "./checks/failure.js";
 import { wordsIn } from "./context/mentions.js";
 import { openSource } from "./context/source-file.js";
 import type { CodingParts } from "./parts.js";
@@ -19,6 +20,8 @@ export class WorkWatch {
   check: Check | undefined;
   /** A command that becomes the check once it has been allowed to run. */
   proposed: string | undefined;
+  /** The changes that were sent and have not run. */
+  readonly #unrun = new Set<string>();
 
   constructor(
     private readonly parts: CodingParts,
@@ -26,7 +29,7 @@ export class WorkWatch {
     private readonly memo: Memo,
   ) {
     const { versionsFolder, changes } = parts;
-    this.files = new FileVersions(memo.state.files, versionsFolder, changes);
+    this.files = new FileVersions(memo.state, versionsFolder, changes);
   }
 
   adopt(command: string): Check {
@@ -35,9 +38,23 @@ export class WorkWatch {
     return this.check;
   }
 
+  /** Between steps: whether the user or a hook has refused a change in this turn. */
+  get wasRefused(): boolean {
+    return this.#unrun.size > 0;
+  }
+
   async beforeCall(call: HookedCall): Promise<Approval | undefined> {
-    if (this.context.toolbox.effectsOf(call) === "read" || this.#isCheck(call)) return undefined;
-    this.memo.state.triedChange = true;
+    const { state } = this.memo;
+    // The command that the user asked for may be the check too.
+    if (this.context.toolbox.effectsOf(call) === "read" || (this.#isCheck(call) && state.request !== "command"))
+      return undefined;
+    state.triedChange = true;
+    const refusal = await this.#refusalOfLoss(call);
+    if (!refusal) this.#unrun.add(call.id);
+    return refusal;
+  }
+
+  async #refusalOfLoss(call: HookedCall): Promise<Approval | undefined> {
     const { scaffold, place } = this.parts;
     const file =
       scaffold.guides && this.#is("write", call) && (await openSource(String(call.args.path), place.workspace));
@@ -53,12 +70,9 @@ export class WorkWatch {
   async afterCall(call: HookedCall, result: ToolResult): Promise<Partial<ToolResult> | undefined> {
     if (this.context.toolbox.effectsOf(call) === "read") return undefined;
     const { state } = this.memo;
-    if (this.#isCheck(call)) {
-      const command = String(call.args.command);
-      if (!this.context.signal.aborted)
-        (command === this.check?.command ? this.check : this.adopt(command)).observe(result);
+    this.#unrun.delete(call.id);
+    if (this.#isCheck(call) && (this.context.signal.aborted || this.#takeAsCheck(String(call.args.command), result)))
       return undefined;
-    }
     const changes = await this.files.collect();
     const onlyFiles = this.#is("write", call) || this.#is("edit", call);
     if (!onlyFiles) Object.assign(state, { ranCommands: true, hasEffects: true });
@@ -74,8 +88,20 @@ export class WorkWatch {
     const { command, background } = call.args;
     const runsCommand = this.#is(CHECK_TOOL, call) || (this.#is("shell", call) && !background);
     if (runsCommand && (command === this.check?.command || command === this.proposed)) return true;
-    const mayRename = this.check?.passed !== false || !this.memo.state.triedChange;
+    const { triedChange, attempt } = this.memo.state;
+    const mayRename = !this.check || (!triedChange && attempt <= 1);
     return this.#is(CHECK_TOOL, call) && this.parts.check === undefined && mayRename;
+  }
+
+  /** A failure that points into the workspace is no typing mistake, so a command that passes can't take its place. */
+  #takeAsCheck(command: string, result: ToolResult): boolean {
+    const old = this.check;
+    if (old && old.command !== command && old.passed === false && result.ok) {
+      if (sitesIn(old.current?.output ?? "", this.parts.place.workspace).length > 0) return false;
+      this.memo.state.abandonedCheck = old.command;
+    }
+    (command === old?.command ? old : this.adopt(command)).observe(result);
+    return true;
   }
 
   /** A tool of the user's own may have the same name. */

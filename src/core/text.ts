@@ -84,3 +84,15 @@ export function compareText(a: string, b: string): number {
 export function digestOf(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
 }
+
+/** Text in a Markdown block, with a fence that nothing in it can close. */
+export function fenced(text: string, language: string = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}
+
+/** Timings, and with them the name of the kept output, differ between runs of a command that did just the same. */
+export function withoutTimings(output: string): string {
+  return output.replace(/duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b|@output\/\w+\.log/g, "");
+}

@@ -52,6 +52,11 @@ export interface Transcript {
   readonly entries: readonly Entry[];
 }
 
+/** A step that no model sampled. */
+export function writtenStep(prose: string, calls: readonly ToolCall[] = []): AssistantEntry {
+  return { role: "assistant", prelude: "disabled", reasoning: "", prose, calls };
+}
+
 export function userText(entry: UserEntry | NoticeEntry): string {
   return entry.role === "user" && entry.preface ? `${entry.preface}\n\n${entry.text}` : entry.text;
 }

@@ -141,6 +141,11 @@ export class Toolbox {
     );
   }
 
+  /** Whether the usual rules, or else the user, let a call run. */
+  async allows(call: ToolCall, signal: AbortSignal): Promise<boolean> {
+    return "run" in (await this.#admit(call, false, signal, {}));
+  }
+
   /** Runs a call that belongs to no step, under the usual rules. */
   async runAlone(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
     const admitted = await this.#admit(call, false, signal, {});

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { exitCodeFor } from "../../src/cli/exit-codes.js";
 import { callText as call, collect, watching } from "../support/scripted.js";
 import { block, bug, CHECK, coding, edit, FILES } from "./support.js";
@@ -75,6 +75,56 @@ test("a resume goes on in the attempt that was interrupted, and can still roll i
   expect([attemptsOf(of), end.checkPassed, second.prompt(1).includes("a - b")]).toEqual([[2, 3], true, true]);
 });
 
+test("the best attempt is not put back over the user's edit", async () => {
+  const files = { ...FILES, "test.sh": 'echo bad; grep -q "a / b" calc.js && echo worse; exit 1' };
+  const { agent, cwd, read } = await guided([block("*"), block("/")], { files, attempts: 2 });
+  await watching(agent.run(TASK), ({ type, attempt }) => {
+    if (type === "attempt_started" && attempt === 2) writeFileSync(join(cwd, "calc.js"), `${bug("-")}// Mine.\n`);
+  });
+  expect(read("calc.js")).toBe(`${bug("/")}// Mine.\n`);
+});
+
+test("after a refusal nothing is rolled back, and the change is not asked for again", async () => {
+  const ask = vi.fn(async () => ({ allow: false, reason: "Leave calc.js." }));
+  const { run, agent } = await guided([block("+"), "I left it."], { yes: false, hooks: { ask } });
+  expect([exitCodeFor((await run(TASK)).end), ask.mock.calls.length]).toEqual([4, 1]);
+  expect(JSON.stringify(agent.transcript.entries)).toContain("Leave calc.js.");
+});
+
+test("a change that breaks a passing check is rolled back", async () => {
+  const whole = (operator) => `\`\`\`javascript\n${bug(operator)}\`\`\``;
+  const scripts = ["calc.js", whole("*"), "Done.", "calc.js", whole("+ b +"), "Done."];
+  const { run, prompt } = await guided(scripts, { files: { ...FILES, "calc.js": bug("+") } });
+  expect([(await run(TASK)).end.checkPassed, prompt(5).includes("a * b")]).toEqual([true, false]);
+});
+
+test.each([
+  ["the closing check", ({ type }, seen) => type === "check_started" && seen.includes("tool_result")],
+  ["a rollback", ({ type, attempt }) => type === "attempt_started" && attempt === 2],
+])("Ctrl-C in %s leaves a turn that resumes, once its check is allowed again", async (_, isTime) => {
+  const settings = { check: `sleep 0.1; ${CHECK}`, attempts: 2 };
+  const first = await coding("light", [edit("-", "*"), "Done.", "Done."], settings);
+  const [stop, seen] = [new AbortController(), []];
+  const { end } = await watching(first.agent.run(TASK, { signal: stop.signal }), (event) => {
+    if (isTime(event, seen)) stop.abort();
+    seen.push(event.type);
+  });
+  await first.agent.dispose();
+  const resumed = { home: first.home, cwd: first.cwd, resume: first.agent.sessionId };
+  const unallowed = await coding("light", [], { ...resumed, yes: false });
+  const runs = first.checkRuns();
+  expect([end.reason, (await collect(unallowed.agent.run())).end.error, first.checkRuns()]).toEqual([
+    "interrupted",
+    expect.stringContaining("not allowed"),
+    runs,
+  ]);
+  await unallowed.agent.dispose();
+  const mend = call("shell", { command: "echo 'a + b' > calc.js" });
+  const last = await coding("light", [mend, "Fixed."], resumed);
+  expect((await collect(last.agent.run())).end.checkPassed).toBe(true);
+  await expect(collect(last.agent.run())).rejects.toThrow("finished");
+});
+
 describe("in the conversation", () => {
   const light = (scripts) => coding("light", scripts, { check: CHECK, attempts: 2 });
   const created = call("write", { path: "new.txt", content: "x" });
@@ -95,6 +145,12 @@ describe("in the conversation", () => {
       "Fixed.",
     ]);
     expect((await run(TASK)).end).toMatchObject({ checkPassed: true, ranCommands: true });
+  });
+
+  test("a queued message that breaks the check does not take a delivered fix back", async () => {
+    const { agent, read } = await light([edit("-", "+"), "Fixed.", edit("+", "*"), "Done.", "Done.", "I can't."]);
+    await watching(agent.run(TASK), ({ text, type }) => type === "reply" && text === "Fixed." && agent.steer("More."));
+    expect(read("calc.js")).toBe(bug("+"));
   });
 
   test("a loop starts the next attempt", async () => {

@@ -68,6 +68,19 @@ describe("a check that the model names", () => {
     expect(reply).toContain(`\`${CHECK}\` still fails`);
   });
 
+  test.each([
+    ["that a change broke", [name("grep -q 'a - b' calc.js"), edit("-", "*")]],
+    ["whose failure points to the code", [name("echo calc.js:3; false")]],
+  ])("one %s can't be swapped for one that passes", async (_, first) => {
+    const { end } = await (await light([...first, name("true"), CLAIM, CLAIM], { check: undefined })).run();
+    expect(exitCodeFor(end)).toBe(4);
+  });
+
+  test("the reply says when another that failed was replaced by one that passes", async () => {
+    const { reply } = await (await light([name("tset"), name("true"), CLAIM], { check: undefined })).run();
+    expect(reply).toContain("`tset`, failed and was replaced");
+  });
+
   test("is none when it is refused", async () => {
     const { end, of } = await (await light([name(CHECK), "No."], { check: undefined, yes: false })).run();
     expect([end.checkPassed, of("check_finished")]).toEqual([undefined, []]);

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { exitCodeFor } from "../../src/cli/exit-codes.js";
 import { judge } from "../support/judge.js";
 import { callText as call } from "../support/scripted.js";
-import { block, CHECK, coding } from "./support.js";
+import { block, bug, CHECK, coding } from "./support.js";
 
 const guided = (scripts, settings) => coding("guided", scripts, settings);
 const admitted = async ({ grammar }, texts) => texts.filter(await judge(grammar));
@@ -79,4 +80,18 @@ test("a failing check's result brings the function that it points to", async () 
   const { run, prompt } = await guided(["answer", "It throws."], { files, check: CHECK });
   await run("Why?");
   expect([prompt(1).includes("function near() {\n  throw 1;"), prompt(1).includes("pad7")]).toEqual([true, false]);
+});
+
+test("a command that is asked for counts as done when it is the check too", async () => {
+  const command = "sh -c true";
+  const { run } = await guided(["command", command, call("shell", { command }), "Ran."]);
+  expect(exitCodeFor((await run(`Run \`${command}\`.`)).end)).toBe(0);
+});
+
+test("rewriting one function does not count as seeing its file", async () => {
+  const files = { "calc.js": bug("-") + "// A long remark.\n".repeat(400) };
+  const scripts = ["edit", "add in calc.js", block("+"), call("write", { path: "calc.js", content: "(" }), "No."];
+  const { run, read } = await guided(scripts, { files });
+  await run("Make add in calc.js add.");
+  expect(read("calc.js")).toBe(files["calc.js"].replace("a - b", "a + b"));
 });

@@ -1,5 +1,6 @@
 import { cutMiddle } from "../../core/text.js";
 import type { Entry } from "../../core/transcript.js";
+import { writtenStep } from "../../core/transcript.js";
 import { REMOVED_ADVICE } from "../wording.js";
 
 /** The entries without thoughts, and with no output, argument or prose longer than `maxChars`. */
@@ -19,6 +20,6 @@ export function prune(entries: readonly Entry[], maxChars: number): Entry[] {
       name,
       args: Object.fromEntries(Object.entries(args).map(([key, value]) => [key, shortenValue(value)])),
     }));
-    return { role: "assistant", prelude: "disabled", reasoning: "", prose: shorten(entry.prose), calls };
+    return writtenStep(shorten(entry.prose), calls);
   });
 }

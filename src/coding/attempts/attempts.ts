@@ -8,6 +8,8 @@ import type { Memo } from "./memo.js";
 
 /** The tries at making a check pass: when one is taken back, and which one's files stay. */
 export class Attempts {
+  #isMarked = false;
+
   constructor(
     private readonly limit: number,
     private readonly turn: SupervisedTurn,
@@ -24,12 +26,19 @@ export class Attempts {
     return this.number < this.limit;
   }
 
+  /** For a check's first failure. Where it passed before, the place to return to is still that one. */
+  async begin(failure: string): Promise<void> {
+    if (this.#isMarked) this.#announce(1);
+    else await this.mark(failure);
+  }
+
   /** Makes the present files and transcript the place to return to. `failure` is what the check says of them, if it fails. */
   async mark(failure: string | undefined, rewind: boolean = false): Promise<void> {
     const { state } = this.memo;
     if (failure !== undefined && state.attempt === 0) this.#announce(1);
     this.turn.context.journal.append({ type: "attempt", attempt: this.number, rewind });
     this.files.rebase();
+    this.#isMarked = true;
     Object.assign(state, {
       baseline: failure,
       hasEffects: false,

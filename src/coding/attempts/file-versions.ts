@@ -19,7 +19,7 @@ export class FileVersions {
   readonly #unsaved: FileChange[] = [];
 
   constructor(
-    private readonly files: MemoState["files"],
+    private readonly memo: Pick<MemoState, "files" | "best">,
     private readonly folder: string,
     private readonly changes: ChangeLog,
   ) {
@@ -28,17 +28,17 @@ export class FileVersions {
 
   /** By path, the present version or that at the attempt's start. */
   at(moment: "now" | "base"): Versions {
-    return Object.fromEntries(Object.entries(this.files).map(([path, versions]) => [path, versions[moment]]));
+    return Object.fromEntries(Object.entries(this.memo.files).map(([path, versions]) => [path, versions[moment]]));
   }
 
   /** Those that differ from what the turn found. */
   get changed(): string[] {
-    return Object.entries(this.files).flatMap(([path, { original, now }]) => (original === now ? [] : path));
+    return Object.entries(this.memo.files).flatMap(([path, { original, now }]) => (original === now ? [] : path));
   }
 
   /** Equal for equal files. */
   get state(): string {
-    return JSON.stringify(this.changed.sort().map((path) => [path, this.files[path]?.now]));
+    return JSON.stringify(this.changed.sort().map((path) => [path, this.memo.files[path]?.now]));
   }
 
   clear(): Promise<void> {
@@ -50,9 +50,10 @@ export class FileVersions {
     const changes = this.#unsaved.splice(0);
     for (const { path, before, after } of changes) {
       const [found, now] = [await this.#store(before), await this.#store(after)];
-      const known = this.files[path];
+      const known = this.memo.files[path];
       // Where someone else has changed the file, there is no going back past their version.
-      this.files[path] =
+      if (known && known.now !== found) this.memo.best = undefined;
+      this.memo.files[path] =
         known?.now === found ? { ...known, now } : { original: known ? known.original : found, base: found, now };
     }
     return changes;
@@ -60,13 +61,13 @@ export class FileVersions {
 
   /** The next rollback returns to the files as they are now. */
   rebase(): void {
-    for (const versions of Object.values(this.files)) versions.base = versions.now;
+    for (const versions of Object.values(this.memo.files)) versions.base = versions.now;
   }
 
   /** Safe to repeat after a crash. Returns the paths that it left alone, because someone else has changed them. */
   async moveTo(wanted: Versions): Promise<string[]> {
     const left: string[] = [];
-    for (const [path, versions] of Object.entries(this.files)) {
+    for (const [path, versions] of Object.entries(this.memo.files)) {
       const version = path in wanted ? (wanted[path] as Version) : versions.base;
       if (version === versions.now) continue;
       const [from, to] = [await this.#load(versions.now), await this.#load(version)];

@@ -16,6 +16,8 @@ const memoSchema = z.object({
   earlierMessages: z.int(),
   request: z.enum(REQUESTS).optional(),
   check: z.string().optional(),
+  /** A check that failed, and that the model replaced with one that passed. */
+  abandonedCheck: z.string().optional(),
   /** 0 until the check has failed. */
   attempt: z.int(),
   triedChange: z.boolean(),

@@ -1,4 +1,5 @@
 import { relative, resolve } from "node:path";
+import { withoutTimings } from "../../core/text.js";
 import { isInside } from "../../workspace/files/paths.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 
@@ -37,9 +38,10 @@ export function compareFailures(before: string, after: string, workspace: string
     sitesIn(output, workspace).filter(({ name }) => isTestFile(name)),
   ) as [Site[], Site[]];
   if (old.length === 0) {
-    const [was, is] = [before, after].map(
-      (output) => new Set(output.replace(/\d+(\.\d+)? ?m?s\b/g, "").split("\n")),
-    ) as [Set<string>, Set<string>];
+    const [was, is] = [before, after].map((output) => new Set(withoutTimings(output).split("\n"))) as [
+      Set<string>,
+      Set<string>,
+    ];
     return {
       mended: [...was].filter((line) => !is.has(line)).length,
       added: [...is].filter((line) => !was.has(line)).length,

@@ -2,6 +2,7 @@ import { budgetNow } from "../../agent/model-step.js";
 import type { SupervisedTurn } from "../../agent/supervisor.js";
 import type { CurbEvent } from "../../core/events.js";
 import type { Transcript } from "../../core/transcript.js";
+import { writtenStep } from "../../core/transcript.js";
 import type { Form } from "../../grammar/form.js";
 import { mapEvents } from "../../models/map-events.js";
 import type { StepRequest, StepResult } from "../../models/model.js";
@@ -88,7 +89,7 @@ export class Asides {
     const entries = messages.map((text, index) =>
       index % 2 === 0
         ? ({ role: "user", text: this.hasHistory && index === 0 ? `${system}\n\n${text}` : text } as const)
-        : ({ role: "assistant", prelude: "disabled", reasoning: "", prose: text, calls: [] } as const),
+        : writtenStep(text),
     );
     if (this.hasHistory) return { preamble, entries: [...journal.entries, ...entries] };
     return { preamble: { ...preamble, system, tools: [] }, entries };

@@ -1,14 +1,15 @@
+import { fenced } from "../../core/text.js";
 import { excerpt } from "../../tools/output/excerpt.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 import { sitesIn } from "../checks/failure.js";
 import { type Excerpt, textOf } from "../context/excerpts.js";
 import { openSource } from "../context/source-file.js";
-import { fenced, type Target } from "./rewrite.js";
+import { languageName, type Target } from "./rewrite.js";
 
 const MAX_FAILURE_CHARS = 700;
 const MAX_TEST_LINES = 3;
-/** Underlines, a stack's frames, and the shell's remarks on the exit. */
-const NOISE = /^[\s^~]*$|^\s+at |^\[exit code \d+\]$/;
+/** Underlines, and a stack's frames. */
+const NOISE = /^[\s^~]*$|^\s+at /;
 
 /** A failure in few tokens, with the lines of the tests that it points to. */
 export async function briefFailure(output: string, workspace: string): Promise<string> {
@@ -32,9 +33,12 @@ export function showCode(excerpts: readonly Excerpt[], hidden?: Target): string[
     const { file } = shown;
     const [text, offset] = [textOf(shown), shown.definition?.start ?? 0];
     const gap = hidden?.name === file.name ? hidden.definition : undefined;
-    if (!gap || gap.start < offset || gap.start >= offset + text.length)
-      return `${file.name}:\n${fenced(file.name, text)}`;
+    if (!gap || gap.start < offset || gap.start >= offset + text.length) return show(file.name, text);
     const dots = gap.docstring ? "\n    ..." : "...";
-    return `${file.name}:\n${fenced(file.name, text.slice(0, gap.codeStart - offset) + dots + text.slice(gap.end - offset))}`;
+    return show(file.name, text.slice(0, gap.codeStart - offset) + dots + text.slice(gap.end - offset));
   });
+}
+
+function show(name: string, text: string): string {
+  return `${name}:\n${fenced(text, languageName(name))}`;
 }

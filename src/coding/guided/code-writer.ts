@@ -168,10 +168,10 @@ export class CodeWriter {
     return "unusable";
   }
 
-  async *#apply({ call }: Rewrite, { file }: Target, id: string): AsyncGenerator<CurbEvent, Written> {
+  async *#apply({ call }: Rewrite, { file, definition }: Target, id: string): AsyncGenerator<CurbEvent, Written> {
     const { turn } = this.around;
     if (turn.forced === "max_steps") return "unable";
-    if (file) turn.context.toolbox.noteShown(file.target, file.bytes);
+    if (file && !definition) turn.context.toolbox.noteShown(file.target, file.bytes);
     yield { type: "call_delta", step: turn.nextStep, id, tool: call.name, phase: "finished", text: "" };
     const result = yield* turn.perform({ ...call, id });
     return result.ok ? "changed" : "unable";

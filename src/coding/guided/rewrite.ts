@@ -23,10 +23,6 @@ export function labelOf({ name, definition }: Target): string {
   return definition ? `${definition.name} in ${name}` : name;
 }
 
-export function fenced(name: string, text: string): string {
-  return `${FENCE}${languageName(name)}\n${text}\n${FENCE}`;
-}
-
 /** A line that starts with the fence would end the block. */
 export function fitsInFence({ file, definition }: Target): boolean {
   return !`\n${file?.text.slice(definition?.start, definition?.end)}`.includes(`\n${FENCE}`);
@@ -102,6 +98,6 @@ function isCopy(before: string, after: string): boolean {
   return lines(before) === lines(after);
 }
 
-function languageName(name: string): string {
+export function languageName(name: string): string {
   return languageOf(name)?.grammar ?? extname(name).replace(/\W/g, "");
 }

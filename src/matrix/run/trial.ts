@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
+import { quoted } from "../../workspace/process/quote.js";
 import { type Exercise, JUDGED, type Trial, type Verdict, writeOut } from "../tasks/task.js";
 import { cellEnvironment } from "./environment.js";
 import { type ProgramResult, runProgram } from "./run-program.js";
@@ -48,7 +49,6 @@ export async function pathWithLimits(trial: Trial | undefined, folder: string): 
   const path = process.env.PATH ?? "";
   const [program, ...args] = trial?.test ?? [];
   if (!trial || !program) return path;
-  const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const script = [
     "#!/bin/sh",
     `real=$(PATH=${quoted(path)}; command -v ${program})`,

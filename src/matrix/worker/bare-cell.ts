@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fastGlob from "fast-glob";
 import { marked, type Tokens } from "marked";
 import type { CurbEvent } from "../../core/events.js";
+import { fenced } from "../../core/text.js";
 import type { Preamble } from "../../core/transcript.js";
 import { type Model, stepBudget } from "../../models/model.js";
 import { applyCode } from "./apply-code.js";
@@ -52,12 +53,6 @@ async function* ask(order: Order, model: Model, preamble: Preamble, signal: Abor
   for (const [path, content] of await applyCode(codeBlocks(text), sources)) await writeFile(join(cwd, path), content);
   yield { type: "reply", step: 1, text: text.trim() };
   yield { type: "turn_finished", reason: "reply", steps: 1 };
-}
-
-function fenced(content: string): string {
-  const longest = (content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${content.trimEnd()}\n${fence}`;
 }
 
 function codeBlocks(markdown: string): string[] {

@@ -1,4 +1,5 @@
 import type { Entry } from "../../core/transcript.js";
+import { writtenStep } from "../../core/transcript.js";
 import type { Model, StepRequest } from "../../models/model.js";
 import { judgeStep } from "../../models/verdict.js";
 import type { Action } from "../../profiles/step-grammar.js";
@@ -27,7 +28,7 @@ export async function answer(model: Model, { step, schemas, stops }: Question, o
     const { result, tokens, sent, stoppedAt } = await streamStep(model, request, stops, outlets);
     steps.push(tokens);
     content += sent;
-    const shown: Entry = { role: "assistant", prelude: "disabled", reasoning: "", prose: content, calls: [] };
+    const shown = writtenStep(content);
     const cutShort: Answer = {
       finishReason: "length",
       calls: [],

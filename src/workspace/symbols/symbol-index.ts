@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Mutex } from "async-mutex";
 import { IGNORE_FILES } from "../files/ignore-rules.js";
 import { isCurrent } from "../freshness.js";
 import type { Place } from "../place.js";
@@ -33,18 +34,16 @@ export class SymbolIndex {
   readonly #unparsed = new Set<SourceFile>();
   readonly #byName = new Map<string, Set<SourceFile>>();
   #watch: FolderWatch | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new Mutex();
 
   /** Undefined when the workspace is too large to index. Queries take turns, since each may update the index. */
   find(name: string, context: Place): Promise<Found | undefined> {
-    const found = this.#queue.then(async () => {
+    return this.#queue.runExclusive(async () => {
       const fresh = this.#watch && isCurrent(this.#watch.startedAt, context) && (await this.#watch.sawNoChange());
       if (!fresh && !(await this.#refresh(context))) return undefined;
       const complete = await this.#parseFor(name, context.signal);
       return { files: [...(this.#byName.get(name) ?? [])], complete };
     });
-    this.#queue = found.catch(() => undefined);
-    return found;
   }
 
   async #refresh({ workspace, signal }: Place): Promise<boolean> {
