@@ -19,8 +19,8 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     afterAll(async () => (await opening).dispose());
     const call = (name, args) => callText(name, args, profile);
 
-    // The server samples a script token by token, which is slow.
-    const lines = kind === "local" ? 200 : 20;
+    // The server samples a script token by token, which is slow. Plain ChatML has Qwen3's calls.
+    const lines = kind === "local" && family !== "chatml" ? 200 : 20;
     test(`${lines} lines of code arrive byte for byte`, async () => {
       const code = codeOf(lines);
       const { run, read } = await scriptedAgent(await opening, [

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { delegateSpec } from "../../src/agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../../src/agent/subagents/types.js";
-import { systemPrompt } from "../../src/agent/wording.js";
+import { chooseScaffold } from "../../src/coding/scaffold.js";
 import { PromptEncoder } from "../../src/models/prompt-encoder.js";
 import { selectProfile } from "../../src/profiles/select.js";
 import { builtinTools } from "../../src/tools/builtin.js";
@@ -32,7 +32,11 @@ test.each([
     delegateSpec(BUILTIN_AGENT_TYPES),
     replySpec,
   ];
-  const head = profile.renderPreamble({ system: systemPrompt(""), tools, date: "2026-01-01" });
+  const head = profile.renderPreamble({
+    system: chooseScaffold("guided", undefined).systemPrompt,
+    tools,
+    date: "2026-01-01",
+  });
   expect((await encoder.encodeStart(head)).length).toBeLessThan(800);
 
   const entries = [user("\n Hi."), step("Look.", "", READ), results(["read", "a.\n"])];
