@@ -27,19 +27,15 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     const opening = openTestEngine(kind, "qwen3");
     afterAll(async () => (await opening).dispose());
 
-    // A server samples the longest thought too slowly. Its grammar has the same form as that for 1,500.
-    test.each([64, 499, 500, 1500, ...(kind === "local" ? [8000] : [])])(
-      "is cut at exactly 4 × %i characters, and then calls",
-      async (budget) => {
-        const { usage, entry, requests } = await firstStep(await opening, { thinking: budget, handOff: false });
-        expect(usage).toMatchObject({ prelude: "bounded", budget, cut: true, reasoningChars: 4 * budget });
-        expect(usage.reasoningTokens).toBeGreaterThan(budget / 4);
-        expect(usage.reasoningTokens).toBeLessThan(usage.completionTokens);
-        expect(entry.calls.length).toBeGreaterThan(0);
-        expect(requests).toHaveLength(1);
-        expect(requests[0].maxTokens).toBeGreaterThanOrEqual(budget + 512 + 16);
-      },
-    );
+    test.each([64, 499, 500, 1500, 8000])("is cut at exactly 4 × %i characters, and then calls", async (budget) => {
+      const { usage, entry, requests } = await firstStep(await opening, { thinking: budget, handOff: false });
+      expect(usage).toMatchObject({ prelude: "bounded", budget, cut: true, reasoningChars: 4 * budget });
+      expect(usage.reasoningTokens).toBeGreaterThan(budget / 4);
+      expect(usage.reasoningTokens).toBeLessThan(usage.completionTokens);
+      expect(entry.calls.length).toBeGreaterThan(0);
+      expect(requests).toHaveLength(1);
+      expect(requests[0].maxTokens).toBeGreaterThanOrEqual(budget + 512 + 16);
+    });
 
     test("ends its sentence and hands off", async () => {
       const { usage, entry } = await firstStep(await opening, { thinking: 64 });
