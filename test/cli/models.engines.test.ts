@@ -14,6 +14,7 @@ test("curb models pulls, lists and removes, and --model takes a listed name", as
   expect((await curb(["models"], { env })).stdout).toMatch(
     /^NAME .*\npulled-Q4_0 +0\.0 GB +qwen-think:xml +cpu +curb\ntheirs .* lmstudio\n$/,
   );
+  expect((await curb(["models", "--json"], { env })).events).toMatchObject([{ store: "curb" }, { name: "theirs" }]);
   const doctor = await curb(["doctor", "--model", "theirs", "--kv-cache", "q8_0", "--context", "4096"], { env });
   expect(doctor).toMatchObject({ code: 0, stdout: expect.stringContaining("CPU, 1 thread, q8_0 cache") });
   expect((await curb(["models", "rm", "pulled-Q4_0"], { env })).stdout).toBe("Removed o/r/pulled-Q4_0.\n");

@@ -50,7 +50,7 @@ async function list(flags: Flags): Promise<void> {
     const profile = found && found.fit !== "none" ? profileId(found.profile) : null;
     return { name, bytes, profile, fit: fitOf(bytes, memory), store, path };
   });
-  if (config.json) return void process.stdout.write(rows.map(jsonLine).join(""));
+  if (config.json) return void process.stdout.write(rows.map((row) => jsonLine(row)).join(""));
   const table = [
     ["NAME", "SIZE", "PROFILE", "FIT", "STORE"],
     ...rows.map(({ name, bytes, profile, fit, store }) => [
