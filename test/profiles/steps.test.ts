@@ -128,8 +128,8 @@ describe("Harmony", () => {
   });
 
   test("the limit on tokens does not cut into a close that has begun", async () => {
-    // Each character is a token here, and a budget of 64 has its backstop at 128.
-    const script = thoughtText(HARMONY, "x".repeat(116)) + actionText(HARMONY, "Done.");
+    // Each character is a token here, and a budget of 64 has its backstop at 128. That falls just after <|end|>.
+    const script = thoughtText(HARMONY, "x".repeat(115)) + actionText(HARMONY, "Done.");
     const { entry, requests } = await play(HARMONY, script, FREE, { thinking: 64 });
     expect([entry.sampled.text, requests.length]).toEqual([script, 1]);
   });
