@@ -17,6 +17,7 @@ import { builtinTools } from "../tools/builtin.js";
 import { outputCharsFor } from "../tools/output/limits.js";
 import { sandboxed } from "../tools/sandboxed.js";
 import type { ValueOf } from "../tools/schema/zod-or-json.js";
+import { shellTool } from "../tools/shell.js";
 import type { Tool } from "../tools/tool.js";
 import type { Permissions } from "../tools/toolbox.js";
 import { ChangeLog } from "../workspace/files/change-log.js";
@@ -104,17 +105,21 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     level: "info",
     message: `Scaffold: ${describeScaffold(config.scaffold, parameters)}.`,
   });
-  if (!HAS_SHELL) warn("This system has no /bin/sh, so the shell tool is left out. On Windows, run curb in WSL.");
+  if (!HAS_SHELL) {
+    const without = (what: string): string => `This system has no /bin/sh, so ${what}. On Windows, run curb in WSL.`;
+    if (config.check !== undefined) throw new UsageError(without("--check cannot run"));
+    warn(without("the shell tool is left out"));
+  }
   const jobs = new Jobs();
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
   const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
   const permissions = permissionsFor(start, ask);
   const sandbox = await startSandbox(start);
-  const bareShell = allBuiltins.find((tool) => tool.name === "shell") as Tool;
+  const bareShell = allBuiltins.find((tool) => tool.name === "shell") ?? shellTool(scaffold.terseTools, jobs);
   const shell = sandbox ? sandboxed(bareShell, sandbox, permissions.ask) : bareShell;
   const builtins = [
     ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
-    ...(system === undefined ? codingTools(config, scaffold, shell) : []),
+    ...(system === undefined && HAS_SHELL ? codingTools(config, scaffold, shell) : []),
     ...(system === undefined && isChosen(SKILL_TOOL) ? await skillTools(start, contextSize, warn) : []),
   ].filter(({ name }) => isChosen(name));
   const changes = new ChangeLog();

@@ -14,5 +14,11 @@ test("where there is no /bin/sh, as on Windows, the shell tool is left out, alou
   expect((await run()).reply).toBe("ok");
   expect(messages).toContainEqual(expect.stringMatching(/no \/bin\/sh.*shell tool.*WSL/));
   const prompt = engine.spell(requests[0].prompt);
-  expect(["read", "shell"].map((name) => prompt.includes(`"name": "${name}"`))).toEqual([true, false]);
+  expect(["read", "shell", "check"].filter((name) => prompt.includes(`"name": "${name}"`))).toEqual(["read"]);
+});
+
+test("a small model is still guided there, and a check is refused at the start", async () => {
+  const scripts = ["answer", callText("reply", { text: "ok" })];
+  expect((await (await scriptedAgent(scriptEngine(), scripts, { scaffold: "guided" })).run()).reply).toBe("ok");
+  await expect(scriptedAgent(scriptEngine(), [], { check: "true" })).rejects.toThrow(/no \/bin\/sh.*--check/);
 });
