@@ -247,7 +247,10 @@ test("each run of the check shows, and a reply keeps curb's remark that it fails
   await session.prompt("Fix it.");
   const checks = editor.calls().filter(({ title }) => title === "check grep -q delta a.txt");
   expect(checks.map(({ status }) => status)).toEqual(["failed", "failed"]);
-  expect(editor.text()).toMatch(/^It passes\.\n\n(?!.*It passes).*grep -q delta/s);
+  const shown = editor.updates.map(({ sessionUpdate, title, content }) =>
+    sessionUpdate === "tool_call" ? `<${title}>` : sessionUpdate === "agent_message_chunk" ? content.text : "",
+  );
+  expect(shown.join("")).toMatch(/>It passes\.<check grep -q delta a\.txt>Not done: [^<>]*grep -q delta[^<>]*fails\.$/);
 });
 
 test("limits and failures end a turn as the protocol says, and bad requests name their cause", async () => {
