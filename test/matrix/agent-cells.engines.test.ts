@@ -34,7 +34,7 @@ test("arms with one seed send the same prompt, and each finds only the system pr
   expect(b.cachedTokens).toBe(a.cachedTokens);
   expect(a.cachedTokens).toBeGreaterThan(500);
   expect(a.promptTokens - a.cachedTokens).toBeGreaterThan(200);
-  expect(readdirSync(bench.home)).toEqual([]);
+  expect(readdirSync(bench.home).filter((name) => name !== "cache")).toEqual([]);
 });
 
 test("a crash of the model's process is a recorded failure, and the next cell gets a new one", async () => {

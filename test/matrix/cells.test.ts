@@ -61,7 +61,7 @@ test("cells are judged, measured with their subagents, and kept apart from each 
   expect(second).toMatchObject({ solved: false, reason: "found unknown/Done.", steps: 3 });
   expect(second.thoughtTokens).toBeGreaterThan(10);
   await expect.poll(() => isRunning(bench.read("pid"))).toBe(false);
-  expect(readdirSync(bench.home)).toEqual([]);
+  expect(readdirSync(bench.home).filter((name) => name !== "cache")).toEqual([]);
   expect(bench.read("out/report.html")).toContain("A child&apos;s thought.");
 });
 

@@ -72,7 +72,7 @@ test.each(["light", "guided"])("an interrupted session goes on from the same pro
     callText("edit", { path: "notes.txt", old: "colour: red", new: "colour: green" }),
     callText("reply", { text: "It is green." }),
   ];
-  const scripts = steps.map((step) => `</think>${step}`);
+  const scripts = [...(scaffold === "guided" ? ["answer"] : []), ...steps.map((step) => `</think>${step}`)];
   const session = await scriptedAgent(engine, scripts, { cwd, home, resume: id, thinking: 128, scaffold });
   expect(session.agent.transcript).toMatchObject(transcript);
   expect(session.agent.queued).toEqual(queued);
@@ -80,7 +80,7 @@ test.each(["light", "guided"])("an interrupted session goes on from the same pro
   const { reply } = await collect(session.agent.run());
   expect([reply, session.read("notes.txt")]).toEqual(["It is green.", "colour: green\n"]);
   const history = lastPrompt.slice(0, lastPrompt.lastIndexOf("<|im_start|>"));
-  expect(engine.spell(session.requests[0].prompt).slice(0, history.length)).toBe(history);
+  expect(engine.spell(session.requests.at(-2).prompt).slice(0, history.length)).toBe(history);
 });
 
 test("bench results open whole, count their false claims, and take more cells", () => {

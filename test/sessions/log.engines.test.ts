@@ -102,11 +102,11 @@ test.each([
 });
 
 test("a log from a newer version is refused untouched", async () => {
-  const folder = tempFolder({ "abc.ndjson": `${JSON.stringify({ ...HEADER, version: 2 })}\n{"torn` });
+  const folder = tempFolder({ "abc.ndjson": `${JSON.stringify({ ...HEADER, version: 99 })}\n{"torn` });
   const path = join(folder, "abc.ndjson");
   const before = readFileSync(path);
-  await expect(Session.open(path)).rejects.toThrow(/version 2.*upgrade/);
-  await expect(rewriteLog(path)).rejects.toThrow(/version 2/);
+  await expect(Session.open(path)).rejects.toThrow(/version 99.*upgrade/);
+  await expect(rewriteLog(path)).rejects.toThrow(/version 99/);
   expect([readFileSync(path), readdirSync(folder)]).toEqual([before, ["abc.ndjson"]]);
 });
 
