@@ -14,8 +14,9 @@ import { checkCandidates } from "./checks/candidates.js";
 import { CHECK_TOOL, type Check, type CheckRun } from "./checks/check.js";
 import { quoteExcerpt } from "./context/excerpts.js";
 import { codeAtSites } from "./context/pointed-code.js";
-import { Asides } from "./guided/aside.js";
+import { Asides, type Surroundings } from "./guided/aside.js";
 import { CodeWriter } from "./guided/code-writer.js";
+import { runWrittenCommand } from "./guided/command-writer.js";
 import { grounding } from "./guided/grounding.js";
 import { chooseCheck, sortRequest } from "./guided/triage.js";
 import type { CodingParts } from "./parts.js";
@@ -35,6 +36,7 @@ export class CodingTurn implements Supervisor {
   readonly #watch: WorkWatch;
   readonly #attempts: Attempts;
   readonly #asides: Asides;
+  readonly #around: Surroundings;
   readonly #writer: CodeWriter;
   #begun = false;
   /** Whether the attempt is still to be given to the code writer. */
@@ -56,13 +58,8 @@ export class CodingTurn implements Supervisor {
     const hasHistory = this.#memo.state.earlierMessages > 0 || turn.context.journal.entries[0]?.role === "notice";
     this.#asides = new Asides(turn, hasHistory);
     const system = [WRITER_PROMPT, ...(hasHistory ? [] : instructions)].join("\n\n");
-    this.#writer = new CodeWriter({
-      turn,
-      asides: this.#asides,
-      place: { ...place, signal: turn.context.signal },
-      room,
-      system,
-    });
+    this.#around = { turn, asides: this.#asides, place: { ...place, signal: turn.context.signal }, room, system };
+    this.#writer = new CodeWriter(this.#around);
   }
 
   async *beforeStep(): AsyncGenerator<CurbEvent, Direction> {
@@ -148,6 +145,8 @@ export class CodingTurn implements Supervisor {
     if (first && state.attempt === 0) yield* this.#during(this.#attempts.mark(first.ok ? undefined : first.output));
     else if (state.request) await this.#memo.save();
     this.#fresh = state.request === "edit" && !state.triedChange;
+    if (state.request === "command" && !state.triedChange && builtins.has("shell") && !this.turn.forced)
+      yield* runWrittenCommand(task, this.#around);
   }
 
   /** What was granted before a restart, a sandbox too, is gone. */

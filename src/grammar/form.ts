@@ -4,8 +4,8 @@ import { assembleGrammar, Rules } from "./rules.js";
 /** An answer of a fixed shape, to a question that curb asks. */
 export type Form =
   | { readonly kind: "choice"; readonly options: readonly string[] }
-  /** Some of the options, in their order, a line each; or else `none`. */
-  | { readonly kind: "list"; readonly options: readonly string[]; readonly none: string }
+  /** Some of the options, in their order, a line each; or else `none`, where there is one. */
+  | { readonly kind: "list"; readonly options: readonly string[]; readonly none?: string }
   /** A fenced block whose text begins with `start`. Its fence is three backticks, and no line in it starts with that. */
   | { readonly kind: "code"; readonly language: string; readonly start: string };
 
@@ -20,7 +20,7 @@ export function formRule(rules: Rules, form: Form): Expression {
         const taken = sequence(option, later ? optional(sequence("\n", later)) : "");
         return rules.add("listed", later ? choice([taken, later]) : taken);
       }, undefined);
-      return choice([...(fromHere ? [fromHere] : []), form.none]);
+      return choice([fromHere, form.none].filter((option) => option !== undefined));
     }
     case "code":
       rules.include("code");

@@ -30,9 +30,11 @@ test("a question runs nothing, and leaves no trace of being sorted", async () =>
 });
 
 test("where a change is asked for, no reply comes before one is tried", async () => {
-  const { run, requests } = await guided(["command", call("shell", { command: "rm calc.js" }), "Gone."]);
-  await run("Delete calc.js.");
-  const replies = ["It is gone.", call("reply", { text: "Gone." })];
+  const { run, requests } = await guided(["edit", call("write", { path: "a.md", content: "A" }), "Made."], {
+    files: {},
+  });
+  await run("Write a.md.");
+  const replies = ["It is made.", call("reply", { text: "Made." })];
   expect([await admitted(requests[1], replies), await admitted(requests[2], replies)]).toEqual([[], replies]);
 });
 
@@ -84,7 +86,7 @@ test("a failing check's result brings the function that it points to", async () 
 
 test("a command that is asked for counts as done when it is the check too", async () => {
   const command = "sh -c true";
-  const { run } = await guided(["command", command, call("shell", { command }), "Ran."]);
+  const { run } = await guided(["command", command, `\`\`\`bash\n${command}\n\`\`\``, "Ran."]);
   expect(exitCodeFor((await run(`Run \`${command}\`.`)).end)).toBe(0);
 });
 
@@ -94,4 +96,20 @@ test("rewriting one function does not count as seeing its file", async () => {
   const { run, read } = await guided(scripts, { files });
   await run("Make add in calc.js add.");
   expect(read("calc.js")).toBe(files["calc.js"].replace("a - b", "a + b"));
+});
+
+test("a command is written as a block, and asks like any other", async () => {
+  const ask = vi.fn(async () => ({ allow: true }));
+  const { run, cwd } = await guided(["command", "```bash\nrm calc.js\n```", "Gone."], { yes: false, hooks: { ask } });
+  await run("Delete calc.js.");
+  expect([ask.mock.calls[0][0].tool, existsSync(join(cwd, "calc.js"))]).toEqual(["shell", false]);
+});
+
+test("the one small file that a task names is written with no question, and without its name as a heading", async () => {
+  const text = `${bug("-")}function neg(a) {\n  return -a;\n}\n`;
+  const { run, read } = await guided(["edit", `\`\`\`javascript\n// calc.js\n\n${text}\`\`\``, "Added."], {
+    files: { "calc.js": bug("-") },
+  });
+  await run("Put neg into calc.js.");
+  expect(read("calc.js")).toBe(text);
 });

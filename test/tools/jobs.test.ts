@@ -53,7 +53,7 @@ test.each(["light", "guided"])(
   async (scaffold) => {
     const command = "sleep 60 & echo $! > pid";
     const steps = [command, ...Array(5).fill("jobs %1")].map((each) => callText("shell", { command: each }));
-    if (scaffold === "guided") steps.unshift("command");
+    if (scaffold === "guided") steps.unshift("answer");
     const { agent, run, read } = await scriptedAgent(scriptEngine(), [...steps, callText("reply", { text: "Up." })], {
       scaffold,
     });

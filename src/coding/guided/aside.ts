@@ -6,6 +6,8 @@ import { writtenStep } from "../../core/transcript.js";
 import type { Form } from "../../grammar/form.js";
 import { mapEvents } from "../../models/map-events.js";
 import type { StepRequest, StepResult } from "../../models/model.js";
+import type { Place } from "../../workspace/place.js";
+import type { Room } from "../context/first-message.js";
 
 const MAX_ANSWER_TOKENS = 200;
 
@@ -17,6 +19,15 @@ export interface Aside {
   readonly attempt?: number;
   /** The message of a request that may come next, or its start. */
   readonly next?: string;
+}
+
+/** What the writers of code and commands work with. */
+export interface Surroundings {
+  readonly turn: SupervisedTurn;
+  readonly asides: Asides;
+  readonly place: Place;
+  readonly room: Room;
+  readonly system: string;
 }
 
 /**

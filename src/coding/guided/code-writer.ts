@@ -1,19 +1,17 @@
-import type { SupervisedTurn } from "../../agent/supervisor.js";
 import type { CurbEvent } from "../../core/events.js";
 import { newCallId } from "../../models/action-events.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
-import type { Place } from "../../workspace/place.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
 import { sitesIn } from "../checks/failure.js";
 import type { Excerpt } from "../context/excerpts.js";
-import { likelyCode, type Room } from "../context/first-message.js";
+import { likelyCode } from "../context/first-message.js";
 import { wordsIn } from "../context/mentions.js";
 import { holdsSite } from "../context/pointed-code.js";
 import type { SourceFile } from "../context/source-file.js";
-import type { Asides } from "./aside.js";
+import type { Surroundings } from "./aside.js";
 import { briefFailure, showCode } from "./brief.js";
 import { codeForm, labelOf, type Rewrite, rewriteFrom, type Target } from "./rewrite.js";
-import { changeable, suspects } from "./targets.js";
+import { changeable, coverNamedFiles, suspects } from "./targets.js";
 
 const NONE = "none";
 /** How often the model is asked for one piece of code, where it writes a copy or something broken. */
@@ -21,14 +19,6 @@ const MAX_SAMPLES = 3;
 
 /** `unable`: the conversation's own tools have to do it. `unusable`: nothing that the model wrote could be applied. */
 export type Written = "changed" | "unable" | "unusable";
-
-interface Surroundings {
-  readonly turn: SupervisedTurn;
-  readonly asides: Asides;
-  readonly place: Place;
-  readonly room: Room;
-  readonly system: string;
-}
 
 /** Has the model write code as it was trained to, whole and in a fenced block, and makes an ordinary call of that. */
 export class CodeWriter {
@@ -74,7 +64,8 @@ export class CodeWriter {
     const lead = [...showCode(excerpts), `Task: ${task}`];
     let outcome: Written = "unable";
     const done = new Set<string>();
-    for (const target of yield* this.#chooseTargets(await changeable(excerpts, task, place.workspace), lead)) {
+    const targets = await changeable(excerpts, task, place.workspace);
+    for (const target of yield* this.#chooseTargets(targets, lead, coverNamedFiles(targets, task))) {
       // Its other functions have moved.
       if (done.has(target.name)) continue;
       const what = target.definition ? `function ${target.definition.name}` : `text of ${target.name}`;
@@ -130,13 +121,15 @@ export class CodeWriter {
   async *#chooseTargets(
     targets: readonly Target[],
     lead: readonly string[],
+    isAmongThem: boolean,
   ): AsyncGenerator<CurbEvent, readonly Target[]> {
-    if (targets.length === 0) return [];
+    if (targets.length <= (isAmongThem ? 1 : 0)) return targets;
     const { asides, system } = this.around;
     const options = [...new Set(targets.map(labelOf))];
-    const question = `Which of these must be changed or created for the task? List only those, or say ${NONE}.\n${options.join("\n")}`;
+    const none = isAmongThem ? undefined : NONE;
+    const question = `Which of these must be changed or created for the task? List only those${none ? `, or say ${none}` : ""}.\n${options.join("\n")}`;
     const aside = { system, messages: [[...lead, question].join("\n\n")], next: lead.join("\n\n") };
-    const chosen = (yield* asides.ask("targets", aside, { kind: "list", options, none: NONE }))?.split("\n") ?? [];
+    const chosen = (yield* asides.ask("targets", aside, { kind: "list", options, none }))?.split("\n") ?? [];
     return targets.filter((target) => chosen.includes(labelOf(target)));
   }
 

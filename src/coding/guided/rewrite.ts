@@ -6,6 +6,9 @@ import { type Definition, outlineOf } from "../../workspace/symbols/outline.js";
 import { damageOf } from "../checks/damage.js";
 import type { SourceFile } from "../context/source-file.js";
 
+const MARKDOWN = /\.(mdx?|markdown)$/i;
+const HEADING = /^(?:\/\/|#) *(\S+)\n+/;
+
 /** What is written whole: a function, a small file, or a file that does not exist yet. */
 export interface Target {
   readonly name: string;
@@ -23,9 +26,9 @@ export function labelOf({ name, definition }: Target): string {
   return definition ? `${definition.name} in ${name}` : name;
 }
 
-/** A line that starts with the fence would end the block. */
-export function fitsInFence({ file, definition }: Target): boolean {
-  return !`\n${file?.text.slice(definition?.start, definition?.end)}`.includes(`\n${FENCE}`);
+/** A line that starts with the fence would end the block, and in Markdown the model may write one at any time. */
+export function fitsInFence({ name, file, definition }: Target): boolean {
+  return !MARKDOWN.test(name) && !`\n${file?.text.slice(definition?.start, definition?.end)}`.includes(`\n${FENCE}`);
 }
 
 /** A function is started for the model, up to its name: the bracket after that usually shares a token with what follows. */
@@ -35,6 +38,10 @@ export function codeForm({ name, file, definition }: Target): Form {
     language: languageName(name),
     start: definition && file ? file.text.slice(definition.start, definition.nameEnd) : "",
   };
+}
+
+export function codeIn(block: string): string {
+  return block.slice(block.indexOf("\n") + 1, block.lastIndexOf(FENCE)).trimEnd();
 }
 
 /**
@@ -47,14 +54,17 @@ export async function rewriteFrom(
   mayDrop: ReadonlySet<string>,
 ): Promise<Rewrite | undefined> {
   const { name, file, definition } = target;
-  const code = block.slice(block.indexOf("\n") + 1, block.lastIndexOf(FENCE)).trimEnd();
+  const code = codeIn(block);
   const rewrite = definition && file ? await replaceDefinition(code, file, definition) : replaceFile(code, target);
   if (!rewrite || code === "" || (file && isCopy(file.text, rewrite.text))) return undefined;
   const { broken, dropped } = await damageOf(name, file?.text, rewrite.text);
   return broken || dropped.some((each) => !mayDrop.has(each)) ? undefined : rewrite;
 }
 
-function replaceFile(code: string, { name, file }: Target): Rewrite {
+function replaceFile(written: string, { name, file }: Target): Rewrite {
+  // Models head a block with its file's name, as a comment.
+  const [heading, named] = HEADING.exec(written) ?? [];
+  const code = heading && named === name && !file?.text.startsWith(heading) ? written.slice(heading.length) : written;
   const text = !file?.text || file.text.endsWith("\n") ? `${code}\n` : code;
   return { call: { name: "write", args: { path: name, content: text } }, text };
 }

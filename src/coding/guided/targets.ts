@@ -47,6 +47,13 @@ export async function changeable(excerpts: readonly Excerpt[], task: string, wor
   return [...present, ...absent].filter(fitsInFence);
 }
 
+/** Whether the task names files, and each can be written whole. Offered "none" even so, a small model often takes it. */
+export function coverNamedFiles(targets: readonly Target[], task: string): boolean {
+  const named = pathsIn(task).filter((path) => FILE_NAME.test(path));
+  const isWhole = (path: string): boolean => targets.some(({ name, definition }) => name === path && !definition);
+  return named.length > 0 && named.every(isWhole);
+}
+
 function isSmall({ text }: SourceFile): boolean {
   return text.length <= MAX_WHOLE_FILE_CHARS;
 }

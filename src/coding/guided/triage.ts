@@ -9,7 +9,7 @@ const NONE = "none";
 
 const SORTING = `Say what the user's message asks for, in one word.
 edit: the text of a file must be written or changed, or a bug fixed.
-command: files must be deleted or moved, or something installed.
+command: files must be deleted or moved, their lines filtered or sorted, or something installed.
 answer: the user only wants to be told something.
 
 Examples:
@@ -19,7 +19,8 @@ Remove the build folder. -> command
 Why is the import in a.py slow? -> answer
 parse() crashes on empty input. -> edit
 Run the linter and tell me what it says. -> answer
-Write the names in list.csv to out.txt. -> edit
+Save the first column of list.csv as out.txt. -> command
+Create a Makefile for main.c. -> edit
 Describe util.rb. -> answer
 Look over my changes. -> answer
 How could I add logging to app.ts? -> answer
