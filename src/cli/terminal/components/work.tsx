@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { formatBytes } from "../../../core/text.js";
 import { oneLine } from "../../output/terminal-text.js";
-import type { Activity } from "../state/activity.js";
 import type { Parts } from "../parts.js";
+import type { Activity } from "../state/activity.js";
 import { screenLines } from "../text/cells.js";
 import { duration } from "../text/messages.js";
 import { cyan, dim, plain, yellow } from "../text/rows.js";
