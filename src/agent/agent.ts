@@ -318,7 +318,13 @@ export class Agent<Output = unknown> {
     const listing = first && (await this.#parts.firstPreface?.(text, files));
     const mode = planningPreface(this.plan, journal.entries, this.#parts.toolbox.tools);
     const preface = [listing, ...attachments, mode].filter(Boolean).join("\n\n") || undefined;
-    const entry = { role: "user", text, preface, planning: this.plan || undefined } as const;
+    const entry = {
+      role: "user",
+      text,
+      preface,
+      attached: files.length > 0 ? files : undefined,
+      planning: this.plan || undefined,
+    } as const;
     await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
     return entry;
   }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Hooks } from "../agent/hooks.js";
 import { joinQueued } from "../agent/steering.js";
 import type { Direction, SupervisedTurn, Supervisor } from "../agent/supervisor.js";
@@ -13,6 +14,7 @@ import { Memo } from "./attempts/memo.js";
 import { checkCandidates } from "./checks/candidates.js";
 import { CHECK_TOOL, type Check, type CheckRun } from "./checks/check.js";
 import { quoteExcerpt } from "./context/excerpts.js";
+import { likelyCode } from "./context/first-message.js";
 import { codeAtSites } from "./context/pointed-code.js";
 import { Asides, type Surroundings } from "./guided/aside.js";
 import { CodeWriter } from "./guided/code-writer.js";
@@ -132,6 +134,7 @@ export class CodingTurn implements Supervisor {
     const canWrite = builtins.has("edit") && builtins.has("write");
     if (scaffold.guides && canWrite && state.request === undefined) {
       const request = yield* sortRequest(task, this.#asides);
+      this.#asides.hasHistory ||= await this.#hasUnshownAttachments();
       const candidates =
         check || request === "answer" || !builtins.has("shell") ? [] : await checkCandidates(task, place);
       const chosen = yield* chooseCheck(task, request, candidates, this.#asides);
@@ -147,6 +150,18 @@ export class CodingTurn implements Supervisor {
     this.#fresh = state.request === "edit" && !state.triedChange;
     if (state.request === "command" && !state.triedChange && builtins.has("shell") && !this.turn.forced)
       yield* runWrittenCommand(task, this.#around);
+  }
+
+  /** What the writers would not be shown is only in the conversation. */
+  async #hasUnshownAttachments(): Promise<boolean> {
+    const { room, place } = this.parts;
+    const attached = this.turn.context.journal.entries.flatMap(
+      (entry) => (entry.role === "user" && entry.attached) || [],
+    );
+    if (attached.length === 0) return false;
+    const shown = await likelyCode(this.#memo.task, { ...room, searched: 0 }, place);
+    const whole = shown.filter(({ definition }) => !definition).map(({ file }) => file.target);
+    return attached.some((path) => !whole.includes(resolve(place.workspace, path)));
   }
 
   /** What was granted before a restart, a sandbox too, is gone. */

@@ -8,6 +8,8 @@ export interface UserEntry {
   readonly text: string;
   /** What curb adds to the user's own words, such as the workspace listing. */
   readonly preface?: string;
+  /** The paths of the files whose text is in the preface at the user's wish. */
+  readonly attached?: readonly string[];
   /** Set where the message asked for a plan, and no changes. */
   readonly planning?: boolean;
 }

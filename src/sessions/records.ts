@@ -59,6 +59,7 @@ const user = z.object({
   role: z.literal("user"),
   text: z.string(),
   preface: z.string().optional(),
+  attached: z.array(z.string()).optional(),
   planning: z.boolean().optional(),
 });
 const notice = z.object({ role: z.literal("notice"), text: z.string(), passive: z.boolean().optional() });

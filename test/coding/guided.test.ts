@@ -113,3 +113,16 @@ test("the one small file that a task names is written with no question, and with
   await run("Put neg into calc.js.");
   expect(read("calc.js")).toBe(text);
 });
+
+test("a name such as Node.js does not become a file unasked", async () => {
+  const scripts = ["edit", "none", call("write", { path: "server.js", content: "" }), "Made."];
+  const { end } = await (await guided(scripts, { files: {} })).run("Create a Node.js server.");
+  expect(end.changedFiles).toEqual(["server.js"]);
+});
+
+test("an attachment that is too large for the writer's own prompt still reaches it", async () => {
+  const files = { "spec.txt": `${"A rule.\n".repeat(600)}The last rule.\n` };
+  const { run, prompt } = await guided(["edit", "a.py", "```python\nx = 1\n```", "Made."], { files });
+  await run("Write a.py as spec.txt says.", { files: ["spec.txt"] });
+  expect(prompt(2)).toContain("The last rule.");
+});

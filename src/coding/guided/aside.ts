@@ -37,7 +37,7 @@ export interface Surroundings {
 export class Asides {
   constructor(
     private readonly turn: SupervisedTurn,
-    private readonly hasHistory: boolean,
+    public hasHistory: boolean,
   ) {}
 
   /** A short answer, with no thought. Undefined where the request doesn't fit or the answer was cut off. */

@@ -47,10 +47,11 @@ export async function changeable(excerpts: readonly Excerpt[], task: string, wor
   return [...present, ...absent].filter(fitsInFence);
 }
 
-/** Whether the task names files, and each can be written whole. Offered "none" even so, a small model often takes it. */
+/** Whether the task names files, and each exists and can be written whole. Offered "none" even so, a small model often takes it. */
 export function coverNamedFiles(targets: readonly Target[], task: string): boolean {
   const named = pathsIn(task).filter((path) => FILE_NAME.test(path));
-  const isWhole = (path: string): boolean => targets.some(({ name, definition }) => name === path && !definition);
+  const isWhole = (path: string): boolean =>
+    targets.some(({ name, file, definition }) => name === path && file && !definition);
   return named.length > 0 && named.every(isWhole);
 }
 
