@@ -1,7 +1,7 @@
 import type { PermissionOption } from "@agentclientprotocol/sdk";
 import { fenced, revealControls } from "../core/text.js";
 import { newCallId } from "../models/action-events.js";
-import type { Approval, ApprovalRequest } from "../tools/permissions.js";
+import { type Approval, type ApprovalRequest, alwaysKey } from "../tools/permissions.js";
 import { titleOf } from "./call-view.js";
 import type { Editor } from "./editor.js";
 import { asPlainMarkdown, textContent } from "./markdown.js";
@@ -20,8 +20,9 @@ export class Approvals {
     private readonly calls: ToolCalls,
   ) {}
 
-  async ask({ tool, subject, change, reason, scope }: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
-    const rule = scope && JSON.stringify([tool, scope === "command" ? subject : null]);
+  async ask(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+    const { tool, subject, change, reason, scope } = request;
+    const rule = alwaysKey(request);
     if (rule && this.#always.has(rule)) return { allow: true };
 
     const known = this.calls.awaiting(tool);

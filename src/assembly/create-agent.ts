@@ -114,9 +114,10 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
   const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
   const permissions = permissionsFor(start, ask);
+  const checkpoints = checkpointsFor(start, resumed?.header.id ?? id, warn);
   const sandbox = await startSandbox(start);
   const bareShell = allBuiltins.find((tool) => tool.name === "shell") ?? shellTool(scaffold.terseTools, jobs);
-  const shell = sandbox ? sandboxed(bareShell, sandbox, permissions.ask) : bareShell;
+  const shell = sandbox ? sandboxed(bareShell, sandbox, checkpoints.unrecorded(permissions.ask)) : bareShell;
   const builtins = [
     ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
     ...(system === undefined && HAS_SHELL ? codingTools(config, scaffold, shell) : []),
@@ -124,11 +125,11 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   ].filter(({ name }) => isChosen(name));
   const changes = new ChangeLog();
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
-  const checkpoints = checkpointsFor(start, resumed?.header.id ?? id, warn);
   const roleSetup = { scaffold, system, contextSize, builtins, changes, sessionFolder: folder, warn };
   const { prompt, ...role } = await chooseRole(start, {
     ...roleSetup,
     shell: checkpoints.recorded(shell),
+    beforeRollback: checkpoints.beforeRollback,
     changedByCommands: checkpoints.changedByCommands,
   });
   const mcp = await openMcpTools(model, start, {
@@ -176,13 +177,14 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
       secrets: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       sqz: config.sqz,
       changes,
+      beforeChange: checkpoints.beforeChange(builtins),
       warn,
     },
     settings: { thinking, maxSteps, actionRule, takesBareCalls, safetyMargin, expectedOutput },
     subagentThinking: config.subagentThinking,
     agentTypes: delegates ? { ...BUILTIN_AGENT_TYPES, ...config.agents } : undefined,
     scaffold: scaffold.name,
-    hooks: [hooks, checkpoints.hooksFor({ builtins, others: [...tools, ...mcp.tools] })],
+    hooks: [hooks],
     afterTurn: checkpoints.endTurn,
     output,
     jobs,

@@ -28,6 +28,7 @@ export interface RoleSetup {
   readonly shell: Tool;
   readonly builtins: readonly Tool[];
   readonly changes: ChangeLog;
+  readonly beforeRollback: CodingParts["beforeRollback"];
   readonly changedByCommands: ReadonlySet<string>;
   readonly sessionFolder: string;
   readonly warn: (message: string) => void;
@@ -55,6 +56,7 @@ export async function chooseRole({ config, userFolder, currentCheck }: Start, se
     builtins: new Set(setup.builtins.map(({ name }) => name)),
     instructions: system === undefined ? await readInstructions({ userFolder, workspace, contextSize, warn }) : [],
     changes,
+    beforeRollback: setup.beforeRollback,
     changedByCommands: setup.changedByCommands,
     versionsFolder: join(setup.sessionFolder, "attempts"),
   };

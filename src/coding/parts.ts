@@ -1,3 +1,4 @@
+import type { Done } from "../workspace/checkpoints/recorder.js";
 import type { ChangeLog } from "../workspace/files/change-log.js";
 import type { Place } from "../workspace/place.js";
 import type { CheckRunner } from "./checks/check.js";
@@ -18,6 +19,8 @@ export interface CodingParts {
   /** The user's and the project's, a paragraph each. */
   readonly instructions: readonly string[];
   readonly changes: ChangeLog;
+  /** Has the checkpoint follow a file that an attempt puts back. */
+  readonly beforeRollback: (path: string) => Promise<Done | undefined>;
   /** In the running turn, as far as its checkpoint has seen. */
   readonly changedByCommands: ReadonlySet<string>;
   readonly versionsFolder: string;

@@ -28,8 +28,8 @@ export class WorkWatch {
     private readonly context: TurnContext,
     private readonly memo: Memo,
   ) {
-    const { versionsFolder, changes } = parts;
-    this.files = new FileVersions(memo.state, versionsFolder, changes);
+    const { versionsFolder, changes, beforeRollback } = parts;
+    this.files = new FileVersions(memo.state, versionsFolder, changes, beforeRollback);
   }
 
   adopt(command: string): Check {

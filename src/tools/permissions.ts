@@ -21,6 +21,11 @@ export interface ApprovalRequest {
   readonly prefix?: string;
 }
 
+/** Equal for the requests that one "always" covers. */
+export function alwaysKey({ tool, subject, scope }: ApprovalRequest): string | undefined {
+  return scope && JSON.stringify([tool, scope === "command" ? subject : null]);
+}
+
 /** A denial's reason is passed to the model. */
 export type Approval = { readonly allow: true } | { readonly allow: false; readonly reason?: string };
 

@@ -32,6 +32,8 @@ export interface ToolboxOptions {
   readonly sqz?: boolean;
   /** Shared with subagents, so that one undo covers their work too. */
   readonly changes?: ChangeLog;
+  /** Told of a step's change once it is approved. What it returns is called when that has ended. */
+  readonly beforeChange?: (tool: Tool, args: ToolCall["args"]) => Promise<(() => Promise<void>) | undefined>;
   readonly warn: (message: string) => void;
 }
 
@@ -74,6 +76,7 @@ export class Toolbox {
   readonly specs: readonly ToolSpec[];
   readonly #registry: Registry;
   readonly #permissions: Permissions;
+  readonly #beforeChange: ToolboxOptions["beforeChange"];
   readonly #context: Omit<ToolContext, "signal" | "lastChangeAt">;
   readonly #cache = new ResultCache();
   readonly #standing = new StandingResults();
@@ -85,6 +88,7 @@ export class Toolbox {
     this.#registry = new Registry(tools, warn);
     this.specs = this.#registry.specs;
     this.#permissions = permissions;
+    this.#beforeChange = options.beforeChange;
     this.#context = {
       workspace: realWorkspace(workspace),
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
@@ -180,13 +184,14 @@ export class Toolbox {
       if (!onlyReads) yield* this.#finish(wave);
       const attendant = attendants[index] ?? {};
       const admitted = await this.#admit(call, changeFailed && !onlyReads, signal, attendant);
+      const ended = "run" in admitted && !onlyReads ? await this.#beforeChange?.(admitted, call.args) : undefined;
       if ("run" in admitted) yield { type: "started", index };
       const pending = "run" in admitted ? this.#attend(admitted, call, signal, attendant) : { result: admitted };
       if (onlyReads) {
         wave.push({ index, call, finished: pending });
         if (!("run" in admitted)) yield* this.#finish(wave);
       } else {
-        const finished: Finished = await pending;
+        const finished: Finished = await Promise.resolve(pending).finally(ended);
         this.#lastChangeAt = performance.now();
         changeFailed ||= !finished.result.ok;
         yield { type: "finished", index, ...finished };

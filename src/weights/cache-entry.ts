@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
-import { mkdir, open, readdir, readFile, rename, rm, stat, statfs, writeFile } from "node:fs/promises";
+import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CurbError, codeOf } from "../core/errors.js";
-import { gigabytes, type WeightsContext } from "./context.js";
+import { digestOf } from "../core/text.js";
+import type { WeightsContext } from "./context.js";
 import { UnconvertibleError } from "./errors.js";
 
 /** Makes a model's GGUF files in `staging`, which survives an interruption, and returns the folder that holds them alone. */
@@ -86,16 +86,7 @@ async function flushedSize(path: string): Promise<number> {
   }
 }
 
-export async function requireSpace(folder: string, bytes: number): Promise<void> {
-  const { bavail, bsize } = await statfs(folder);
-  if (bytes > bavail * bsize) {
-    throw new CurbError(
-      `The model needs ${gigabytes(bytes)} in ${folder} and the disk has ${gigabytes(bavail * bsize)}; free some space or set CURB_HOME.`,
-    );
-  }
-}
-
 /** A short name that changes whenever `value` does. */
 export function fingerprint(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
+  return digestOf(JSON.stringify(value)).slice(0, 12);
 }

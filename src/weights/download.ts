@@ -3,8 +3,8 @@ import { constants, createReadStream, statSync } from "node:fs";
 import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { CurbError } from "../core/errors.js";
-import { requireSpace } from "./cache-entry.js";
 import { progressReporter, type WeightsContext } from "./context.js";
+import { requireSpace } from "./disk-space.js";
 import { type HubFile, hubGet, hubUrl, passingFault, rethrowAsFault, retrying } from "./hub.js";
 
 /** A file on its way. `hash` covers its first `bytes` bytes. */

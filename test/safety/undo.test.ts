@@ -6,6 +6,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { Ledger } from "../../src/workspace/checkpoints/ledger.js";
 import { Recorder } from "../../src/workspace/checkpoints/recorder.js";
 import { applyUndo, planUndo } from "../../src/workspace/checkpoints/undo.js";
+import { block, bug, CHECK, coding, FILES } from "../coding/support.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { scriptedAgent } from "../support/scripted.js";
 import { tempFolder } from "../support/workspace.js";
@@ -162,4 +163,52 @@ test("checkpoints go after 30 days with their content, and a store inside the wo
   expect([objects() < many - 5, existsSync(idle)]).toEqual([true, false]);
   expect((await undo()).moves.map(({ path }) => path)).toEqual([join(workspace, "a")]);
   expect(await undo()).toBeUndefined();
+});
+
+test("what the user does while an approval waits stays, and no file goes back past the user's version", async () => {
+  const cwd = tempFolder({ a: "a", b: "b" });
+  const meanwhile = ["true", "true", "printf mine > a; printf mine > b; printf mine > c", "printf mine > d"];
+  const ask = async () => {
+    execSync(meanwhile.shift(), { cwd });
+    return { allow: true };
+  };
+  const scripts = [
+    write("d", "1"),
+    shell("echo 1 > b"),
+    shell("echo 2 > b; touch e"),
+    shell("touch f"),
+    reply("Done."),
+  ];
+  const { run, home } = await scriptedAgent(scriptEngine(), scripts, { cwd, yes: false, hooks: { ask } });
+  await run();
+  expect((await setUp({}, cwd, join(home, "checkpoints")).undo()).changedSince).toEqual([join(cwd, "d")]);
+  expect([meanwhile, contentsOf(cwd)]).toEqual([[], { a: "mine", b: "mine", c: "mine", d: "mine" }]);
+});
+
+test("a command's record skips a question in its middle, and follows an ignored file that the turn wrote", async () => {
+  const { workspace, recorder, sh, undo } = setUp({ ".gitignore": "out\n", a: "a" });
+  for (const name of ["a", "out"]) {
+    const written = await recorder.beforeWrite(join(workspace, name));
+    sh(`echo 1 > ${name}`);
+    await written();
+  }
+  const ran = await recorder.beforeCommand();
+  sh("echo 2 > a; touch b");
+  await recorder.paused(() => sh("printf mine > c"));
+  sh("echo 2 > out; touch d");
+  await ran();
+  await recorder.endTurn();
+  await undo();
+  expect(contentsOf(workspace)).toEqual({ ".gitignore": "out\n", a: "a", c: "mine" });
+});
+
+test("a turn whose attempts were rolled back is taken back whole", async () => {
+  const files = { ...FILES, "test.sh": 'echo bad; grep -q "a / b" calc.js && echo worse; exit 1' };
+  const cwd = tempFolder(files);
+  const settings = { cwd, check: CHECK, attempts: 2 };
+  const { run, home } = await coding("guided", ["edit", block("*"), block("/")], settings);
+  await run("Fix calc.js.");
+  expect(contentsOf(cwd)["calc.js"]).toBe(bug("*"));
+  await setUp({}, cwd, join(home, "checkpoints")).undo();
+  expect(contentsOf(cwd)).toEqual(files);
 });

@@ -76,6 +76,13 @@ test("/check sets, runs and drops the check", async () => {
   await terminal.send("Again.", /> Again\.\n\n {2}Free\./);
 });
 
+test("/check holds though a message is sent while it runs", async () => {
+  const terminal = await scriptedTerminal([reply("Seen.")], { yes: true });
+  await terminal.send("/check echo be''gun; sleep 2", /begun/);
+  await terminal.send("Hello.", /Seen\./);
+  await terminal.send("/status", /check {3,}echo be/);
+});
+
 test("/compact passes on what to keep, and /clear starts a new session", async () => {
   const terminal = await scriptedTerminal([
     shell("seq 500"),

@@ -2,6 +2,7 @@ import { allowsProse } from "../../agent/action-rule.js";
 import { delegateSpec } from "../../agent/subagents/delegate.js";
 import { BUILTIN_AGENT_TYPES } from "../../agent/subagents/types.js";
 import { findChatTemplate, profileFor, type Setup } from "../../assembly/open-model.js";
+import { codingTools } from "../../assembly/role.js";
 import { chooseScaffold } from "../../coding/scaffold.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
@@ -34,10 +35,12 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
   const scaffold = chooseScaffold(config.scaffold, 0);
   const { variant, budget } = planThinking({ ...config, thinking, contextSize: context, promptTokens: 0 });
   const builtins = builtinTools({ escapeFlag: profile.calls.rawStrings, terse: scaffold.terseTools });
+  const shell = builtins.find(({ name }) => name === "shell");
   const tools = final
     ? [replySpec]
     : [
         ...builtins,
+        ...(shell ? codingTools(config, scaffold, shell) : []),
         ...(await mcpSpecs(config, signal)),
         delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }),
         replySpec,

@@ -13,6 +13,7 @@ import { fitOf } from "../../weights/memory.js";
 import { parseHubRef } from "../../weights/model-ref.js";
 import { explainFileError } from "../../weights/resolve.js";
 import { type Flags, sourcesFrom } from "../flags.js";
+import { inColumns } from "../output/columns.js";
 import { ProgressView } from "../output/progress-view.js";
 import { jsonLine, oneLine } from "../output/terminal-text.js";
 
@@ -61,8 +62,7 @@ async function list(flags: Flags): Promise<void> {
       store,
     ]),
   ];
-  const width = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  const lines = table.map((row) => row.map((cell, column) => cell.padEnd(width(column))).join("  "));
+  const lines = inColumns(table, "left");
   process.stdout.write(lines.map((line) => `${line.trimEnd()}\n`).join(""));
 }
 

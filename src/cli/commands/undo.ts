@@ -4,7 +4,7 @@ import { statePaths } from "../../config/paths.js";
 import { CurbError } from "../../core/errors.js";
 import { counted } from "../../core/text.js";
 import { Ledger } from "../../workspace/checkpoints/ledger.js";
-import { applyUndo, type Plan, planUndo } from "../../workspace/checkpoints/undo.js";
+import { applyUndo, describeGap, type Plan, planUndo } from "../../workspace/checkpoints/undo.js";
 import { displayPath } from "../../workspace/files/paths.js";
 import { askLine } from "../ask-line.js";
 import { EXIT } from "../exit-codes.js";
@@ -43,6 +43,6 @@ function describe({ turn, redo, moves, changedSince }: Plan, workspace: string):
     `${redo ? "Redoing" : "Undoing"} the turn of ${new Date(turn.at).toLocaleString("sv")} in ${workspace}:`,
     ...moves.map(({ path, from, to }) => row(to === null ? "delete" : from === null ? "restore" : "revert", path)),
     ...changedSince.map((path) => `${row("keep", path)} (changed since)`),
-    ...(turn.gap ? [`Only the file tools are covered, not commands: ${turn.gap}.`] : []),
+    ...(turn.gap ? [describeGap(turn.gap)] : []),
   ];
 }

@@ -6,6 +6,7 @@ import { timeLeftMs } from "../../matrix/run/time-left.js";
 import { recommend } from "../../matrix/stats/recommend.js";
 import { sampleOf } from "../../matrix/stats/sample.js";
 import { summarize } from "../../matrix/stats/summary.js";
+import { inColumns } from "./columns.js";
 import { StatusLine } from "./status-line.js";
 import { oneLine, printable } from "./terminal-text.js";
 
@@ -59,11 +60,7 @@ export class BenchView {
 
 /** The table of arms, and the recommendation. */
 export function summaryText(results: Results): string {
-  const rows = summaryRows(summarize(results));
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const lines = rows.map((row) =>
-    row.map((field, column) => (column === 0 ? field.padEnd(widthOf(0)) : field.padStart(widthOf(column)))).join("  "),
-  );
+  const lines = inColumns(summaryRows(summarize(results)), "right");
   return printable(
     [...lines, "", sampleOf(results).note, ...recommend(results).map(({ text }) => text), ""].join("\n"),
   );

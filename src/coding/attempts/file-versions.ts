@@ -4,6 +4,7 @@ import writeFileAtomic from "write-file-atomic";
 import { digestOf } from "../../core/text.js";
 import { cannotSave } from "../../sessions/errors.js";
 import { type ChangeLog, putBack, stillHolds } from "../../workspace/files/change-log.js";
+import type { CodingParts } from "../parts.js";
 import type { MemoState, Version } from "./memo.js";
 
 export interface FileChange {
@@ -22,6 +23,7 @@ export class FileVersions {
     private readonly memo: Pick<MemoState, "files" | "best">,
     private readonly folder: string,
     private readonly changes: ChangeLog,
+    private readonly beforeRollback: CodingParts["beforeRollback"],
   ) {
     changes.onChange = (path, before, after) => this.#unsaved.push({ path, before, after });
   }
@@ -71,8 +73,10 @@ export class FileVersions {
       const version = path in wanted ? (wanted[path] as Version) : versions.base;
       if (version === versions.now) continue;
       const [from, to] = [await this.#load(versions.now), await this.#load(version)];
-      if (await stillHolds(path, from)) await putBack(path, to);
-      else if (!(await stillHolds(path, to))) {
+      if (await stillHolds(path, from)) {
+        const done = await this.beforeRollback(path);
+        await putBack(path, to).finally(done);
+      } else if (!(await stillHolds(path, to))) {
         left.push(path);
         continue;
       }

@@ -22,6 +22,11 @@ export class ServerEngine implements TokenEngine {
   private readonly slots: Slots;
   private readonly checkpoints = new ServerCheckpoints();
   private readonly lanes: Semaphore;
+  /**
+   * Held from a step's first request for a checkpoint until its own has begun. In a shared pool, forks that are between
+   * two requests together can take each other's slot, and the loser then takes the parent's cache.
+   */
+  private readonly opening = new Mutex();
   /** Set once forks have overfilled a shared pool. From then on, until all have ended, one generates at a time. */
   private turns: Mutex | undefined;
 
@@ -98,12 +103,22 @@ export class ServerEngine implements TokenEngine {
       [done, cached] = [Math.max(done, event.done), Math.min(cached, event.cached)];
       return { type: "prefill", done, total, cached };
     };
-    for (const prompt of this.checkpoints.promptsBefore(request, seat.held)) {
-      for await (const event of this.send(seat, { ...request, prompt, grammar: ONE_LETTER }, 1)) {
-        if (event.type === "prefill") yield overall(event);
+    const starts = this.checkpoints.promptsBefore(request, seat.held);
+    const opened = starts.length > 0 && !this.hasPeers ? await takeTurn(this.opening, request.signal) : undefined;
+    try {
+      for (const prompt of starts) {
+        for await (const event of this.send(seat, { ...request, prompt, grammar: ONE_LETTER }, 1)) {
+          if (event.type === "prefill") yield overall(event);
+        }
       }
+      for await (const event of this.send(seat, request, limit)) {
+        // Only the first call releases.
+        opened?.();
+        yield event.type === "prefill" ? overall(event) : event;
+      }
+    } finally {
+      opened?.();
     }
-    for await (const event of this.send(seat, request, limit)) yield event.type === "prefill" ? overall(event) : event;
   }
 
   private async *send(seat: Seat, request: GenerateRequest, limit: number): AsyncGenerator<GenerationEvent> {

@@ -1,5 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -7,6 +6,7 @@ import { dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { parseJson } from "../../core/json.js";
+import { digestOf } from "../../core/text.js";
 
 const MAX_TEMPLATE_CHARS = 262_144;
 const MAX_PROMPT_CHARS = 20_000;
@@ -53,9 +53,7 @@ export function renderTemplate(template: string, inputs: readonly object[], cach
   const jinja = createRequire(import.meta.url).resolve("@huggingface/jinja");
   const input = JSON.stringify({ template: template.replace(/^\uFEFF|\r(?=\n)/g, ""), inputs });
   // The size tells one version of the library from the next.
-  const key = createHash("sha256")
-    .update(`${statSync(jinja).size}${RENDERER}${input}`)
-    .digest("hex");
+  const key = digestOf(`${statSync(jinja).size}${RENDERER}${input}`);
   const file = cacheDir && join(cacheDir, `${key}.json`);
   const known = file ? readCached(file) : recent.get(key);
   if (known?.length === inputs.length) return known;

@@ -1,8 +1,8 @@
 import { mkdir, open, rm } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { CurbError } from "../../core/errors.js";
-import { requireSpace } from "../cache-entry.js";
 import { progressReporter, type WeightsContext } from "../context.js";
+import { requireSpace } from "../disk-space.js";
 import { unconvertible } from "../errors.js";
 import { encodedBytes, type GgufMetadata, type GgufTensor, valueCount, writeGguf } from "../gguf-writer.js";
 import type { ConvertedQuant } from "../model-ref.js";

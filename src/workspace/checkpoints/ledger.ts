@@ -124,8 +124,11 @@ function dropOldest(turns: Checkpoint[]): void {
   if (heir) heir.earlier = mergeChanges([...earlier, ...changes]);
 }
 
+/** Where someone else changed a file between two of the turn's changes, there is no going back past their version. */
 export function addChanges(turn: Checkpoint, changes: readonly Change[]): void {
-  turn.changes = mergeChanges([...turn.changes, ...changes]);
+  const found = new Map(changes.map(({ path, before }) => [path, before]));
+  const unbroken = turn.changes.filter(({ path, after }) => !found.has(path) || found.get(path) === after);
+  turn.changes = mergeChanges([...unbroken, ...changes]);
 }
 
 /** Each path keeps its earliest `before`. */

@@ -21,6 +21,7 @@ export class Recorder {
   #turn: { readonly id: string; readonly at: number; recorded?: boolean } | undefined;
   /** Why the latest snapshot failed. The turn takes no more, since a failure can be slow. */
   #gap: string | undefined;
+  #command: { end: Done } | undefined;
   readonly #written = new Set<string>();
   /** The paths that this turn's commands have changed. */
   readonly changedByCommands = new Set<string>();
@@ -50,33 +51,32 @@ export class Recorder {
     };
   }
 
-  /** For work that may change anything. */
-  async beforeCommand(): Promise<Done> {
-    this.#begin();
-    await this.#update(async (turn, store) => {
-      turn.pending = await this.#snapshot(turn, store);
-    });
-    return () =>
-      this.#update(async (turn, store) => {
-        const { pending } = turn;
-        const now = pending && (await this.#snapshot(turn, store));
-        const changes = pending && now ? await changesBetween(store, pending, now) : [];
-        addChanges(turn, changes);
-        for (const { path } of changes) this.changedByCommands.add(path);
-        turn.pending = undefined;
-      });
+  /** For work that may change anything, and `target` even where a snapshot doesn't look. */
+  async beforeCommand(target?: string): Promise<Done> {
+    const command = { end: await this.#watch(target) };
+    this.#command = command;
+    return () => {
+      this.#command = undefined;
+      return command.end();
+    };
   }
 
-  /** Attempts put files back between calls, so those that the file tools wrote are looked at once more. */
+  /** Leaves out of the running command's record whatever changes during `wait`. */
+  async paused<Result>(wait: () => Result | Promise<Result>): Promise<Result> {
+    const command = this.#command;
+    if (!command) return wait();
+    const ended = command.end();
+    command.end = () => ended;
+    await ended;
+    const result = await wait();
+    if (this.#command === command) command.end = await this.#watch();
+    return result;
+  }
+
   async endTurn(): Promise<void> {
+    this.#command = undefined;
     if (this.#turn?.recorded) {
-      await this.#update(async (turn, store, turns) => {
-        for (const change of turn.changes.filter(({ path }) => this.#written.has(path))) {
-          const now = await look(change.path);
-          if (!now || now.version === change.after) continue;
-          if (now.content) await store.save(now.content);
-          addChanges(turn, [{ ...change, after: now.version }]);
-        }
+      await this.#update(async (turn, _store, turns) => {
         turn.pending = undefined;
         if (!turn.gap && turn.changes.every(({ before, after }) => before === after))
           turns.splice(turns.indexOf(turn), 1);
@@ -86,6 +86,28 @@ export class Recorder {
     this.#gap = undefined;
     this.#written.clear();
     this.changedByCommands.clear();
+  }
+
+  /** Files that the turn has written are followed one by one, since a snapshot may leave them out. */
+  async #watch(target?: string): Promise<Done> {
+    this.#begin();
+    const followed = new Set(target === undefined ? this.#written : [...this.#written, target]);
+    const writes = await Promise.all([...followed].map((path) => this.beforeWrite(path)));
+    await this.#update(async (turn, store) => {
+      turn.pending = await this.#snapshot(turn, store);
+    });
+    return async () => {
+      await this.#update(async (turn, store) => {
+        const { pending } = turn;
+        const now = pending && (await this.#snapshot(turn, store));
+        const changes = pending && now ? await changesBetween(store, pending, now) : [];
+        const others = changes.filter(({ path }) => !followed.has(path));
+        addChanges(turn, others);
+        for (const { path } of changes) this.changedByCommands.add(path);
+        turn.pending = undefined;
+      });
+      for (const done of writes) await done();
+    };
   }
 
   #begin(): void {

@@ -87,6 +87,10 @@ export function applyUndo(ledger: Ledger, { turn: { id, at }, redo, moves }: Pla
   });
 }
 
+export function describeGap(gap: string): string {
+  return `Only the file tools are covered, not commands: ${gap}.`;
+}
+
 /** A command whose end curb never saw is taken to have made every change since. */
 async function crashChanges(turn: Checkpoint, store: Store, { place }: Ledger): Promise<Checkpoint["changes"]> {
   if (!turn.pending) return turn.changes;

@@ -4,7 +4,7 @@ import { statePaths } from "../../../config/paths.js";
 import { counted } from "../../../core/text.js";
 import { Ledger } from "../../../workspace/checkpoints/ledger.js";
 import { sessionChanges } from "../../../workspace/checkpoints/session-changes.js";
-import { applyUndo, planUndo } from "../../../workspace/checkpoints/undo.js";
+import { applyUndo, describeGap, planUndo } from "../../../workspace/checkpoints/undo.js";
 import { displayPath } from "../../../workspace/files/paths.js";
 import type { OpenSession } from "../state/open-session.js";
 import { fileChangeBlock } from "../text/diffs.js";
@@ -69,10 +69,6 @@ async function undoFileTools({ screen, session }: Context): Promise<void> {
   for (const path of restored) screen.note(`Restored ${path}.`);
   for (const path of refused) screen.warn(`Not restored, since it has changed: ${path}`);
   if (ranCommands) screen.warn(describeGap("there is no checkpoint"));
-}
-
-function describeGap(gap: string): string {
-  return `Only the file tools are covered, not commands: ${gap}.`;
 }
 
 function ledgerOf({ workspace, start: { paths = statePaths(process.env) } }: OpenSession): Ledger {

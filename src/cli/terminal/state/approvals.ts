@@ -2,7 +2,7 @@ import type { ConfigSources } from "../../../config/load.js";
 import { saveRule } from "../../../config/save-rule.js";
 import { messageOf } from "../../../core/errors.js";
 import { type Rule, ruleOnCommand } from "../../../tools/permission-rules.js";
-import type { Approval, ApprovalRequest } from "../../../tools/permissions.js";
+import { type Approval, type ApprovalRequest, alwaysKey } from "../../../tools/permissions.js";
 import type { DiffLine } from "../../output/numbered-diff.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { type Draft, draftOf, edit } from "../input/draft.js";
@@ -144,6 +144,7 @@ function toolIn(workspace: string, { tool }: ApprovalRequest): string {
   return JSON.stringify([workspace, tool]);
 }
 
-function ruleOf({ tool, subject, scope }: ApprovalRequest, workspace: string): string | undefined {
-  return scope && JSON.stringify([workspace, tool, scope === "command" ? subject : null]);
+function ruleOf(request: ApprovalRequest, workspace: string): string | undefined {
+  const key = alwaysKey(request);
+  return key && JSON.stringify([workspace, key]);
 }

@@ -50,7 +50,7 @@ export class Conversation {
       if (files.length > 0) screen.note(`Attached: ${files.join(", ")}`);
       if (skipsCheck) session.check = undefined;
       await this.#follow(agent.run(text, { signal, files }), early.length).finally(() => {
-        session.check = check;
+        if (skipsCheck) session.check = check;
       });
     });
   }

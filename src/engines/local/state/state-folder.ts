@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { mkdir, readdir, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
+import { digestOf } from "../../../core/text.js";
 
 const ENTRY_NAME = /^[0-9a-f]{32}\.[0-9a-f-]+\.(state|partial)$/;
 /** A partial file untouched for this long was left by a process that died. */
@@ -17,7 +18,7 @@ export interface StateStore {
 export type FileWork = (path: string) => Promise<unknown>;
 
 export function keyOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+  return digestOf(text).slice(0, 32);
 }
 
 /**

@@ -1,0 +1,22 @@
+import { writeFile } from "node:fs/promises";
+import { CurbError, codeOf, messageOf } from "../../../core/errors.js";
+import { absolutePath, displayPath } from "../../../workspace/files/paths.js";
+import { sessionAsText } from "../../output/session-text.js";
+import { printable } from "../../output/terminal-text.js";
+import { readSession } from "../../read-session.js";
+import type { SlashCommand } from "./command.js";
+
+export const exportSession: SlashCommand = {
+  argument: "FILE",
+  about: "save the session as Markdown",
+  async run({ screen, session: { workspace, agent, path } }, file) {
+    const target = absolutePath(workspace, file || `curb-${agent.sessionId}.md`);
+    const name = displayPath(workspace, target);
+    const text = printable(sessionAsText(await readSession(path, (message) => screen.warn(message)), "whole"));
+    await writeFile(target, text, { flag: "wx", mode: 0o600 }).catch((error: unknown) => {
+      const cause = codeOf(error) === "EEXIST" ? `${name} exists. Name another file` : messageOf(error);
+      throw new CurbError(`Not exported: ${cause}.`);
+    });
+    screen.note(`Exported to ${name}.`);
+  },
+};
