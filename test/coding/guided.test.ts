@@ -122,7 +122,7 @@ test("a name such as Node.js does not become a file unasked", async () => {
 
 test("an attachment that is too large for the writer's own prompt still reaches it", async () => {
   const files = { "spec.txt": `${"A rule.\n".repeat(600)}The last rule.\n` };
-  const { run, prompt } = await guided(["edit", "a.py", "```python\nx = 1\n```", "Made."], { files });
-  await run("Write a.py as spec.txt says.", { files: ["spec.txt"] });
+  const { run, prompt } = await guided(["edit", "app.py", "```python\nx = 1\n```", "Made."], { files });
+  await run("Write app.py as spec.txt says.", { files: ["spec.txt"] });
   expect(prompt(2)).toContain("The last rule.");
 });
