@@ -1,20 +1,23 @@
 import { defineConfig } from "vitest/config";
 
 const ENGINES = "test/**/*.engines.test.ts";
-const shared = { maxWorkers: "100%", testTimeout: 120_000, hookTimeout: 120_000 };
+const SLOW = "test/**/*.slow.test.ts";
+const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       {
         test: {
-          ...shared,
+          ...timeouts,
           name: "fast",
           include: ["test/**/*.test.ts"],
-          exclude: [ENGINES, "test/{hardware,trained,clients}/**"],
+          exclude: [ENGINES, SLOW, "test/{hardware,trained,clients}/**"],
         },
       },
-      { test: { ...shared, name: "engines", include: [ENGINES], globalSetup: "test/support/build.ts" } },
+      { test: { ...timeouts, name: "slow", include: [SLOW] } },
+      { test: { ...timeouts, name: "engines", include: [ENGINES], globalSetup: "test/support/build.ts" } },
     ],
   },
 });
