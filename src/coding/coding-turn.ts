@@ -66,13 +66,13 @@ export class CodingTurn implements Supervisor {
 
   async *beforeStep(): AsyncGenerator<CurbEvent, Direction> {
     if (this.turn.context.isPlanning()) return {};
-    if (!this.#begun) yield* this.#begin();
+    const commandReport = this.#begun ? undefined : yield* this.#begin();
     const { check } = this.#watch;
     const { state } = this.#memo;
     if (check && state.attempt === 0 && check.passed === false)
       yield* this.#during(this.#attempts.begin(check.current?.output ?? ""));
     if (check && (this.#retryDue || (this.turn.forced === "loop_guard" && this.#mayRetry))) yield* this.#retry(check);
-    const reply = this.#fresh ? yield* this.#writeCode() : undefined;
+    const reply = this.#fresh ? yield* this.#writeCode() : commandReport;
     this.#lastWord = reply !== undefined || this.turn.forced !== undefined;
     const mustAct = this.#asksForChange && !state.triedChange;
     if (reply !== undefined && !this.turn.context.output) return { reply };
@@ -117,7 +117,8 @@ export class CodingTurn implements Supervisor {
     return this.#attempts.hasMore && !this.#watch.wasRefused && (request !== "answer" || triedChange);
   }
 
-  async *#begin(): AsyncGenerator<CurbEvent> {
+  /** Returns the reply, where a command has done the work. */
+  async *#begin(): AsyncGenerator<CurbEvent, string | undefined> {
     const { scaffold, builtins, place } = this.parts;
     const { state, resumed, task } = this.#memo;
     this.#begun = true;
@@ -148,8 +149,24 @@ export class CodingTurn implements Supervisor {
     if (first && state.attempt === 0) yield* this.#during(this.#attempts.mark(first.ok ? undefined : first.output));
     else if (state.request) await this.#memo.save();
     this.#fresh = state.request === "edit" && !state.triedChange;
-    if (state.request === "command" && !state.triedChange && builtins.has("shell") && !this.turn.forced)
-      yield* runWrittenCommand(task, this.#around);
+    const needsCommand = state.request === "command" && !state.triedChange && builtins.has("shell");
+    return needsCommand && !this.turn.forced ? yield* this.#runCommand() : undefined;
+  }
+
+  async *#runCommand(): AsyncGenerator<CurbEvent, string | undefined> {
+    const { changedByCommands } = this.parts;
+    const changedBefore = changedByCommands.size;
+    const report = yield* runWrittenCommand(this.#memo.task, this.#around);
+    const changedFiles = changedByCommands.size > changedBefore;
+    const { check, wasRefused } = this.#watch;
+    const run = check && !wasRefused ? yield* this.#during(check.result()) : undefined;
+    // Left to its tools, a small model runs the same command again.
+    if (run?.ok !== false) return report && changedFiles ? yield* this.#asides.ask("reply", report) : undefined;
+    // "Fix it, then run the test" is often taken for a command.
+    this.#memo.state.request = "edit";
+    this.#fresh = true;
+    yield* this.#during(this.#attempts.mark(run.output));
+    return undefined;
   }
 
   /** What the writers would not be shown is only in the conversation. */

@@ -105,6 +105,24 @@ test("a command is written as a block, and asks like any other", async () => {
   expect([ask.mock.calls[0][0].tool, existsSync(join(cwd, "calc.js"))]).toEqual(["shell", false]);
 });
 
+test("a command that changed files ends the turn, and one that changed none goes on with the tools", async () => {
+  for (const [command, offersTools] of [
+    ["rm calc.js", false],
+    ["cat calc.js", true],
+  ]) {
+    const { run, prompt } = await guided(["command", `\`\`\`bash\n${command}\n\`\`\``, "Done."]);
+    expect((await run("See to calc.js.")).of("reply")).toMatchObject([{ text: "Done." }]);
+    expect(prompt(2).includes("<tools>")).toBe(offersTools);
+  }
+});
+
+test("a bug fix that was taken for a command goes to the code writer once the check still fails", async () => {
+  const scripts = ["command", "```bash\nsed s/-/+/ calc.js\n```", block("*"), block("+"), "Fixed."];
+  const { run, read } = await guided(scripts, { check: CHECK });
+  const { end, of } = await run("Fix add in calc.js, then run the test.");
+  expect([end.checkPassed, read("calc.js"), of("attempt_started").length]).toEqual([true, bug("+"), 2]);
+});
+
 test("the one small file that a task names is written with no question, and without its name as a heading", async () => {
   const text = `${bug("-")}function neg(a) {\n  return -a;\n}\n`;
   const { run, read } = await guided(["edit", `\`\`\`javascript\n// calc.js\n\n${text}\`\`\``, "Added."], {

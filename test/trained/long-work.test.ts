@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { curb, startCurb } from "../support/cli.js";
 import { tempFolder } from "../support/workspace.js";
@@ -7,39 +5,34 @@ import { env, FLAGS, modelPath, transcriptOf } from "./support.js";
 
 const MODEL = ["--model", modelPath, "--context", "4096"];
 
-/** About 750 tokens, so that three of them pass what a context of 4,096 leaves for a prompt. */
-function serviceFile(name) {
+/** About 750 tokens, so that four of them pass what a context of 4,096 leaves for a prompt. */
+function serviceFile(name, owner) {
   const routes = Array.from({ length: 56 }, (_, index) => `route_${index} = /${name}/v1/item${index}\n`);
-  return `[${name}]\n${routes.join("")}status = draft\n`;
+  return `[${name}]\n${routes.join("")}owner = ${owner}\n`;
 }
 
-test("a task over several files survives a compaction and a kill", async () => {
-  const names = ["auth", "billing", "mail"];
-  const cwd = tempFolder(Object.fromEntries(names.map((name) => [`${name}.ini`, serviceFile(name)])));
-  const task =
-    'In each of auth.ini, billing.ini and mail.ini: read the file, then change "status = draft" to "status = live".';
-  const { child, done } = startCurb(["run", task, ...MODEL, "--thinking", "128", "--max-steps", "14", ...FLAGS], {
-    cwd,
-    env,
-  });
-  let output = "";
-  child.stdout.on("data", (chunk) => {
-    output += chunk;
-    if (output.includes('"action_delta","step":3')) child.kill("SIGKILL");
-  });
-  const killed = await done;
-  const resumed = await curb(["run", "--continue", "--max-steps", "14", ...FLAGS], { cwd, env });
-  const { promptTokens, cachedTokens } = resumed.events.find(({ type }) => type === "llm_completion");
-  console.log(
-    `${transcriptOf(killed.events)}\nKilled. The resume had ${cachedTokens} of ${promptTokens} tokens cached.`,
-  );
-  console.log(transcriptOf(resumed.events));
-
-  expect([killed.code, resumed.code]).toEqual([null, 0]);
-  expect([...killed.events, ...resumed.events].some(({ type }) => type === "compaction")).toBe(true);
-  for (const name of names) {
-    expect(readFileSync(join(cwd, `${name}.ini`), "utf8")).toBe(serviceFile(name).replace("draft", "live"));
+test("a conversation over several files survives a kill and a compaction", async () => {
+  const owners = Object.entries({ auth: "falcon", billing: "heron", mail: "osprey", search: "plover" });
+  const cwd = tempFolder();
+  const replies = [];
+  const events = [];
+  for (const [name, owner] of owners) {
+    const args = ["run", "Who is the owner of this service?", "--stdin", ...MODEL, "--thinking", "off", ...FLAGS];
+    if (name !== "auth") args.push("--continue");
+    const { child, done } = startCurb(args, { cwd, env, input: serviceFile(name, owner) });
+    if (name === "billing")
+      child.stdout.on("data", (chunk) => chunk.includes('"action_delta"') && child.kill("SIGKILL"));
+    let turn = await done;
+    if (name === "billing") {
+      expect(turn.code).toBe(null);
+      turn = await curb(["run", "--continue", "--thinking", "off", ...FLAGS], { cwd, env });
+    }
+    console.log(transcriptOf(turn.events));
+    events.push(...turn.events);
+    replies.push(turn.events.find(({ type }) => type === "reply")?.text.toLowerCase());
   }
+  expect(events.some(({ type }) => type === "compaction")).toBe(true);
+  expect(replies).toEqual(owners.map(([, owner]) => expect.stringContaining(owner)));
 });
 
 test("a task goes through delegate", async () => {
