@@ -5,19 +5,19 @@ import { env, FLAGS, modelPath, transcriptOf } from "./support.js";
 
 const MODEL = ["--model", modelPath, "--context", "4096"];
 
-/** About 750 tokens, so that four of them pass what a context of 4,096 leaves for a prompt. */
+/** About 900 tokens, so that four of them pass what a context of 4,096 leaves for a prompt. */
 function serviceFile(name, owner) {
-  const routes = Array.from({ length: 56 }, (_, index) => `route_${index} = /${name}/v1/item${index}\n`);
-  return `[${name}]\n${routes.join("")}owner = ${owner}\n`;
+  const limits = Array.from({ length: 100 }, (_, index) => `limit_${index} = ${index * 37} seconds\n`);
+  return `[${name}]\n${limits.join("")}owner = ${owner}\n`;
 }
 
 test("a conversation over several files survives a kill and a compaction", async () => {
   const owners = Object.entries({ auth: "falcon", billing: "heron", mail: "osprey", search: "plover" });
-  const cwd = tempFolder();
+  const cwd = tempFolder(Object.fromEntries(owners.map(([name, owner]) => [`${name}.ini`, serviceFile(name, owner)])));
   const replies = [];
   const events = [];
   for (const [name, owner] of owners) {
-    const args = ["run", "Who is the owner of this service?", "--stdin", ...MODEL, "--thinking", "off", ...FLAGS];
+    const args = ["run", `Who is the owner in ${name}.ini?`, "--stdin", ...MODEL, "--thinking", "off", ...FLAGS];
     if (name !== "auth") args.push("--continue");
     const { child, done } = startCurb(args, { cwd, env, input: serviceFile(name, owner) });
     if (name === "billing")

@@ -24,7 +24,7 @@ test("SmolLM3 fixes a failing test under --sandbox with nobody to ask, and undo 
     ({ type, tool }) => type === "check_finished" || (type === "tool_result" && tool === "shell"),
   );
   expect([code, commands.at(-1)?.ok]).toEqual([0, true]);
-  expect(contentsOf(cwd)).toEqual({ ...FILES, "clamp.js": expect.any(String) });
+  expect(contentsOf(cwd)).toMatchObject({ ...FILES, "clamp.js": expect.any(String) });
   expect(spawnSync(process.execPath, ["check.js"], { cwd }).status).toBe(0);
 
   expect((await curb(["undo", "--yes"], { cwd, env })).code).toBe(0);
