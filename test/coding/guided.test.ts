@@ -123,6 +123,26 @@ test("a bug fix that was taken for a command goes to the code writer once the ch
   expect([end.checkPassed, read("calc.js"), of("attempt_started").length]).toEqual([true, bug("+"), 2]);
 });
 
+test.each([
+  ["calc/__init__.py", "test_calc.py", "import calc"],
+  ["src/calc/__init__.py", "tests/test_calc.py", "from calc import add"],
+  ["calc/index.js", "calc.test.js", 'require("./calc");'],
+])("a failed assertion leads through the test's import to its function in %s", async (source, testFile, imports) => {
+  const isPython = source.endsWith(".py");
+  const define = (name, body) =>
+    isPython ? `def ${name}(a, b):\n    return ${body}\n` : `function ${name}(a, b) {\n  return ${body};\n}\n`;
+  const others = Array.from({ length: 200 }, (_, index) => define(`other${index}`, "0")).join("");
+  const files = {
+    [source]: others + define("add", "a - b"),
+    [testFile]: `${imports}\nassert(calc.add(1, 2) == 3)\n`,
+    "calc.egg-info/SOURCES.txt": `${source}\n`,
+    "test.sh": `echo ${testFile}:2; grep -q "a + b" ${source}`,
+  };
+  const fixed = `\`\`\`${isPython ? "python" : "javascript"}\n${define("add", "a + b")}\`\`\``;
+  const { run } = await guided(["edit", fixed, "Fixed."], { files, check: CHECK });
+  expect((await run("Fix it.")).end).toMatchObject({ checkPassed: true, changedFiles: [source] });
+});
+
 test("the one small file that a task names is written with no question, and without its name as a heading", async () => {
   const text = `${bug("-")}function neg(a) {\n  return -a;\n}\n`;
   const { run, read } = await guided(["edit", `\`\`\`javascript\n// calc.js\n\n${text}\`\`\``, "Added."], {

@@ -1,6 +1,7 @@
 import type { CurbEvent } from "../../core/events.js";
 import { newCallId } from "../../models/action-events.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
+import { languageOf } from "../../workspace/symbols/languages.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
 import { sitesIn } from "../checks/failure.js";
 import type { Excerpt } from "../context/excerpts.js";
@@ -34,14 +35,19 @@ export class CodeWriter {
     const { place, room } = this.around;
     const sites = sitesIn(output, place.workspace);
     const about = [...sites.map(({ name }) => name), command, task].join("\n");
-    const picks = (definition: Definition, file: SourceFile): boolean => holdsSite(definition, file, sites);
+    const failure = await briefFailure(output, place.workspace);
+    // A failed assertion points only to the test, but its line names the function.
+    const called = wordsIn(failure);
+    const picks = (definition: Definition, file: SourceFile): boolean =>
+      holdsSite(definition, file, sites) || (called.has(definition.name) && !isTestFile(file.name));
     const find = async (searched: number): Promise<Excerpt[]> =>
       (await likelyCode(about, { ...room, searched }, place, { picks, followsImports: true })).filter(
         ({ file }) => !isTestFile(file.name),
       );
     const pointedTo = await find(0);
-    const excerpts = pointedTo.length > 0 ? pointedTo : await find(room.named);
-    const lead = [task, `\`${command}\` fails:\n${await briefFailure(output, place.workspace)}`];
+    const excerpts =
+      pointedTo.length > 0 ? pointedTo : (await find(room.named)).filter(({ file }) => languageOf(file.name));
+    const lead = [task, `\`${command}\` fails:\n${failure}`];
     const target = yield* this.#chooseSuspect(suspects(excerpts, sites), [...lead, ...showCode(excerpts)], task);
     if (!target) return "unable";
 

@@ -1,4 +1,5 @@
 import { dirname, join, parse, resolve } from "node:path";
+import { languageOf } from "../symbols/languages.js";
 import { folderEntries } from "./folder.js";
 import { displayPath, isInside } from "./paths.js";
 
@@ -6,7 +7,7 @@ const TEST_FILE = /(^|[._-])(tests?|spec|check)([._-].*)?\.(py|[cm]?[jt]sx?)$/i;
 const OTHER_TEST_PATH = /(^|\/)(tests?|specs?|__tests__)\/|(^|[/._-])(tests?|spec)([._-][^/]*)?\.\w+$|Tests?\.\w+$/;
 const SCRIPT_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 const PYTHON_IMPORT = /^(?:from|import) +\.?(\w[\w.]*)/gm;
-const MAX_IMPORTS = 20;
+const MAX_IMPORTS = 30;
 const MAX_NAMED = 3;
 
 /** A remark on a test's text that names the code it imports. Without one, a small model "fixes" the test itself. */
@@ -28,20 +29,27 @@ export function isTestFile(name: string): boolean {
 /** The first few of the workspace's files that a Python or JavaScript file imports. */
 export async function importedFiles(path: string, text: string, workspace: string): Promise<string[]> {
   const folder = dirname(path);
-  const imported = path.endsWith(".py")
+  const isPython = path.endsWith(".py");
+  const imported = isPython
     ? [...text.matchAll(PYTHON_IMPORT)].flatMap(([, module = ""]) =>
-        [folder, workspace].map((root) => join(root, ...module.split("."))),
+        [folder, workspace, join(workspace, "src")].map((root) => join(root, ...module.split("."))),
       )
     : [...text.matchAll(SCRIPT_IMPORT)].map(([, specifier = ""]) => resolve(folder, specifier));
 
   const names = new Set<string>();
   for (const target of imported.filter((each) => isInside(workspace, each)).slice(0, MAX_IMPORTS)) {
-    // An import may leave out the extension, or say .js for a .ts file.
-    const { dir, name } = parse(target);
-    const file = (await folderEntries(dir).catch(() => [])).find(
-      (entry) => parse(entry).name === name && parse(entry).ext,
-    );
-    if (file) names.add(displayPath(workspace, join(dir, file)));
+    const file = (await sourceAt(target)) ?? (await sourceAt(join(target, isPython ? "__init__" : "index")));
+    if (file) names.add(displayPath(workspace, file));
   }
   return [...names].slice(0, MAX_NAMED);
+}
+
+/** An import may leave out the extension, or say .js for a .ts file. */
+async function sourceAt(target: string): Promise<string | undefined> {
+  const { dir, base, name } = parse(target);
+  const entries = await folderEntries(dir).catch(() => []);
+  const file = entries.find(
+    (entry) => (entry === base && parse(entry).ext) || ([base, name].includes(parse(entry).name) && languageOf(entry)),
+  );
+  return file && join(dir, file);
 }
