@@ -16,6 +16,7 @@ const RUNS = {
   "node:test as spec": `${noise("✔ ")}ℹ totals\n\n✖ failing tests:\n\n${each((n) => `test at t.js:10${n}:1\n✖ case_${n} (1ms)\n  Error: wrong ${n}\n${noise("    ")}\n`)}`,
   vitest: `${noise("")}${each((n) => ` FAIL  t.ts > case_${n}\nAssertionError: wrong ${n}\n${noise("+ ")} ❯ t.ts:10${n}:3\n\n⎯⎯⎯⎯⎯[${n}/7]⎯\n\n`)} totals`,
   jest: `FAIL t.js\n${each((n) => `  ● case_${n}\n\n    wrong ${n}\n${noise("    ")}      at f (t.js:10${n}:3)\n\n`)}Tests: totals`,
+  mocha: `${noise("    ")}  totals\n  7 failing\n\n${each((n) => `  ${n}) suite\n       case_${n}:\n\n      AssertionError: Not equal:\n\nwrong ${n}\n\n${noise("      ")}      at f (t.js:10${n}:3)\n\n`)}`,
   go: `${each((n) => `${noise("")}--- FAIL: case_${n} (0.00s)\n    t_test.go:10${n}: wrong ${n}\n${noise("        ")}`)}FAIL\ntotals`,
   "go -v": `${each((n) => `=== RUN   fine\n${noise("    ")}--- PASS: fine (0.00s)\n=== RUN   case_${n}\n    t_test.go:10${n}: wrong ${n}\n${noise("        ")}--- FAIL: case_${n} (0.00s)\n`)}FAIL\ntotals`,
   cargo: `${noise("")}failures:\n\n${each((n) => `---- case_${n} stdout ----\n${noise("")}thread 'x' panicked at src/lib.rs:10${n}:9:\nwrong ${n}\n\n`)}failures:\n\ntotals`,

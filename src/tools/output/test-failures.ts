@@ -20,7 +20,8 @@ const FRAMINGS: Readonly<Record<string, Framing>> = {
   nodeSpec: { sign: /^✖ failing tests:$/m, start: /test at .+:\d+\n✖ /, end: /[^\s✖]/ },
   vitest: { start: / FAIL {2}\S/, end: /⎯{3}/, message: /^\S/ },
   jest: { start: / {2}● (?!Console$)/, end: /\S/ },
-  mocha: { sign: /^ {2}\d+ failing$/m, start: / {2}\d+\) .*\n {5}/, end: /\S/, message: /^ +\w*Error\b/ },
+  // A message's later lines may have no indent, so only the blank line after the stack ends it.
+  mocha: { sign: /^ {2}\d+ failing$/m, start: / {2}\d+\) .*\n {5}/, end: /$(?<=^ +at .*\n)/, message: /^ +\w*Error\b/ },
   // Under -v a test's messages come before its verdict, and otherwise after.
   go: {
     start: /(?:=== (?:RUN|CONT|NAME) .*\n(?: .*\n){1,200})? *--- FAIL: |panic: /,
