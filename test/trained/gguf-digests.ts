@@ -37,6 +37,7 @@ export async function digestsOf(path: string) {
     tokens: TEXTS.flatMap((text) => [true, false].map((special) => digest(model.tokenize(text, special).join()))),
     answer: await greedy(model),
   };
+  await model.dispose();
   await llama.dispose();
   return digests;
 }
@@ -48,6 +49,7 @@ async function greedy(model: LlamaModel): Promise<string> {
   for await (const token of context.getSequence().evaluate(model.tokenize(QUESTION, true), { temperature: 0 })) {
     if (tokens.push(token) === 6) break;
   }
+  await context.dispose();
   return model.detokenize(tokens);
 }
 

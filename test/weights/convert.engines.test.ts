@@ -34,11 +34,15 @@ test.each([
   const llama = await getLlama({ gpu: false, build: "never", maxThreads: 1, logLevel: LlamaLogLevel.error });
   onTestFinished(() => llama.dispose());
   const model = await llama.loadModel({ modelPath: (await convert(tinyModel({ config }))).path });
+  // Both are disposed of by name: the library waits for ever for one that was garbage-collected instead.
+  onTestFinished(() => model.dispose());
+  const llamaContext = await model.createContext({ contextSize: 256 });
+  onTestFinished(() => llamaContext.dispose());
   const prompt = model.tokenize("hi<think>!<|im_end|>", true);
   expect(prompt).toEqual([256, 260, 33, 259]);
   expect(model.detokenize(model.tokenize("ls . != x"))).toBe("ls . != x");
-  const sequence = (await model.createContext({ contextSize: 256 })).getSequence();
-  const { value } = await sequence
+  const { value } = await llamaContext
+    .getSequence()
     .evaluateWithMetadata(prompt as Token[], { confidence: true }, { yieldEogToken: true })
     .next();
   expect(value?.confidence).toBeGreaterThan(0);
