@@ -3,8 +3,12 @@ import { languageOf } from "../symbols/languages.js";
 import { folderEntries } from "./folder.js";
 import { displayPath, isInside } from "./paths.js";
 
-const TEST_FILE = /(^|[._-])(tests?|spec|check)([._-].*)?\.(py|[cm]?[jt]sx?)$/i;
-const OTHER_TEST_PATH = /(^|\/)(tests?|specs?|__tests__)\/|(^|[/._-])(tests?|spec)([._-][^/]*)?\.\w+$|Tests?\.\w+$/;
+const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__)\//;
+/** The word starts the name or comes before an extension. `load_test_data.py` and `spec_parser.py` are no tests. */
+const TEST_NAME = /^tests?[._-]|(^|[._-])(tests?|spec)\./i;
+const TEST_CLASS = /Tests?\.\w+$/;
+/** Only this name, at the top. `check_input.py` and `src/check.ts` are code like any other. */
+const CHECK_SCRIPT = /^check\.(py|[cm]?[jt]s)$/;
 const SCRIPT_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 const PYTHON_IMPORT = /^(?:from|import) +\.?(\w[\w.]*)/gm;
 const MAX_IMPORTS = 30;
@@ -12,18 +16,13 @@ const MAX_NAMED = 3;
 
 /** A remark on a test's text that names the code it imports. Without one, a small model "fixes" the test itself. */
 export async function testedCodeRemark(path: string, text: string, workspace: string): Promise<string | undefined> {
-  const names = await testedCode(path, text, workspace);
+  const names = isTestFile(displayPath(workspace, path)) ? await importedFiles(path, text, workspace) : [];
   return names.length > 0 ? `This is a test. The code that it tests is in: ${names.join(", ")}` : undefined;
-}
-
-/** The workspace's files that a test imports. None for a file that is no test. */
-async function testedCode(path: string, text: string, workspace: string): Promise<string[]> {
-  return TEST_FILE.test(parse(path).base) ? importedFiles(path, text, workspace) : [];
 }
 
 /** Goes by the path from the workspace, as the test runners' conventions do. */
 export function isTestFile(name: string): boolean {
-  return TEST_FILE.test(parse(name).base) || OTHER_TEST_PATH.test(name);
+  return TEST_NAME.test(parse(name).base) || [TEST_FOLDER, TEST_CLASS, CHECK_SCRIPT].some((form) => form.test(name));
 }
 
 /** The first few of the workspace's files that a Python or JavaScript file imports. */
