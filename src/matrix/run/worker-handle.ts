@@ -1,13 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Readable } from "node:stream";
 import type { CurbEvent } from "../../core/events.js";
 import type { Order, Outcome, Report } from "../worker/protocol.js";
 import { cellEnvironment } from "./environment.js";
+import { WorkerFolder } from "./worker-folder.js";
 
 const ENTRY = new URL("../worker/main.js", import.meta.url);
 /** Time for a worker to end a cell, or itself, before it is killed. */
@@ -18,7 +15,8 @@ type Listener = (event: CurbEvent, atMs: number) => void;
 
 /** A process that keeps a model loaded from cell to cell. If native code brings it down, the next cell gets another. */
 export class Worker {
-  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "curb-bench-")));
+  readonly #folder = new WorkerFolder();
+  readonly folder = this.#folder.path;
   #child: ChildProcess | undefined;
   #log = "";
 
@@ -73,7 +71,7 @@ export class Worker {
       await once(child, "exit");
       clearTimeout(deadline);
     }
-    await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    await this.#folder.remove();
   }
 
   #running(): ChildProcess | undefined {
