@@ -6,8 +6,8 @@ const AFTER_SUCCESS = 128;
 
 /** More thought for a new request or after a failure, little after a routine success. */
 export function adaptiveBudget(entries: readonly Entry[]): number {
-  const last = entries.at(-1);
+  const last = entries.findLast((entry) => !(entry.role === "notice" && entry.passive));
   if (last?.role === "results") return last.results.every(({ ok }) => ok) ? AFTER_SUCCESS : AFTER_FAILURE;
-  // curb speaks up only when something went wrong.
+  // Any other notice says that something went wrong.
   return last?.role === "notice" ? AFTER_FAILURE : NEW_REQUEST;
 }
