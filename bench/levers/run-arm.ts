@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { type Arm, UNTIMED } from "./arms.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const BESIDE_DIST = ["node_modules", "package.json", "bench", "harness.config.json"];
+const BESIDE_DIST = ["node_modules", "package.json", "bench", "grammars", "harness.config.json"];
 
 /** Runs `curb bench` from the arm's own copy of the built code, which a later run into `folder` uses again. */
 export async function runArm(arm: Arm, folder: string, flags: readonly string[]): Promise<void> {
