@@ -37,6 +37,12 @@ export const ARMS: readonly Arm[] = [
   { name: "no-writer", against: "one-attempt", flags: ONE_ATTEMPT, patches: [NO_WRITER] },
   { name: "no-writer-no-grounding", against: "no-writer", flags: ONE_ATTEMPT, patches: [NO_WRITER, NO_GROUNDING] },
   {
+    name: "no-writer-free-old",
+    against: "no-writer",
+    flags: ONE_ATTEMPT,
+    patches: [NO_WRITER, ["coding/guided/grounding.js", "MAX_FILES = 8", "MAX_FILES = 0"]],
+  },
+  {
     name: "no-writer-no-ban",
     against: "no-writer",
     flags: ONE_ATTEMPT,
