@@ -21,6 +21,7 @@ const TURN = "coding/coding-turn.js";
 const WRITER = "coding/guided/code-writer.js";
 const NO_WRITER: Patch = [TURN, "this.#fresh ? yield* this.#writeCode() : commandReport", "commandReport"];
 const NO_GROUNDING: Patch = [TURN, "narrowed: await this.#grounding()", "narrowed: undefined"];
+const LISTING_ALONE: Patch = ["coding/context/first-message.js", ", ...shown]", "]"];
 const ONE_ATTEMPT = ["--attempts", "1"];
 
 export const ARMS: readonly Arm[] = [
@@ -37,12 +38,6 @@ export const ARMS: readonly Arm[] = [
   { name: "no-writer", against: "one-attempt", flags: ONE_ATTEMPT, patches: [NO_WRITER] },
   { name: "no-writer-no-grounding", against: "no-writer", flags: ONE_ATTEMPT, patches: [NO_WRITER, NO_GROUNDING] },
   {
-    name: "no-writer-free-old",
-    against: "no-writer",
-    flags: ONE_ATTEMPT,
-    patches: [NO_WRITER, ["coding/guided/grounding.js", "MAX_FILES = 8", "MAX_FILES = 0"]],
-  },
-  {
     name: "no-writer-no-ban",
     against: "no-writer",
     flags: ONE_ATTEMPT,
@@ -56,11 +51,9 @@ export const ARMS: readonly Arm[] = [
   },
   { name: "no-grounding", against: "curb", patches: [NO_GROUNDING] },
   { name: "no-search", against: "curb", patches: [["coding/scaffold.js", "searched: 1000", "searched: 0"]] },
-  {
-    name: "listing-alone",
-    against: "curb",
-    patches: [["coding/context/first-message.js", ", ...shown]", "]"]],
-  },
+  { name: "listing-alone", against: "curb", patches: [LISTING_ALONE] },
+  { name: "tools-alone", against: "curb", patches: [NO_WRITER, LISTING_ALONE] },
+  { name: "tools-alone-no-grounding", against: "tools-alone", patches: [NO_WRITER, LISTING_ALONE, NO_GROUNDING] },
   { name: "always-free", against: "curb", flags: ["--action-rule", "always-free"] },
   { name: "calls-only", against: "curb", flags: ["--action-rule", "calls-only"] },
   { name: "128", against: "curb", thinking: "128" },
