@@ -39,12 +39,6 @@ export const ARMS: readonly Arm[] = [
   },
   { name: "no-writer", against: "one-attempt", flags: ONE_ATTEMPT, patches: [NO_WRITER] },
   { name: "no-writer-no-grounding", against: "no-writer", flags: ONE_ATTEMPT, patches: [NO_WRITER, NO_GROUNDING] },
-  {
-    name: "no-writer-no-ban",
-    against: "no-writer",
-    flags: ONE_ATTEMPT,
-    patches: [NO_WRITER, ["coding/guided/grounding.js", "except: failedOlds(name, entries)", "except: []"]],
-  },
   { name: "no-grounding", against: "curb", patches: [NO_GROUNDING] },
   { name: "no-search", against: "curb", patches: [["coding/scaffold.js", "searched: 1000", "searched: 0"]] },
   { name: "listing-alone", against: "curb", patches: [LISTING_ALONE] },

@@ -17,8 +17,8 @@ export interface ToolSpec {
 export type Texts =
   /** One of `texts`, or a path that begins with one of `starts`. */
   | { readonly kind: "listed"; readonly texts: readonly string[]; readonly starts?: readonly string[] }
-  /** Whole lines of `text` that follow each other, but none of `except`. The first may lack its indentation. */
-  | { readonly kind: "lines"; readonly text: string; readonly except: readonly string[] };
+  /** Whole lines of `text` that follow each other. The first may lack its indentation. */
+  | { readonly kind: "lines"; readonly text: string };
 
 /** By the argument's name. */
 export type Narrowing = Readonly<Record<string, Texts>>;

@@ -28,7 +28,7 @@ export function narrowedText(rules: Rules, hint: string, texts: Texts, spell: Sp
   const spelled = (text: string): string => spell(text) as string;
   const branches =
     texts.kind === "lines"
-      ? lineBranches(rules, hint, texts, spelled)
+      ? lineBranches(rules, hint, texts.text, spelled)
       : [
           ...texts.texts.map((text): Branch => [spelled(text), ""]),
           ...(texts.starts ?? []).map((start): Branch => [spelled(start), PATH_REST]),
@@ -37,36 +37,18 @@ export function narrowedText(rules: Rules, hint: string, texts: Texts, spell: Sp
 }
 
 /** Each line as a start, leading to the rest of the text. */
-function lineBranches(
-  rules: Rules,
-  hint: string,
-  { text, except }: Extract<Texts, { kind: "lines" }>,
-  spelled: (text: string) => string,
-): Branch[] {
+function lineBranches(rules: Rules, hint: string, text: string, spelled: (text: string) => string): Branch[] {
   const lines = text.split("\n");
-  const shared: Expression[] = [];
-  const startsBanned = (written: string): boolean => except.some((banned) => banned.startsWith(written));
-
-  /** What may follow line `index`. While `written` could still become a banned text, it has rules of its own. */
-  function after(index: number, written?: string): Expression | undefined {
-    if (shared[index] && !(written !== undefined && startsBanned(written))) return shared[index];
+  const after: Expression[] = [];
+  for (let index = lines.length - 1; index >= 0; index--) {
     const next = lines[index + 1];
-    const ends = ["", ...(next ? ["\n"] : [])].filter(
-      (end) => written === undefined || !except.includes(written + end),
-    );
-    const rest = next === undefined ? undefined : after(index + 1, written && `${written}\n${next}`);
-    const options = [...ends.map(spelled), ...(rest ? [sequence(spelled(`\n${next}`), rest)] : [])];
-    return options.length > 0 ? rules.add(hint, choice(options)) : undefined;
+    const onward = next === undefined ? [] : [sequence(spelled(`\n${next}`), after[index + 1] as Expression)];
+    after[index] = rules.add(hint, choice(["", ...(next ? [spelled("\n")] : []), ...onward]));
   }
-
-  for (let index = lines.length - 1; index >= 0; index--) shared[index] = after(index) as Expression;
   const places = new Map<string, number>();
   for (const line of lines) places.set(line.trim(), (places.get(line.trim()) ?? 0) + 1);
   return lines.flatMap((line, index) => {
     if (line.trim() === "" || (places.get(line.trim()) as number) > MAX_PLACES_OF_FIRST_LINE) return [];
-    return [...new Set([line, line.trimStart()])].flatMap((start): Branch[] => {
-      const rest = after(index, start);
-      return rest ? [[spelled(start), rest]] : [];
-    });
+    return [...new Set([line, line.trimStart()])].map((start): Branch => [spelled(start), after[index] as Expression]);
   });
 }

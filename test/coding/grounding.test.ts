@@ -43,21 +43,6 @@ test("old is whole lines of its own file, and no secret enters the grammar", asy
   expect(requests[1].grammar).not.toContain("hunter2");
 });
 
-test("an edit that failed can't be written again until the file changes", async () => {
-  const old = "  return a - b;";
-  const scripts = [
-    "answer",
-    call("edit", { path: "calc.js", old, new: old }),
-    call("edit", { path: "calc.js", old: "// The sum.", new: "// Sums." }),
-    "Done.",
-  ];
-  const { run, requests } = await coding("guided", scripts);
-  await run("Well?");
-  const olds = [old, `${old}\n}`];
-  const each = await Promise.all(requests.slice(1).map((request) => admitted(request, olds, editing("calc.js"))));
-  expect(each).toEqual([olds, [olds[1]], olds]);
-});
-
 test("under light, paths and old are free", async () => {
   const { run, requests } = await coding("light", ["No."]);
   await run("Well?");
@@ -67,7 +52,7 @@ test("under light, paths and old are free", async () => {
 test.each(PROFILES.map((profile) => [profile.name, profile]))("%s spells a file's lines", async (_, profile) => {
   const text = 'say("<a>\\")\n\n\tcafé 😀\n';
   const schema = { type: "object", properties: { old: { type: "string" } }, required: ["old"] };
-  const tool = { name: "edit", description: "", schema, narrowed: [{ old: { kind: "lines", text, except: [] } }] };
+  const tool = { name: "edit", description: "", schema, narrowed: [{ old: { kind: "lines", text } }] };
   const grammar = stepGrammar(profile, { variant: "disabled" }, { tools: [tool], prose: false });
   const { open, render, close } = profile.calls;
   const write = (old) =>

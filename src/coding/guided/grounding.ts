@@ -40,8 +40,7 @@ export async function grounding(
     if (!text || chars + text.length > MAX_CHARS) continue;
     chars += text.length;
     free.delete(name);
-    const old = { kind: "lines", text, except: failedOlds(name, entries) } as const;
-    edits.push({ path: { kind: "listed", texts: spellings(name) }, old });
+    edits.push({ path: { kind: "listed", texts: spellings(name) }, old: { kind: "lines", text } });
   }
   const readable = [".", "./", ...[...files, ...folders, ...folders.map((name) => `${name}/`)].flatMap(spellings)];
   return new Map([
@@ -56,21 +55,6 @@ function spellings(path: string): string[] {
 
 function pathOf({ args }: ToolCall): string {
   return posix.normalize(String(args.path));
-}
-
-/** Of the edits that have failed on a file since any call that could have changed it. */
-function failedOlds(name: string, entries: readonly Entry[]): string[] {
-  let olds: string[] = [];
-  entries.forEach((entry, index) => {
-    const next = entries[index + 1];
-    if (entry.role !== "assistant" || next?.role !== "results") return;
-    entry.calls.forEach((call, position) => {
-      const ok = next.results[position]?.ok;
-      if (call.name === "edit" && !ok && pathOf(call) === name) olds.push(String(call.args.old));
-      else if (call.name === "shell" || (ok && call.name !== "read" && pathOf(call) === name)) olds = [];
-    });
-  });
-  return olds;
 }
 
 /** Shallow folders first. Ignored files count, since the tools reach them. */
