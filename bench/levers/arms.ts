@@ -22,13 +22,12 @@ const WRITER = "coding/guided/code-writer.js";
 const NO_WRITER: Patch = [TURN, "this.#fresh ? yield* this.#writeCode() : commandReport", "commandReport"];
 const NO_GROUNDING: Patch = [TURN, "narrowed: await this.#grounding()", "narrowed: undefined"];
 const LISTING_ALONE: Patch = ["coding/context/first-message.js", ", ...shown]", "]"];
-const ONE_SAMPLE: Patch = [WRITER, "MAX_SAMPLES = 3", "MAX_SAMPLES = 1"];
-const CHECKED = ["--check", "{test}"];
+
 const ONE_ATTEMPT = ["--attempts", "1"];
 
 export const ARMS: readonly Arm[] = [
   { name: "curb" },
-  { name: "one-sample", against: "curb", patches: [ONE_SAMPLE] },
+  { name: "one-sample", against: "curb", patches: [[WRITER, "MAX_SAMPLES = 3", "MAX_SAMPLES = 1"]] },
   { name: "bug-shown", against: "curb", patches: [[WRITER, "sample % 2 === 0", "false"]] },
   { name: "one-attempt", against: "curb", flags: ONE_ATTEMPT },
   {
@@ -44,17 +43,9 @@ export const ARMS: readonly Arm[] = [
   { name: "listing-alone", against: "curb", patches: [LISTING_ALONE] },
   { name: "tools-alone", against: "curb", patches: [NO_WRITER, LISTING_ALONE] },
   { name: "tools-alone-no-grounding", against: "tools-alone", patches: [NO_WRITER, LISTING_ALONE, NO_GROUNDING] },
-  { name: "checked", flags: CHECKED, patches: [NO_WRITER, LISTING_ALONE] },
-  {
-    name: "checked-no-pointed-code",
-    against: "checked",
-    flags: CHECKED,
-    patches: [NO_WRITER, LISTING_ALONE, [TURN, "scaffold.guides && !run.ok", "false"]],
-  },
   { name: "always-free", against: "curb", flags: ["--action-rule", "always-free"] },
   { name: "calls-only", against: "curb", flags: ["--action-rule", "calls-only"] },
   { name: "128", against: "curb", thinking: "128" },
-  { name: "128-one-sample", against: "128", thinking: "128", patches: [ONE_SAMPLE] },
   { name: "128-bare-cut", against: "128", thinking: "128", flags: ["--hand-off", "false"] },
   { name: "adaptive", against: "128", thinking: "adaptive" },
 ];

@@ -12,10 +12,8 @@ import { languageOf } from "../workspace/symbols/languages.js";
 import { Attempts } from "./attempts/attempts.js";
 import { Memo } from "./attempts/memo.js";
 import { checkCandidates } from "./checks/candidates.js";
-import { CHECK_TOOL, type Check, type CheckRun } from "./checks/check.js";
-import { quoteExcerpt } from "./context/excerpts.js";
+import { CHECK_TOOL, type Check } from "./checks/check.js";
 import { likelyCode } from "./context/first-message.js";
-import { codeAtSites } from "./context/pointed-code.js";
 import { Asides, type Surroundings } from "./guided/aside.js";
 import { CodeWriter } from "./guided/code-writer.js";
 import { runWrittenCommand } from "./guided/command-writer.js";
@@ -130,7 +128,7 @@ export class CodingTurn implements Supervisor {
     if (check && this.parts.check === undefined) await this.#requireAllowed(check);
     const run = check && (yield* this.#during(check.result()));
     const wasClosing = this.turn.context.journal.entries.at(-1)?.role === "assistant";
-    if (check && run && (isNew || wasClosing)) this.#tell(await this.#report(check, run));
+    if (check && run && (isNew || wasClosing)) this.#tell(checkReport(check.command, run));
 
     const canWrite = builtins.has("edit") && builtins.has("write");
     if (scaffold.guides && canWrite && state.request === undefined) {
@@ -219,11 +217,11 @@ export class CodingTurn implements Supervisor {
     if (this.#attempts.madeProgress(run.output)) {
       this.#writer.forgetSamples();
       this.turn.startAfresh();
-      if (!told) this.#tell(await this.#report(check, run));
+      if (!told) this.#tell(checkReport(check.command, run));
       yield* this.#during(this.#attempts.mark(run.output));
     } else {
       const rolledBack = yield* this.#during(this.#attempts.next(check, run.output));
-      if (!rolledBack && !told) this.#tell(await this.#report(check, run));
+      if (!rolledBack && !told) this.#tell(checkReport(check.command, run));
     }
     this.#fresh = this.#memo.state.request === "edit";
   }
@@ -243,7 +241,7 @@ export class CodingTurn implements Supervisor {
     }
     if (mayRepair) this.#repairs++;
     else this.#retryDue = true;
-    return { allow: false, reason: await this.#report(check, run) };
+    return { allow: false, reason: checkReport(check.command, run) };
   }
 
   async #grounding(): Promise<Direction["narrowed"]> {
@@ -253,13 +251,6 @@ export class CodingTurn implements Supervisor {
     const sinceMessage = entries.slice(entries.findLastIndex(({ role }) => role === "user"));
     const byTool = await grounding(place.workspace, this.#memo.task, sinceMessage);
     return new Map([...byTool].filter(([tool]) => builtins.has(tool)));
-  }
-
-  /** A small model would not go and read the code that a failure points to. */
-  async #report({ command }: Check, run: CheckRun): Promise<string> {
-    const { scaffold, room, place } = this.parts;
-    const code = scaffold.guides && !run.ok ? await codeAtSites(run.output, room.named, place.workspace) : [];
-    return [checkReport(command, run), ...code.map(quoteExcerpt)].join("\n\n");
   }
 
   #during<Value>(work: Promise<Value>): AsyncGenerator<CurbEvent, Value> {

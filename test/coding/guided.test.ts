@@ -49,6 +49,13 @@ test("small and new files are written whole, as ordinary calls", async () => {
   ]);
 });
 
+test("of several chosen files, one that is copied unchanged is left alone and not asked for again", async () => {
+  const scripts = ["edit", "in.log\nout.txt", "```log\nas is\n```", "```txt\nnew\n```", "Done."];
+  const { run, read } = await guided(scripts, { files: { "in.log": "as is\n" } });
+  const { end } = await run("Sum up in.log in out.txt.");
+  expect([read("in.log"), read("out.txt"), end.changedFiles]).toEqual(["as is\n", "new\n", ["out.txt"]]);
+});
+
 test("a method keeps its docstring, its neighbours and the file's line endings, and a usage example is left out", async () => {
   const source = (operator) =>
     `class C:\n    def add(self, a, b):\n        """The sum."""\n        return a ${operator} b\n\n    def zero(self):\n        return 0\n`.replaceAll(
@@ -76,11 +83,15 @@ test("a follow-up is sorted at the end of its conversation, whose cache stays", 
   expect(of("llm_completion")[0].cachedTokens).toBeGreaterThan(requests[1].prompt.length);
 });
 
-test("a failing check's result brings the function that it points to", async () => {
+test("the request for a fix brings the function that the failure points to", async () => {
   const padding = Array.from({ length: 300 }, (_, index) => `function pad${index}() {}\n`).join("");
   const files = { "big.js": `function near() {\n  throw 1;\n}\n${padding}`, "test.sh": "echo big.js:2; exit 1" };
-  const { run, prompt } = await guided(["answer", "It throws."], { files, check: CHECK });
-  await run("Why?");
+  const { run, prompt } = await guided(["edit", "```javascript\nfunction near() {}\n```"], {
+    files,
+    check: CHECK,
+    attempts: 1,
+  });
+  await run("Fix it.");
   expect([prompt(1).includes("function near() {\n  throw 1;"), prompt(1).includes("pad7")]).toEqual([true, false]);
 });
 

@@ -53,7 +53,7 @@ export class CodeWriter {
 
     const name = target.definition?.name ?? target.name;
     const brevity = target.definition?.docstring ? ", with no docstring and no comments" : "";
-    return yield* this.#write(target, task, (sample) => {
+    return yield* this.#write(target, task, MAX_SAMPLES, (sample) => {
       // Shown its bug, a model tends to copy it. So every other time, a documented function is written without it.
       const blind = target.definition?.documented && sample % 2 === 0;
       const order = blind
@@ -71,11 +71,14 @@ export class CodeWriter {
     let outcome: Written = "unable";
     const done = new Set<string>();
     const targets = await changeable(excerpts, task, place.workspace);
-    for (const target of yield* this.#chooseTargets(targets, lead, coverNamedFiles(targets, task))) {
+    const chosen = yield* this.#chooseTargets(targets, lead, coverNamedFiles(targets, task));
+    // Of several, one may need no change. Asked again, the model would make one up, and no check would catch it.
+    const maxSamples = chosen.length > 1 ? 1 : MAX_SAMPLES;
+    for (const target of chosen) {
       // Its other functions have moved.
       if (done.has(target.name)) continue;
       const what = target.definition ? `function ${target.definition.name}` : `text of ${target.name}`;
-      const written = yield* this.#write(target, task, () => [
+      const written = yield* this.#write(target, task, maxSamples, () => [
         ...lead,
         `Write the whole ${what}, as it must be when the task is done.`,
       ]);
@@ -142,13 +145,14 @@ export class CodeWriter {
   async *#write(
     target: Target,
     task: string,
+    maxSamples: number,
     paragraphs: (sample: number) => readonly string[],
   ): AsyncGenerator<CurbEvent, Written> {
     const { asides, system } = this.around;
     const label = labelOf(target);
     const oldChars = target.file?.text.slice(target.definition?.start, target.definition?.end).length ?? Infinity;
     const how = target.definition ? { tool: "edit", argument: "new" } : { tool: "write", argument: "content" };
-    for (let count = 0; count < MAX_SAMPLES; count++) {
+    for (let count = 0; count < maxSamples; count++) {
       const sample = (this.#samples.get(label) ?? 0) + 1;
       const message = paragraphs(sample).join("\n\n");
       const id = newCallId();
