@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
+import { finished } from "node:stream/promises";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ReadBuffer, STDIO_DEFAULT_MAX_BUFFER_SIZE } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
@@ -86,6 +87,8 @@ export class ProcessTransport implements Transport {
       const running = child.exitCode === null && child.signalCode === null;
       if (running) await unlessAborted(once(child, "exit"), AbortSignal.timeout(EXIT_MS)).catch(() => {});
       await stopGroup(child.pid as number);
+      // Its last words may still be in the pipe.
+      await finished(child.stderr, { signal: AbortSignal.timeout(EXIT_MS) }).catch(() => {});
       for (const stream of child.stdio) stream?.destroy();
     }
     this.onclose?.();
