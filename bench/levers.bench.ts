@@ -3,11 +3,12 @@
  * Runs arms that each lack one part of the guided scaffold, and compares all the arms that OUT holds.
  */
 
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import type { Cell } from "../src/matrix/results.js";
+import { readResults } from "../src/matrix/store.js";
 import { ARMS } from "./levers/arms.js";
 import { replaying } from "./levers/replay.js";
 import { runArm } from "./levers/run-arm.js";
@@ -28,9 +29,9 @@ for (const arm of chosen) await runArm(arm, join(out, arm.name), [...flags, "--s
 proxy.close();
 
 const cells = ARMS.flatMap(({ name }): Cell[] => {
-  const path = join(out, name, "out/results.json");
-  if (!existsSync(path)) return [];
-  return JSON.parse(readFileSync(path, "utf8")).cells.map((cell: Cell) => ({ ...cell, arm: name }));
+  const folder = join(out, name, "out");
+  if (!existsSync(join(folder, "results.json"))) return [];
+  return readResults(folder).cells.map((cell) => ({ ...cell, arm: name }));
 });
 writeFileSync(join(out, "cells.csv"), stringify(cells, { header: true, columns: COLUMNS, cast: { boolean: String } }));
 

@@ -1,5 +1,5 @@
 import { CurbError, UsageError } from "../core/errors.js";
-import { type Preamble, type UserEntry, userText } from "../core/transcript.js";
+import { lastActive, type Preamble, type UserEntry, userText } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { Session } from "../sessions/session.js";
 import type { Toolbox } from "../tools/toolbox.js";
@@ -24,7 +24,7 @@ export async function readAttachments(
 /** Refuses a run that would have nothing to do. */
 export function requireWork(message: string | undefined, session: Session | undefined): void {
   if (message?.trim() || (message === undefined && session?.journal.queued.length)) return;
-  const last = session?.journal.entries.findLast((entry) => entry.role !== "notice" || !entry.passive);
+  const last = session && lastActive(session.journal.entries);
   if (message !== undefined || !last)
     throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
   if (last.role === "assistant" && (last.prose || last.calls.length > 0) && session?.journal.memo === null)

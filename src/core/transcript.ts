@@ -63,6 +63,11 @@ export function userText(entry: UserEntry | NoticeEntry): string {
   return entry.role === "user" && entry.preface ? `${entry.preface}\n\n${entry.text}` : entry.text;
 }
 
+/** The latest entry, apart from notices that only inform. */
+export function lastActive(entries: readonly Entry[]): Entry | undefined {
+  return entries.findLast((entry) => entry.role !== "notice" || !entry.passive);
+}
+
 /** The answer in a step that makes no other call. */
 export function replyOf(entry: Entry): string | undefined {
   if (entry.role !== "assistant" || entry.calls.some(({ name }) => name !== REPLY_TOOL)) return undefined;

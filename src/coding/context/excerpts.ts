@@ -1,6 +1,7 @@
 import { countNewlines } from "../../core/text.js";
 import { importedFiles, isTestFile } from "../../workspace/files/tested-code.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
+import type { Site } from "../checks/failure.js";
 import { openSource, type SourceFile } from "./source-file.js";
 
 const MAX_EXCERPTS = 6;
@@ -25,7 +26,12 @@ export function textOf({ file, definition }: Excerpt): string {
   return file.text.slice(definition?.start, definition?.end).replace(/\n$/, "");
 }
 
-export function lineOf({ text }: SourceFile, offset: number): number {
+export function holdsSite(definition: Definition, file: SourceFile, sites: readonly Site[]): boolean {
+  const inFile = sites.filter(({ name }) => name === file.name);
+  return inFile.some(({ line }) => line >= lineOf(file, definition.start) && line <= lineOf(file, definition.end));
+}
+
+function lineOf({ text }: SourceFile, offset: number): number {
   return countNewlines(text, 0, offset) + 1;
 }
 

@@ -2,9 +2,8 @@ import { isInside, resolvePath } from "../../workspace/files/paths.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 import { statIfPresent } from "../../workspace/files/text-file.js";
 import type { Site } from "../checks/failure.js";
-import type { Excerpt } from "../context/excerpts.js";
+import { type Excerpt, holdsSite } from "../context/excerpts.js";
 import { pathsIn, wordsIn } from "../context/mentions.js";
-import { holdsSite } from "../context/pointed-code.js";
 import type { SourceFile } from "../context/source-file.js";
 import { fitsInFence, type Target } from "./rewrite.js";
 
