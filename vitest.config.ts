@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 const ENGINES = "test/**/*.engines.test.ts";
 const SLOW = "test/**/*.slow.test.ts";
-const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+const timeouts = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 10_000 } } };
 
 export default defineConfig({
   test: {

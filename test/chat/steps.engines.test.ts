@@ -161,7 +161,7 @@ it("summarizes under the grammar, with no tools or thought, after a fork is gone
 });
 
 it("sends the key, waits out a 503, takes a lost step again and stops on an abort", async () => {
-  const { model, proxy, sent, override } = await connect(server, { apiKey: "k", sampling: { topK: 30 } });
+  const { model, proxy, sent } = await connect(server, { apiKey: "k", sampling: { topK: 30 } });
   const faults = [{ respond: { status: 503 } }, { cutAfterEvents: 2, endWith: "" }];
   proxy.intercept = ({ path }) => (path === CHAT ? faults.shift() : undefined);
   const { warnings, entry } = await takeStep(model);
@@ -169,8 +169,10 @@ it("sends the key, waits out a 503, takes a lost step again and stops on an abor
   expect(new Set(proxy.requests.map(({ headers }) => headers.authorization))).toEqual(new Set(["Bearer k"]));
   expect([sent()[0].top_k, sent()[0].seed, sent()[0].temperature]).toEqual([30, 2, undefined]);
 
-  override({ ignore_eos: true });
-  await expect(takeStep(model, { signal: AbortSignal.timeout(50) })).rejects.toMatchObject({ name: "TimeoutError" });
+  const turn = new AbortController();
+  const stall = { beforeBody: () => new Promise(() => turn.abort("stop")) };
+  proxy.intercept = ({ path }) => (path === CHAT ? stall : undefined);
+  await expect(takeStep(model, { signal: turn.signal })).rejects.toBe("stop");
 });
 
 it("measures and summarizes again after a lost connection", async () => {

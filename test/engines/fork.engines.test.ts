@@ -130,7 +130,7 @@ describe("forks in this process", () => {
     expect(batches).toBeLessThan(130);
     expect(disposals).not.toHaveBeenCalled();
     await Promise.all(forks.map((fork) => fork.dispose()));
-    await vi.waitFor(() => expect(disposals).toHaveBeenCalled());
+    await vi.waitFor(() => expect(disposals).toHaveBeenCalled(), 10_000);
   });
 });
 

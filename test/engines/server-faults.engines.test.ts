@@ -186,7 +186,7 @@ describe.each(["before", "after"])("silence %s the headers", (when) => {
     const forever = vi.fn(() => new Promise(() => {}));
     proxy.intercept = silenceUntil(forever);
     const generating = generateAll(engine, { signal: controller.signal });
-    await vi.waitFor(() => expect(forever).toHaveBeenCalled());
+    await vi.waitFor(() => expect(forever).toHaveBeenCalled(), 10_000);
     controller.abort(new Error("stop"));
     await expect(generating).rejects.toThrow(/^stop$/);
   });

@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FolderWatch, MAX_WATCHED_FOLDERS } from "../../src/workspace/symbols/folder-watch.js";
+import { pacer } from "../../src/workspace/symbols/pace.js";
 import { wantedName } from "../../src/workspace/symbols/wanted-name.js";
 import { call, Fixture, failure, manyFiles } from "./fixture.js";
 
@@ -133,11 +134,37 @@ test("a changing call is followed even where no watch reports it", async () => {
   ]);
 });
 
-test("an abort leaves the index usable", async () => {
-  const box = new Fixture(manyFiles(1500, (at) => `d${at % 50}/${at}.py`, "def g(): pass\n"));
-  box.put("d49/z.py", "def f(): pass\n");
-  expect(await box.run("symbols", { name: "f" }, AbortSignal.timeout(5))).toMatchObject(failure("interrupted"));
-  expect(await places(box, "f")).toEqual(["d49/z.py:1"]);
+test("an abort at any point of listing, reading or parsing leaves the index usable", async () => {
+  const files = { "a/x.py": "def f(): pass\n", "a/y.py": "def g(): pass\n", "b/z.py": "def f(): pass\n" };
+  let point = 1;
+  for (; ; point++) {
+    const box = new Fixture(files);
+    const turn = new AbortController();
+    let checks = 0;
+    vi.spyOn(turn.signal, "throwIfAborted").mockImplementation(() => {
+      if (++checks === point) turn.abort();
+      AbortSignal.prototype.throwIfAborted.call(turn.signal);
+    });
+    const result = await box.run("symbols", { name: "f" }, turn.signal);
+    if (!turn.signal.aborted) break;
+    expect(result).toMatchObject(failure("interrupted"));
+    expect(await places(box, "f")).toEqual(["a/x.py:1", "b/z.py:1"]);
+    expect(await places(box, "g")).toEqual(["a/y.py:1"]);
+  }
+  expect(point).toBeGreaterThan(3 * Object.keys(files).length);
+});
+
+test("a long loop lets an abort through from outside", async () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const turn = new AbortController();
+  const pace = pacer(turn.signal);
+  setImmediate(() => turn.abort("stop"));
+  const loop = async () => {
+    for (; now < 100; now++) await pace();
+  };
+  await expect(loop()).rejects.toBe("stop");
 });
 
 test("with no time left to parse ahead, the files that hold the name are still parsed", async () => {

@@ -18,7 +18,8 @@ function withSchema(name: string, schema: object): Tool {
   return defineTool({ name, description: "", schema, effects: "read", run: (args) => JSON.stringify(args) });
 }
 
-const never = (): Promise<never> => new Promise(() => {});
+const hangsAndAborts = (turn: AbortController) => (): Promise<never> =>
+  new Promise(() => setImmediate(() => turn.abort()));
 
 test("reads run together, a change is a barrier, and results come in call order", async () => {
   const log: string[] = [];
@@ -84,8 +85,9 @@ test("a delegated call is scheduled by its own effects, and is never asked about
 });
 
 test("an abort ends a tool that ignores it, and every call gets its result", async () => {
-  const box = new Fixture({}, { tools: [tool("hang", "write", never), tool("look", "read")] });
-  const results = await box.step([call("look"), call("hang"), call("look"), call("hang")], AbortSignal.timeout(100));
+  const turn = new AbortController();
+  const box = new Fixture({}, { tools: [tool("hang", "write", hangsAndAborts(turn)), tool("look", "read")] });
+  const results = await box.step([call("look"), call("hang"), call("look"), call("hang")], turn.signal);
   expect(results).toMatchObject([
     { ok: true },
     failure("partly done"),
@@ -95,10 +97,9 @@ test("an abort ends a tool that ignores it, and every call gets its result", asy
 });
 
 test("an abort ends an unanswered question", async () => {
-  const box = new Fixture({}, { permissions: { yes: false, allow: [], ask: never } });
-  expect(await box.run("shell", { command: "true" }, AbortSignal.timeout(20))).toMatchObject(
-    failure("not run: interrupted"),
-  );
+  const turn = new AbortController();
+  const box = new Fixture({}, { permissions: { yes: false, allow: [], ask: hangsAndAborts(turn) } });
+  expect(await box.run("shell", { command: "true" }, turn.signal)).toMatchObject(failure("not run: interrupted"));
 });
 
 test.each([
