@@ -48,11 +48,14 @@ test.each(["defaults", "pi-budgets"])("the shipped %s.json can share a folder wi
   expect(plan(name)).toEqual(plan("smollm3"));
 });
 
-test("the shipped humanevalfix.json draws 20 unseen tasks for four arms", () => {
-  const path = fileURLToPath(new URL("../../bench/matrices/humanevalfix.json", import.meta.url));
+test.each([
+  ["humanevalfix.json", ["off", "bare", "aider"]],
+  ["humanevalfix-budgets.json", ["off", "128", "512"]],
+])("the shipped %s draws the same 20 unseen tasks for its arms", (file, arms) => {
+  const path = fileURLToPath(new URL(`../../bench/matrices/${file}`, import.meta.url));
   const matrix = matrixFrom({ matrix: path, server: ["127.0.0.1:1"] });
-  expect(matrix).toMatchObject({ ids: [[80, 163]], draw: 20 });
-  expect(expandArms(matrix, {}).map(({ name }) => name)).toEqual(["off", "128", "bare", "aider"]);
+  expect(matrix).toMatchObject({ ids: [[80, 163]], draw: 20, drawSeed: 1 });
+  expect(expandArms(matrix, {}).map(({ name }) => name)).toEqual(arms);
 });
 
 test("arms differ in scaffold, attempts and check, over the flags", () => {
