@@ -7,8 +7,6 @@ const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__)\//;
 /** The word starts the name or comes before an extension. `load_test_data.py` and `spec_parser.py` are no tests. */
 const TEST_NAME = /^tests?[._-]|(^|[._-])(tests?|spec)\./i;
 const TEST_CLASS = /Tests?\.\w+$/;
-/** Only this name, at the top. `check_input.py` and `src/check.ts` are code like any other. */
-const CHECK_SCRIPT = /^check\.(py|[cm]?[jt]s)$/;
 const SCRIPT_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 const PYTHON_IMPORT = /^(?:from|import) +\.?(\w[\w.]*)/gm;
 const MAX_IMPORTS = 30;
@@ -22,7 +20,7 @@ export async function testedCodeRemark(path: string, text: string, workspace: st
 
 /** Goes by the path from the workspace, as the test runners' conventions do. */
 export function isTestFile(name: string): boolean {
-  return TEST_NAME.test(parse(name).base) || [TEST_FOLDER, TEST_CLASS, CHECK_SCRIPT].some((form) => form.test(name));
+  return TEST_NAME.test(parse(name).base) || [TEST_FOLDER, TEST_CLASS].some((form) => form.test(name));
 }
 
 /** The first few of the workspace's files that a Python or JavaScript file imports. */
