@@ -3,13 +3,20 @@ import type { Node, QueryCapture } from "web-tree-sitter";
 import { parseJson } from "../../core/json.js";
 import { languageOf } from "./languages.js";
 import { bareName, readTree } from "./parse.js";
+import { qualifiedNames } from "./qualified-names.js";
 
-/** A function or method that lies in no other. Positions are offsets in the file's text. */
-export interface Definition {
+/** A function, class, type or constant that lies in no function. Positions are offsets in the file's text. */
+export interface Declaration {
   readonly name: string;
+  /** No other in its file has the same: `Triangle.area`, and `Triangle.area#2` for an overload or a setter. */
+  readonly qualifiedName: string;
   /** Its whole lines, without the last line break. */
   readonly start: number;
   readonly end: number;
+}
+
+/** A function or method that lies in no other. */
+export interface Definition extends Declaration {
   readonly nameEnd: number;
   /** Where its code begins, after the signature and any docstring. */
   readonly codeStart: number;
@@ -23,46 +30,75 @@ export interface Outline {
   /** Every name that the file defines. */
   readonly names: readonly string[];
   readonly functions: readonly Definition[];
+  /** The functions and all else, in the file's order, so a class comes before its members. */
+  readonly declarations: readonly Declaration[];
   readonly parses: boolean;
   readonly errorLine?: number;
 }
+
+type Body = Omit<Definition, "name" | "qualifiedName">;
 
 /** A declarator or two may stand between a name and the node that holds its body. */
 const MAX_CLIMB = 3;
 
 /** Undefined for a kind of file that curb can't parse. */
 export async function outlineOf(path: string, text: string): Promise<Outline | undefined> {
-  if (extname(path) === ".json") return { names: [], functions: [], parses: parseJson(text) !== undefined };
+  if (extname(path) === ".json")
+    return { names: [], functions: [], declarations: [], parses: parseJson(text) !== undefined };
   const language = languageOf(path);
   if (!language) return undefined;
   return readTree(text, language, (captures, root) => {
-    const functions = outermost(captures, text);
-    const isLocal = ({ startIndex: at }: Node): boolean =>
-      functions.some(({ nameEnd, end }) => at >= nameEnd && at < end);
-    const names = captures.flatMap(({ name, node }) => (name === "definition" && !isLocal(node) ? bareName(node) : []));
-    return { names, functions, parses: !root.hasError, errorLine: root.hasError ? firstError(root) : undefined };
+    const { functions, declarations } = declaredIn(captures, text);
+    const names = declarations.map(({ name }) => name);
+    const errorLine = root.hasError ? firstError(root) : undefined;
+    return { names, functions, declarations, parses: !root.hasError, errorLine };
   });
 }
 
-function outermost(captures: readonly QueryCapture[], text: string): Definition[] {
-  const found: Definition[] = [];
-  for (const { name, node } of captures) {
-    const isNested = node.startIndex < (found.at(-1)?.end ?? 0);
-    const definition = name === "definition" && !isNested && functionNamed(node, text);
-    if (definition) found.push(definition);
-  }
-  return found;
+/** What a qualified name stands for in a file as it is now. */
+export function declarationNamed(outline: Outline | undefined, qualifiedName: string): Declaration | undefined {
+  return outline?.declarations.find((each) => each.qualifiedName === qualifiedName);
 }
 
-function functionNamed(name: Node, text: string): Definition | undefined {
+function declaredIn(captures: readonly QueryCapture[], text: string): Pick<Outline, "functions" | "declarations"> {
+  const bodies = new Map<number, Body>();
+  let last: Body | undefined;
+  const outer = captures.filter(({ name, node }) => {
+    if (last && node.startIndex >= last.nameEnd && node.startIndex < last.end) return false;
+    const body = name === "definition" ? functionNamed(node, text) : undefined;
+    if (body) bodies.set(node.startIndex, body);
+    last = body ?? last;
+    return true;
+  });
+  const qualified = qualifiedNames(outer, ({ startIndex }) => bodies.has(startIndex));
+  const functions: Definition[] = [];
+  const declarations = new Map<number, Declaration>();
+  for (const { name: capture, node } of outer) {
+    // Two patterns of a query may capture one name.
+    if (capture !== "definition" || declarations.has(node.startIndex)) continue;
+    const names = { name: bareName(node), qualifiedName: qualified.get(node.startIndex) as string };
+    const body = bodies.get(node.startIndex);
+    const definition = body && { ...names, ...body };
+    if (definition) functions.push(definition);
+    declarations.set(node.startIndex, definition ?? { ...names, ...wholeLines(node.parent ?? node, text) });
+  }
+  return { functions, declarations: [...declarations.values()] };
+}
+
+function wholeLines({ startIndex, endIndex }: Node, text: string): Pick<Declaration, "start" | "end"> {
+  // A preprocessor's node holds its own line break.
+  const lineEnd = text.indexOf("\n", endIndex - 1);
+  return { start: text.lastIndexOf("\n", startIndex) + 1, end: lineEnd < 0 ? text.length : lineEnd };
+}
+
+function functionNamed(name: Node, text: string): Body | undefined {
   let whole = name.parent;
   for (let climbed = 0; whole && climbed < MAX_CLIMB; climbed++, whole = whole.parent) {
     const inner = whole.childForFieldName("value") ?? whole.childForFieldName("right") ?? whole;
     const body = inner.childForFieldName("body");
     if (!body) continue;
     if (!["parameters", "parameter", "declarator"].some((field) => inner.childForFieldName(field))) return undefined;
-    const start = text.lastIndexOf("\n", whole.startIndex) + 1;
-    const lineEnd = text.indexOf("\n", whole.endIndex);
+    const { start, end } = wholeLines(whole, text);
     const first = body.firstNamedChild;
     const docstring =
       first?.type === "expression_statement" &&
@@ -72,9 +108,8 @@ function functionNamed(name: Node, text: string): Definition | undefined {
         : undefined;
     const above = start > 1 ? whole.tree.rootNode.descendantForIndex(start - 2) : undefined;
     return {
-      name: bareName(name),
       start,
-      end: lineEnd < 0 ? text.length : lineEnd,
+      end,
       nameEnd: name.endIndex,
       codeStart: docstring?.endIndex ?? body.startIndex,
       docstring: docstring?.text,
