@@ -1,8 +1,8 @@
 import { fstatSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import { type ConfigSources, loadConfig } from "../config/load.js";
-import { UsageError } from "../core/errors.js";
-import { formatBytes } from "../core/text.js";
+import { messageOf, UsageError } from "../core/errors.js";
+import { decodeStrictly, formatBytes } from "../core/text.js";
 import { warn } from "./output/terminal-text.js";
 
 /** More than any context holds. */
@@ -39,5 +39,9 @@ async function readInput(signal: AbortSignal): Promise<string> {
       throw new UsageError(`Standard input is over ${formatBytes(MAX_INPUT_BYTES)}: put it in a file and name that.`);
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks)).replaceAll("\r\n", "\n");
+  try {
+    return decodeStrictly(Buffer.concat(chunks)).replaceAll("\r\n", "\n");
+  } catch (error) {
+    throw new UsageError(`Cannot read standard input as UTF-8 text (${messageOf(error)}): convert it, as iconv does.`);
+  }
 }

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf, UsageError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
-import { countNewlines } from "../core/text.js";
+import { parseStrictJson } from "../core/strict-json.js";
+import { decodeStrictly } from "../core/text.js";
 import { absolutePath } from "../workspace/files/paths.js";
 import { CONFIG_VERSION, type Settings } from "./schema.js";
 import { validateSettings } from "./validate.js";
@@ -41,25 +42,14 @@ export function readConfigFile(path: string): Settings | undefined {
 function readJson(path: string): unknown {
   const text = readText(path);
   if (text?.trim() === "") throw new UsageError(`${path} is empty: write {} in it, or remove it.`);
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch (error) {
-    // The parser's message may quote the file, and with it a key.
-    const cause = messageOf(error)
-      .replace(/, (\.\.\.)?".*|^".*" /s, "")
-      .replace(
-        /( in JSON)? at position (\d+).*/,
-        (_, __, at) => ` on line ${countNewlines(text ?? "", 0, Number(at)) + 1}`,
-      );
-    throw new UsageError(`Cannot read ${path} as JSON (${cause}): fix it, with no comments or trailing commas.`);
-  }
+  return text === undefined ? undefined : parseStrictJson(text, path, "fix it, with no comments or trailing commas");
 }
 
 function readText(path: string): string | undefined {
   try {
     const stats = statSync(path);
     if (!stats.isFile() || stats.size > MAX_CONFIG_BYTES) throw new Error("it is not a file of at most 1 MB");
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    return decodeStrictly(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new UsageError(`Cannot read ${path} as UTF-8 text (${messageOf(error)}): fix the file or remove it.`);

@@ -5,6 +5,13 @@ export const REMARK_CHARS = 300;
 
 const CONTROLS_AND_BIDI = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
 
+/** Drops a byte order mark, and throws where the bytes are not UTF-8 text, so that nothing is garbled in silence. */
+export function decodeStrictly(bytes: Uint8Array): string {
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  if (text.includes("\0")) throw new Error("it has NUL bytes, as UTF-16 and binary files do");
+  return text;
+}
+
 /** The first characters of a text, never ending in half a surrogate pair. */
 export function headOf(text: string, chars: number): string {
   return text.slice(0, chars).replace(/[\ud800-\udbff]$/, "");

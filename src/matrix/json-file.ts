@@ -2,26 +2,21 @@ import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { messageOf, UsageError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
+import { parseStrictJson } from "../core/strict-json.js";
+import { decodeStrictly } from "../core/text.js";
 
 /** With no byte order mark, and with plain line ends. */
 export function readText(path: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(path)).replaceAll("\r\n", "\n");
+    return decodeStrictly(readFileSync(path)).replaceAll("\r\n", "\n");
   } catch (error) {
-    throw new UsageError(`Cannot read ${path} (${messageOf(error)}).`);
+    throw new UsageError(`Cannot read ${path} as UTF-8 text (${messageOf(error)}).`);
   }
 }
 
 /** `where` names the text's place, and `fix` ends the message of a failure. */
 export function parseChecked<Content>(text: string, where: string, schema: z.ZodType<Content>, fix: string): Content {
-  let content: unknown;
-  try {
-    content = JSON.parse(text);
-  } catch (error) {
-    // The parser's message may quote the file, and with it a key.
-    throw new UsageError(`Cannot read ${where} as JSON (${messageOf(error).replace(/, (\.\.\.)?".*/s, "")}): ${fix}.`);
-  }
-  const parsed = schema.safeParse(content);
+  const parsed = schema.safeParse(parseStrictJson(text, where, fix));
   if (parsed.success) return parsed.data;
   const { path: keys, message } = parsed.error.issues[0] as z.core.$ZodIssue;
   throw new UsageError(`${keys.length > 0 ? `"${keys.join(".")}" in ` : ""}${where} is wrong (${message}): ${fix}.`);

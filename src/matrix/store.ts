@@ -32,6 +32,12 @@ export function readResults(folder: string): Results {
 export function resumeResults(folder: string, setup: Setup): Results {
   const earlier = existsSync(join(folder, RESULTS_FILE)) ? readResults(folder) : undefined;
   if (!earlier?.cells.length) return { version: RESULTS_VERSION, setup, cells: [] };
+  const [before, now] = [earlier.setup.versions.curb, setup.versions.curb];
+  if (before !== now) {
+    throw new UsageError(
+      `${folder} holds results of curb ${before}, which can't be mixed with those of curb ${now}: give another --out, or add --report-only to report on them.`,
+    );
+  }
   const used = usedSetup(earlier);
   const difference = differenceFrom(used, setup);
   if (difference) {
