@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { grounding } from "../src/coding/guided/grounding.js";
 import { createAgent } from "../src/index.js";
+import { secretFilter } from "../src/workspace/secrets/filter.js";
 import { compareDecoding } from "./decoding.js";
 import { report } from "./report.js";
 import { modelPath, modelThrough, openEngine, request, TOOLS, task } from "./trained-model.js";
@@ -45,7 +46,7 @@ for await (const event of agent.run("Fix the bug in cost_7 in util.py.")) {
 await agent.dispose();
 
 const message = `In util.py, make this round to 3 places. Copy the whole function as old.\n\n${cost(300)}`;
-const narrowed = await grounding(cwd, message, []);
+const narrowed = await grounding({ workspace: cwd, secrets: secretFilter() }, message, []);
 const tools = TOOLS.filter(({ name }) => name === "edit").map((tool) => ({ ...tool, narrowed: narrowed.get("edit") }));
 const step = { ...request([task(message)], "off"), action: { tools, prose: false } };
 await compareDecoding("decoding an edit of a 3,000-line file", engine, step);

@@ -136,6 +136,11 @@ export class Agent<Output = unknown> {
     return this.#parts.jobs?.running ?? [];
   }
 
+  /** Masks secret values in a text as the agent does in what its tools return. */
+  mask(text: string): string {
+    return this.#toolbox.secrets.mask(text);
+  }
+
   /** What `steer` was given and the model has not yet read. */
   get queued(): readonly string[] {
     return this.#session.journal.queued;
@@ -313,6 +318,7 @@ export class Agent<Output = unknown> {
 
   async #entryFor(text: string, files: readonly string[], signal: AbortSignal): Promise<UserEntry> {
     const { journal } = this.#session;
+    this.#toolbox.secrets.refresh(true);
     const attachments = await readAttachments(files, this.#toolbox, signal);
     const first = !journal.entries.some((entry) => entry.role === "user" && entry.preface);
     const listing = first && (await this.#parts.firstPreface?.(text, files));

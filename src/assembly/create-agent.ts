@@ -25,7 +25,7 @@ import { Jobs } from "../workspace/process/jobs.js";
 import { HAS_SHELL } from "../workspace/process/run-command.js";
 import { checkpointsFor } from "./checkpoints.js";
 import { chooseBuiltins } from "./choose-tools.js";
-import { permissionsFor, startSandbox } from "./guards.js";
+import { permissionsFor, secretsFor, startSandbox } from "./guards.js";
 import { openMcpTools } from "./mcp-tools.js";
 import { type Message, startingEntries } from "./messages.js";
 import { openModel } from "./open-model.js";
@@ -114,6 +114,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
   const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
   const permissions = permissionsFor(start, ask);
+  const secrets = secretsFor(start);
   const checkpoints = checkpointsFor(start, resumed?.header.id ?? id, warn);
   const sandbox = await startSandbox(start);
   const bareShell = allBuiltins.find((tool) => tool.name === "shell") ?? shellTool(scaffold.terseTools, jobs);
@@ -125,7 +126,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   ].filter(({ name }) => isChosen(name));
   const changes = new ChangeLog();
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
-  const roleSetup = { scaffold, system, contextSize, builtins, changes, sessionFolder: folder, warn };
+  const roleSetup = { scaffold, system, contextSize, builtins, changes, secrets, sessionFolder: folder, warn };
   const { prompt, ...role } = await chooseRole(start, {
     ...roleSetup,
     shell: checkpoints.recorded(shell),
@@ -135,6 +136,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
+    filter: secrets,
     emit: (event) => onSetupEvent?.(event),
     signal,
   }).catch(async (error: unknown) => {
@@ -174,7 +176,8 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
       workspace,
       permissions,
       maxOutputChars: outputCharsFor(contextSize),
-      secrets: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
+      ownKeys: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
+      secrets,
       sqz: config.sqz,
       changes,
       beforeChange: checkpoints.beforeChange(builtins),

@@ -7,6 +7,7 @@ import { deniedPlaces } from "../tools/permission-rules.js";
 import type { Permissions } from "../tools/permissions.js";
 import { absolutePath, isInside } from "../workspace/files/paths.js";
 import { Sandbox } from "../workspace/sandbox/sandbox.js";
+import { type Secrets, secretFilter } from "../workspace/secrets/filter.js";
 import type { Start } from "./resume.js";
 
 type Guarded = Pick<Start, "config" | "configFile" | "paths">;
@@ -23,6 +24,10 @@ export function permissionsFor(start: Guarded, ask: Permissions["ask"]): Permiss
     state: stateOf(start),
     ask: ask && ((request) => question.runExclusive(() => ask(request))),
   };
+}
+
+export function secretsFor({ config }: Guarded): Secrets {
+  return secretFilter({ workspace: config.cwd, values: config.apiKey === undefined ? [] : [config.apiKey] });
 }
 
 /** Undefined where the settings ask for none. */

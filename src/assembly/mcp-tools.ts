@@ -3,6 +3,7 @@ import type { NoticeEvent } from "../core/progress.js";
 import type { Model } from "../models/model.js";
 import { type McpServer, type McpServers, startServers } from "../tools/mcp/servers.js";
 import type { Tool } from "../tools/tool.js";
+import type { Secrets } from "../workspace/secrets/filter.js";
 import { describeCost, promptScale, weighServers } from "./mcp-cost.js";
 import type { Start } from "./resume.js";
 
@@ -14,6 +15,8 @@ export interface McpSetup {
   readonly builtins: readonly Tool[];
   /** The library user's tools. */
   readonly added: readonly Tool[];
+  /** Learns the servers' keys, and masks what they say. */
+  readonly filter: Secrets;
   readonly emit: (event: NoticeEvent) => void;
   readonly signal?: AbortSignal;
 }
@@ -24,6 +27,7 @@ export async function openMcpTools(model: Model, { config, resumed }: Start, set
   const warn = (message: string): void => emit({ type: "notice", level: "warning", message });
   const taken = added.map(({ name }) => name);
   const mcp = await startServers(config.mcpServers, { workspace: config.cwd, taken, warn, signal });
+  setup.filter.add(mcp.secrets);
   if (mcp.servers.length === 0) return { ...mcp, tools: [] };
   try {
     const frozen = resumed?.header.preamble.tools;

@@ -6,6 +6,7 @@ import type { Config } from "../config/schema.js";
 import { CurbError } from "../core/errors.js";
 import { runCommand } from "../workspace/process/run-command.js";
 import { environmentOutside } from "../workspace/process/trusted-path.js";
+import { UNFILTERED } from "../workspace/secrets/filter.js";
 import { requireSandbox, startSandbox } from "./guards.js";
 
 const COMMAND = "echo > inside; echo > ../outside";
@@ -21,7 +22,14 @@ async function proveSandbox(config: Config, signal: AbortSignal): Promise<void> 
     const sandbox = await startSandbox({ config: { ...config, cwd: workspace, sandbox: true } });
     const confine = async (script: string): Promise<string> =>
       (await sandbox?.confine({ command: COMMAND, script, searchPaths: {}, readOnly: false }))?.line ?? script;
-    const place = { workspace, env: environmentOutside([config.cwd], process.env), signal, lastChangeAt: 0, confine };
+    const place = {
+      workspace,
+      env: environmentOutside([config.cwd], process.env),
+      secrets: UNFILTERED,
+      signal,
+      lastChangeAt: 0,
+      confine,
+    };
     const { output } = await runCommand(COMMAND, TIMEOUT_MS, place).finally(() => sandbox?.close());
     signal.throwIfAborted();
     if (!existsSync(join(workspace, "inside"))) throw new CurbError(`The sandbox can't run a command: ${output}`);

@@ -10,6 +10,7 @@ import type { Config } from "../config/schema.js";
 import type { Tool } from "../tools/tool.js";
 import type { ChangeLog } from "../workspace/files/change-log.js";
 import { environmentWithout } from "../workspace/process/environment.js";
+import type { Secrets } from "../workspace/secrets/filter.js";
 import type { Start } from "./resume.js";
 
 export const DEFAULT_CHECK_SECONDS = 120;
@@ -28,6 +29,7 @@ export interface RoleSetup {
   readonly shell: Tool;
   readonly builtins: readonly Tool[];
   readonly changes: ChangeLog;
+  readonly secrets: Secrets;
   readonly beforeRollback: CodingParts["beforeRollback"];
   readonly changedByCommands: ReadonlySet<string>;
   readonly sessionFolder: string;
@@ -40,7 +42,7 @@ export function codingTools(config: Config, scaffold: Scaffold, shell: Tool): To
 }
 
 export async function chooseRole({ config, userFolder, currentCheck }: Start, setup: RoleSetup): Promise<Role> {
-  const { scaffold, system, contextSize, changes, warn } = setup;
+  const { scaffold, system, contextSize, changes, secrets, warn } = setup;
   const { cwd: workspace, check } = config;
   if (system !== undefined && check === undefined) return { prompt: [system] };
 
@@ -48,13 +50,20 @@ export async function chooseRole({ config, userFolder, currentCheck }: Start, se
   const fitting = (chars: number): number => Math.min(chars, Math.floor(contextSize / 2));
   const parts: CodingParts = {
     scaffold: { ...scaffold, guides: scaffold.guides && system === undefined },
-    place: { workspace, env: environmentWithout([]), signal: new AbortController().signal, lastChangeAt: -Infinity },
+    place: {
+      workspace,
+      env: environmentWithout([]),
+      secrets,
+      signal: new AbortController().signal,
+      lastChangeAt: -Infinity,
+    },
     room: { named: fitting(scaffold.room.named), searched: fitting(scaffold.room.searched) },
     check,
     runner: runnerFor(config, setup.shell),
     attempts: config.attempts ?? scaffold.attempts,
     builtins: new Set(setup.builtins.map(({ name }) => name)),
-    instructions: system === undefined ? await readInstructions({ userFolder, workspace, contextSize, warn }) : [],
+    instructions:
+      system === undefined ? await readInstructions({ userFolder, workspace, contextSize, secrets, warn }) : [],
     changes,
     beforeRollback: setup.beforeRollback,
     changedByCommands: setup.changedByCommands,

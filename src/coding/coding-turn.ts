@@ -249,7 +249,7 @@ export class CodingTurn implements Supervisor {
     if (!scaffold.guides) return undefined;
     const { entries } = this.turn.context.journal;
     const sinceMessage = entries.slice(entries.findLastIndex(({ role }) => role === "user"));
-    const byTool = await grounding(place.workspace, this.#memo.task, sinceMessage);
+    const byTool = await grounding(place, this.#memo.task, sinceMessage);
     return new Map([...byTool].filter(([tool]) => builtins.has(tool)));
   }
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { codeOf, messageOf } from "../core/errors.js";
 import { isInside } from "../workspace/files/paths.js";
+import type { Secrets } from "../workspace/secrets/filter.js";
 import { isSecret } from "../workspace/secrets.js";
 
 /** Every cold start has to read these: about 2,000 tokens, or more where the context is large. */
@@ -14,6 +15,7 @@ export interface InstructionSources {
   readonly userFolder?: string;
   readonly workspace: string;
   readonly contextSize: number;
+  readonly secrets: Secrets;
   readonly warn: (message: string) => void;
 }
 
@@ -22,6 +24,7 @@ export async function readInstructions({
   userFolder,
   workspace,
   contextSize,
+  secrets,
   warn,
 }: InstructionSources): Promise<string[]> {
   const limit = Math.floor(Math.max(Math.min(LEAST_LIMIT_BYTES, contextSize / 2), contextSize / 4));
@@ -35,9 +38,9 @@ export async function readInstructions({
   const hasOwn = await lstat(join(workspace, "AGENTS.md")).catch(() => false);
   const project = await read(join(workspace, hasOwn ? "AGENTS.md" : "CLAUDE.md"), workspace);
   const user = !userFolder || userFolder === workspace ? "" : await read(join(userFolder, "AGENTS.md"));
-  return [user && `The user's instructions:\n${user}`, project && `The project's instructions:\n${project}`].filter(
-    Boolean,
-  );
+  return [user && `The user's instructions:\n${user}`, project && `The project's instructions:\n${project}`]
+    .filter(Boolean)
+    .map(secrets.mask);
 }
 
 async function readFile(

@@ -56,8 +56,7 @@ export class WorkWatch {
 
   async #refusalOfLoss(call: HookedCall): Promise<Approval | undefined> {
     const { scaffold, place } = this.parts;
-    const file =
-      scaffold.guides && this.#is("write", call) && (await openSource(String(call.args.path), place.workspace));
+    const file = scaffold.guides && this.#is("write", call) && (await openSource(String(call.args.path), place));
     if (!file) return undefined;
     const named = wordsIn(this.memo.task);
     const dropped = (await damageOf(file.name, file.text, String(call.args.content))).dropped.filter(

@@ -5,6 +5,7 @@ import { countNewlines } from "../core/text.js";
 import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
+import type { Secrets } from "../workspace/secrets/filter.js";
 import { defineTool } from "./define-tool.js";
 import { findExact, type Span, type Splice } from "./editing/find-spans.js";
 import { lookalikeRemark, respell } from "./editing/lookalikes.js";
@@ -58,7 +59,7 @@ export function editTool(terse: boolean, escapeFlag: boolean): Tool {
     access(args) {
       const { old, replacement } = textsOf(args);
       const change = `${markLines("-", old).replace(/\n$/, "")}\n${markLines("+", replacement)}`;
-      return { paths: [args.path], change: args.all ? ` (at every match)\n${change}` : change };
+      return { paths: [args.path], unmasks: true, change: args.all ? ` (at every match)\n${change}` : change };
     },
     run: (args, context) => edit({ path: args.path, all: args.all, ...textsOf(args) }, terse, context),
   });
@@ -77,7 +78,7 @@ function textsOf(args: { old: string; new: string; escaped?: boolean }): Pick<Ed
   return { old, replacement };
 }
 
-async function edit({ path, old, replacement, all }: Edit, terse: boolean, context: ToolContext): Promise<string> {
+async function edit({ path, all, ...written }: Edit, terse: boolean, context: ToolContext): Promise<string> {
   const { workspace, memory } = context;
   const target = await resolvePath(workspace, path);
   const name = displayPath(workspace, target);
@@ -85,6 +86,7 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
   if (!stats) throw await missingPath(target, context, "To create it, use write.");
   const before = await loadForChange(target, name, stats);
   if (before.length === 0) throw new ToolError(`${name} is empty. Use write.`);
+  const { old, replacement } = unmasked(written, before, context.secrets);
   if (/\P{ASCII}/u.test(old + replacement) && !isUtf8(before)) {
     throw new ToolError(
       `Not edited: the encoding of ${name} is not UTF-8, so old and new can hold only ASCII. Edit around the other characters, or convert the file with iconv.`,
@@ -109,10 +111,12 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
   const [first] = splices;
   if (!first) {
     const problem = matches.length > 0 ? `old is indented differently in ${name}` : `old was not found in ${name}`;
-    throw new ToolError(`Not edited: ${problem}. ${realText(target, before, old, context)}`);
+    throw new ToolError(`Not edited: ${problem}. ${realText(target, before, written.old, context)}`);
   }
   if (after.equals(before)) {
-    throw new ToolError(`Not edited: that would change nothing in ${name}. ${realText(target, before, old, context)}`);
+    throw new ToolError(
+      `Not edited: that would change nothing in ${name}. ${realText(target, before, written.old, context)}`,
+    );
   }
 
   await writeAtomically(target, after, stats);
@@ -126,6 +130,15 @@ async function edit({ path, old, replacement, all }: Edit, terse: boolean, conte
 /** What a call would make of this content, for showing it. The same content where it can't be applied. */
 export function previewEdit(before: Buffer, args: Parameters<typeof textsOf>[0] & Pick<Edit, "all">): Buffer {
   return workOut(before, { ...textsOf(args), all: args.all }).after;
+}
+
+function unmasked(
+  { old, replacement }: Pick<Edit, "old" | "replacement">,
+  before: Buffer,
+  secrets: Secrets,
+): Pick<Edit, "old" | "replacement"> {
+  const original = decodeText(before);
+  return { old: secrets.unmask(old, original), replacement: secrets.unmask(replacement, original) };
 }
 
 function workOut(before: Buffer, { old, replacement, all }: Omit<Edit, "path">): WorkedOut {
@@ -166,7 +179,7 @@ function realText(target: string, content: Buffer, old: string, context: ToolCon
   const whole = quoteIfSmall(target, content, context);
   if (whole !== undefined)
     return `${lookalikeRemark(whole, old)}Copy old exactly from the file, which holds:\n${whole}`;
-  const nearest = nearestText(decodeText(content), old, quotableChars(context));
+  const nearest = nearestText(context.secrets.mask(decodeText(content)), old, quotableChars(context));
   if (!nearest) return "Read the file, then copy old exactly from it.";
   return `${lookalikeRemark(nearest.text, old)}Copy old exactly from the file. The nearest text, from line ${nearest.firstLine}:\n${nearest.text}`;
 }

@@ -3,6 +3,7 @@ import { ToolError } from "../core/errors.js";
 import { absolutePath, displayPath, isInside, resolvePath } from "../workspace/files/paths.js";
 import { statIfPresent } from "../workspace/files/text-file.js";
 import { placeOf, protectionOf } from "../workspace/protected.js";
+import { masksIn } from "../workspace/secrets/masks.js";
 import { isSecret } from "../workspace/secrets.js";
 import { prefixOf, type Rule, type Ruling, ruleOnCommand, ruleOnEdit } from "./permission-rules.js";
 import type { Tool, ToolContext } from "./tool.js";
@@ -49,6 +50,11 @@ interface Paths {
   readonly targets: readonly string[];
 }
 
+export interface Grant {
+  /** The user was told that the call shows secrets, and allowed it. */
+  readonly reveals: boolean;
+}
+
 const GO_ON = "Do not retry. Go on without it, or reply with what you could not do.";
 
 /** Returns when the call may run, and throws a `ToolError` when it may not. */
@@ -57,15 +63,16 @@ export async function authorize(
   args: ToolCall["args"],
   permissions: Permissions,
   context: ToolContext,
-): Promise<void> {
+): Promise<Grant> {
   const { workspace } = context;
   const { ask, rules = [], state = [] } = permissions;
-  const { paths = [], command, change, harmless } = (await tool.access?.(args, context)) ?? {};
-  if (harmless) return;
+  const { paths = [], command, change, harmless, reveals, unmasks } = (await tool.access?.(args, context)) ?? {};
+  if (harmless) return { reveals: false };
   const resolveAll = (): Promise<string[]> => Promise.all(paths.map((path) => resolvePath(workspace, path)));
   const targets = await resolveAll();
   const touched = { written: paths.map((path) => absolutePath(workspace, path)), targets };
   const changes = tool.effects !== "read";
+  if (changes && !unmasks) refuseMasks(args);
 
   const rulings = [
     ...(command === undefined ? [] : [await ruleOnCommand(command, rules)]),
@@ -75,10 +82,11 @@ export async function authorize(
   if (denial?.type === "deny") throw new ToolError(`Refused: the user's rule "${denial.rule}" denies this. ${GO_ON}`);
 
   const outside = targets.some((target) => !isInside(workspace, target));
+  const secrecy = (await secrecyOf(touched, workspace)) ?? (reveals ? "It shows the model secret values." : undefined);
   const guard = outside
-    ? "The path is outside the workspace."
-    : ((await guardOn(touched, changes, workspace, state)) ?? doubtOf(rulings));
-  if (!guard && (!changes || isGranted(tool, { command, paths, rulings }, permissions))) return;
+    ? ["The path is outside the workspace.", secrecy].filter(Boolean).join(" ")
+    : (secrecy ?? (await guardOn(touched, changes, workspace, state)) ?? doubtOf(rulings));
+  if (!guard && (!changes || isGranted(tool, { command, paths, rulings }, permissions))) return { reveals: false };
 
   const reason = guard ?? (tool.effects === "write" ? "It changes files." : "It can change anything.");
   if (!ask) {
@@ -95,6 +103,25 @@ export async function authorize(
   if ((await resolveAll()).some((target, index) => target !== targets[index])) {
     throw new ToolError("Not run: the path changed while the user was asked. Make the call again.");
   }
+  return { reveals: !changes && secrecy !== undefined };
+}
+
+/** A command or another program's tool would write the mask itself where the value belongs. */
+function refuseMasks(args: ToolCall["args"]): void {
+  const [mask] = masksIn(JSON.stringify(args));
+  if (!mask) return;
+  throw new ToolError(
+    `Not run: ${mask} only stands for a secret value. Use the variable or file that holds the value. To change that file, use edit.`,
+  );
+}
+
+async function secrecyOf({ written, targets }: Paths, workspace: string): Promise<string | undefined> {
+  for (const path of [...written, ...targets]) {
+    const isFolder = isSecret(path) && (await statIfPresent(path))?.isDirectory();
+    if (isSecret(isFolder ? `${path}/` : path))
+      return `${displayPath(workspace, path)} is protected: it may hold secrets.`;
+  }
+  return undefined;
 }
 
 export function describeRefusal({ reason }: { readonly reason?: string }): string {
@@ -110,11 +137,6 @@ async function guardOn(
 ): Promise<string | undefined> {
   if (targets.length === 0) return undefined;
   const paths = [...written, ...targets];
-  for (const path of paths) {
-    const isFolder = isSecret(path) && (await statIfPresent(path))?.isDirectory();
-    if (isSecret(isFolder ? `${path}/` : path))
-      return `${displayPath(workspace, path)} is protected: it may hold secrets.`;
-  }
   const own = await placeOf(workspace, state, targets);
   if (own) return `${displayPath(workspace, own)} is protected: it is curb's own state.`;
   const name = changes ? await protectionOf(workspace, paths) : undefined;

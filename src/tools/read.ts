@@ -8,8 +8,10 @@ import { folderEntries } from "../workspace/files/folder.js";
 import { type Page, readPage } from "../workspace/files/page.js";
 import { testedCodeRemark } from "../workspace/files/tested-code.js";
 import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "../workspace/files/text-file.js";
+import { masksIn } from "../workspace/secrets/masks.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
+import { maskedChunks, maskRemark } from "./files/masked-file.js";
 import { missingPath } from "./files/missing-path.js";
 import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
 import { offeredIf } from "./offered.js";
@@ -36,15 +38,15 @@ export function readTool(terse: boolean): Tool {
   const tool = defineTool({
     name: "read",
     description: terse ? "Show the text of a file." : DESCRIPTION,
-    unlisted: terse ? ["offset", "limit"] : undefined,
+    unlisted: terse ? ["offset", "limit"] : ["reveal"],
     schema: z.object({
       path: z.string(),
       offset: z.int().optional(),
       limit: z.int().optional(),
-      ...offeredIf(!terse, { numbered: z.boolean().optional() }),
+      ...offeredIf(!terse, { numbered: z.boolean().optional(), reveal: z.boolean().optional() }),
     }),
     effects: "read",
-    access: ({ path }) => readAccess(path),
+    access: ({ path, reveal }) => ({ ...readAccess(path), reveals: reveal }),
     run: (args, context) => read(args, terse, context),
   });
   return repeatable(tool, ({ path }, context) => fileFingerprint(path as string, context));
@@ -55,7 +57,7 @@ async function read(
   terse: boolean,
   context: ToolContext,
 ): Promise<string> {
-  const { signal, memory } = context;
+  const { signal, memory, secrets } = context;
   const { target, name } = await resolveReadable(path, context);
   const room = context.maxOutputChars - REMARK_CHARS;
   const stats = await statIfPresent(target);
@@ -70,7 +72,11 @@ async function read(
   const content = stats.size <= MAX_LOADED_BYTES ? await readFile(target) : undefined;
   const lineCount = content && countLines(decodeText(content));
   if (lineCount === 0) return `${name} is empty.`;
-  const chunks = content ? [content] : createReadStream(target, { signal, highWaterMark: STREAM_CHUNK_BYTES });
+  // The file is masked before it is paged, since a page may end inside a value.
+  const chunks = maskedChunks(
+    content ? [content] : createReadStream(target, { signal, highWaterMark: STREAM_CHUNK_BYTES }),
+    secrets,
+  );
   const numberChars = numbered ? `${lineCount ?? firstLine + room}\t`.length : 0;
   const page = await readPage(chunks, firstLine, maxLines, room, numberChars);
   const size = `${lineCount ? `${counted(lineCount, "line")}, ` : ""}${formatBytes(stats.size)}`;
@@ -84,6 +90,7 @@ async function read(
   const whole = firstLine === 1 && !page.more;
   const remarks = [
     content && !isUtf8(content) && NOT_UTF8,
+    masksIn(page.text).length > 0 && maskRemark(terse),
     whole ? terse && (await testedCodeRemark(target, page.text, context.workspace)) : trailer(page, firstLine, size),
   ].filter(Boolean);
   const text = numbered ? withNumbers(page.text, firstLine) : page.text;

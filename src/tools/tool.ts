@@ -27,6 +27,10 @@ export interface Access {
   readonly change?: string;
   /** It only watches or stops what an earlier call was allowed to start, so it needs no approval. */
   readonly harmless?: boolean;
+  /** It asks to see masked values as they are, which only the user can grant. */
+  readonly reveals?: boolean;
+  /** It puts the real values back in place of masks. Any other change is refused if its arguments hold a mask. */
+  readonly unmasks?: boolean;
 }
 
 export interface Tool extends ToolSpec {

@@ -6,12 +6,14 @@ import { messageOf, ToolError, UsageError } from "../core/errors.js";
 import { cutMiddle } from "../core/text.js";
 import type { ChangeLog, Undone } from "../workspace/files/change-log.js";
 import { environmentWithout } from "../workspace/process/environment.js";
+import { type Secrets, secretFilter, UNFILTERED } from "../workspace/secrets/filter.js";
 import { isRepeatable } from "./cache/repeatable.js";
 import { ResultCache } from "./cache/result-cache.js";
 import { StandingResults } from "./cache/standing-results.js";
 import { describeFailure } from "./failure.js";
 import { FileMemory } from "./files/file-memory.js";
 import { unlessAborted } from "./interruption.js";
+import { maskedOutput } from "./output/masked-output.js";
 import { authorize, type Permissions } from "./permissions.js";
 import { Registry } from "./registry.js";
 import type { Effects, Tool, ToolContext } from "./tool.js";
@@ -25,7 +27,9 @@ export interface ToolboxOptions {
   /** 8,000 by default, and never under 500. */
   readonly maxOutputChars?: number;
   /** Values to keep out of the environment of commands. */
-  readonly secrets?: readonly string[];
+  readonly ownKeys?: readonly string[];
+  /** By default, a filter of its own that knows the workspace's secrets and `ownKeys`. */
+  readonly secrets?: Secrets;
   /** Where the whole output of commands is kept when a result shows only part. Created when first needed. */
   readonly outputDir?: string;
   /** Passes the output of commands through `sqz compress`, where that is installed. */
@@ -58,6 +62,13 @@ export interface Attendant {
   onOutput?(text: string): void;
 }
 
+/** A call that may run. */
+interface Admitted {
+  readonly run: Tool;
+  /** The user agreed to show its secrets as they are. */
+  readonly reveals?: boolean;
+}
+
 interface PendingRead {
   readonly index: number;
   readonly call: ToolCall;
@@ -84,7 +95,7 @@ export class Toolbox {
   #latestCalls: readonly ToolCall[] = [];
 
   constructor(options: ToolboxOptions) {
-    const { tools, workspace, permissions, maxOutputChars, secrets = [], outputDir, sqz, changes, warn } = options;
+    const { tools, workspace, permissions, maxOutputChars, ownKeys = [], outputDir, sqz, changes, warn } = options;
     this.#registry = new Registry(tools, warn);
     this.specs = this.#registry.specs;
     this.#permissions = permissions;
@@ -92,13 +103,18 @@ export class Toolbox {
     this.#context = {
       workspace: realWorkspace(workspace),
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
-      env: environmentWithout(secrets),
+      env: environmentWithout(ownKeys),
+      secrets: options.secrets ?? secretFilter({ workspace: realWorkspace(workspace), values: ownKeys }),
       state: permissions.state,
       memory: new FileMemory(),
       outputDir: outputDir && resolve(outputDir),
       sqz,
       changes,
     };
+  }
+
+  get secrets(): Secrets {
+    return this.#context.secrets;
   }
 
   /** What is wrong with a call, in words for the model. */
@@ -140,6 +156,7 @@ export class Toolbox {
     signal: AbortSignal,
     onOutput?: Attendant["onOutput"],
   ): Promise<ToolResult> {
+    this.#context.secrets.refresh();
     return this.#execute(tool, { name: tool.name, args }, { ...this.#contextFor(signal), onOutput }).finally(() =>
       this.noteOutsideChange(),
     );
@@ -153,7 +170,7 @@ export class Toolbox {
   /** Runs a call that belongs to no step, under the usual rules. */
   async runAlone(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
     const admitted = await this.#admit(call, false, signal, {});
-    return "run" in admitted ? this.#execute(admitted, call, this.#contextFor(signal)) : admitted;
+    return "run" in admitted ? this.#execute(admitted.run, call, this.#contextFor(signal, admitted.reveals)) : admitted;
   }
 
   async undo(): Promise<Undone> {
@@ -184,7 +201,7 @@ export class Toolbox {
       if (!onlyReads) yield* this.#finish(wave);
       const attendant = attendants[index] ?? {};
       const admitted = await this.#admit(call, changeFailed && !onlyReads, signal, attendant);
-      const ended = "run" in admitted && !onlyReads ? await this.#beforeChange?.(admitted, call.args) : undefined;
+      const ended = "run" in admitted && !onlyReads ? await this.#beforeChange?.(admitted.run, call.args) : undefined;
       if ("run" in admitted) yield { type: "started", index };
       const pending = "run" in admitted ? this.#attend(admitted, call, signal, attendant) : { result: admitted };
       if (onlyReads) {
@@ -214,7 +231,7 @@ export class Toolbox {
     skipped: boolean,
     signal: AbortSignal,
     { before }: Attendant,
-  ): Promise<Tool | ToolResult> {
+  ): Promise<Admitted | ToolResult> {
     if (signal.aborted) return this.#result(call, false, NOT_RUN);
     if (skipped) return this.#result(call, false, SKIPPED);
     const problem = this.validate(call);
@@ -223,16 +240,25 @@ export class Toolbox {
     try {
       const refusal = before && (await unlessAborted(before(), signal));
       if (refusal !== undefined) return this.#result(call, false, refusal);
-      if (tool.delegatedEffects) return tool;
-      await unlessAborted(authorize(tool, call.args, this.#permissions, this.#contextFor(signal)), signal);
-      return tool;
+      if (tool.delegatedEffects) return { run: tool };
+      this.#context.secrets.refresh();
+      const grant = await unlessAborted(
+        authorize(tool, call.args, this.#permissions, this.#contextFor(signal)),
+        signal,
+      );
+      return { run: tool, ...grant };
     } catch (error) {
       return this.#result(call, false, signal.aborted ? NOT_RUN : describeFailure(error));
     }
   }
 
-  async #attend(tool: Tool, call: ToolCall, signal: AbortSignal, { after, onOutput }: Attendant): Promise<Finished> {
-    const context = { ...this.#contextFor(signal), onOutput };
+  async #attend(
+    { run: tool, reveals }: Admitted,
+    call: ToolCall,
+    signal: AbortSignal,
+    { after, onOutput }: Attendant,
+  ): Promise<Finished> {
+    const context = { ...this.#contextFor(signal, reveals), onOutput };
     const result = await this.#execute(tool, call, context);
     const waited = await Promise.resolve()
       .then(() => tool.waits?.(call.args, context))
@@ -241,8 +267,17 @@ export class Toolbox {
   }
 
   async #execute(tool: Tool, call: ToolCall, context: ToolContext): Promise<ToolResult> {
+    const { secrets, onOutput } = context;
+    const live = onOutput && maskedOutput(secrets, onOutput);
+    const { ok, output } = await this.#outcome(tool, call, { ...context, onOutput: live?.write });
+    secrets.refresh();
+    live?.end();
+    return this.#result(call, ok, output, secrets);
+  }
+
+  async #outcome(tool: Tool, call: ToolCall, context: ToolContext): Promise<Omit<ToolResult, "tool">> {
     const { signal } = context;
-    if (signal.aborted) return this.#result(call, false, NOT_RUN);
+    if (signal.aborted) return { ok: false, output: NOT_RUN };
     const onlyReads = this.effectsOf(call) === "read";
     if (tool.effects === "execute" && !tool.delegatedEffects) this.#context.changes?.noteCommand();
     try {
@@ -252,20 +287,20 @@ export class Toolbox {
       const output: unknown = (await unlessAborted(work, signal, onlyReads ? 0 : STOP_GRACE_MS)) ?? "";
       // Plain JavaScript can return anything.
       const text = typeof output === "string" ? output : inspect(output, { depth: null });
-      return this.#result(call, true, text || "Done, with no output.");
+      return { ok: true, output: text || "Done, with no output." };
     } catch (error) {
-      if (!signal.aborted || error instanceof ToolError) return this.#result(call, false, describeFailure(error));
-      return this.#result(call, false, onlyReads ? NOT_RUN : "interrupted while running: it may be partly done");
+      if (!signal.aborted || error instanceof ToolError) return { ok: false, output: describeFailure(error) };
+      return { ok: false, output: onlyReads ? NOT_RUN : "interrupted while running: it may be partly done" };
     }
   }
 
-  #contextFor(signal: AbortSignal): ToolContext {
-    return { ...this.#context, signal, lastChangeAt: this.#lastChangeAt };
+  #contextFor(signal: AbortSignal, reveals = false): ToolContext {
+    return { ...this.#context, ...(reveals && { secrets: UNFILTERED }), signal, lastChangeAt: this.#lastChangeAt };
   }
 
-  #result(call: ToolCall, ok: boolean, output: string): ToolResult {
+  #result(call: ToolCall, ok: boolean, output: string, secrets = this.#context.secrets): ToolResult {
     const advice = "To see it, ask for less at a time.";
-    return { tool: call.name, ok, output: cutMiddle(output, this.#context.maxOutputChars, advice) };
+    return { tool: call.name, ok, output: cutMiddle(secrets.mask(output), this.#context.maxOutputChars, advice) };
   }
 }
 

@@ -24,18 +24,22 @@ export function writeTool(terse: boolean, escapeFlag: boolean): Tool {
     effects: "write",
     async access({ path, content, escaped }, context) {
       const text = textArgument(content, escaped);
-      return { paths: [path], change: lineDiff(await replacedText(path, context).catch(() => ""), text).join("\n") };
+      return {
+        paths: [path],
+        unmasks: true,
+        change: lineDiff(await replacedText(path, context).catch(() => ""), text).join("\n"),
+      };
     },
     run: ({ path, content, escaped }, context) => write(path, textArgument(content, escaped), context),
   });
 }
 
 /** What a write would replace, for the person who approves it. A file that the model has not seen is never replaced. */
-async function replacedText(path: string, { workspace, memory }: ToolContext): Promise<string> {
+async function replacedText(path: string, { workspace, memory, secrets }: ToolContext): Promise<string> {
   const target = await resolvePath(workspace, path);
   const stats = await statIfPresent(target);
   const present = stats && (await loadForChange(target, path, stats));
-  return present && memory.knows(target, present) ? decodeText(present) : "";
+  return present && memory.knows(target, present) ? secrets.mask(decodeText(present)) : "";
 }
 
 /** What a call would put in place of this content. */
@@ -50,7 +54,7 @@ async function write(path: string, text: string, context: ToolContext): Promise<
   const name = displayPath(context.workspace, target);
   const stats = await statIfPresent(target);
   const present = stats && (await loadForChange(target, name, stats));
-  const content = previewWrite(present, { content: text });
+  const content = previewWrite(present, { content: context.secrets.unmask(text, present ? decodeText(present) : "") });
   const unchanged = present?.equals(content);
   if (!unchanged) {
     if (present?.length) requireSeen(target, name, present, context);

@@ -1,10 +1,14 @@
+import type { Secrets } from "./secrets/filter.js";
+
 /** Where a piece of work happens. A tool's context is one. */
 export interface Place {
   /** Absolute, with links resolved. */
   readonly workspace: string;
   readonly signal: AbortSignal;
-  /** The environment for child processes, without secrets. */
+  /** The environment for child processes, without curb's own keys. */
   readonly env: NodeJS.ProcessEnv;
+  /** Masks secret values. Text from a file or a command goes through it before it is cut, kept or shown. */
+  readonly secrets: Secrets;
   /** curb's own files and folders. */
   readonly state?: readonly string[];
   /** Turns a script for bash into one that runs it in the sandbox. */

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { textOf } from "../../src/coding/context/excerpts.js";
 import { likelyCode } from "../../src/coding/context/first-message.js";
+import { secretFilter } from "../../src/workspace/secrets/filter.js";
 import { tempFolder } from "../support/workspace.js";
 
 const namedFiles = async (message, workspace, searched = 0) => {
-  const place = { workspace, env: process.env, signal: new AbortController().signal };
+  const place = { workspace, env: process.env, secrets: secretFilter(), signal: new AbortController().signal };
   const excerpts = await likelyCode(message, { named: 1500, searched }, place);
   return excerpts.map((excerpt) => ({ name: excerpt.file.name, text: textOf(excerpt), tests: excerpt.tests }));
 };

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { shellTool } from "../../src/tools/shell.js";
 import { Jobs } from "../../src/workspace/process/jobs.js";
+import { secretFilter } from "../../src/workspace/secrets/filter.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { callText, scriptedAgent } from "../support/scripted.js";
 import { Fixture, failure, isRunning, lightFixture } from "./fixture.js";
@@ -84,6 +85,7 @@ test("output streams before the command ends, without escapes", async () => {
   const context = {
     workspace: box.root,
     env: process.env,
+    secrets: secretFilter(),
     maxOutputChars: 500,
     signal: AbortSignal.timeout(9000),
     onOutput,

@@ -46,11 +46,14 @@ test("server & returns promptly, and the server can go on printing", async () =>
   await expect.poll(() => existsSync(box.path("served")), { timeout: 5000 }).toBe(true);
 });
 
+const FILTER = new URL("../../src/workspace/secrets/filter.ts", import.meta.url).href;
+
 test("a background process neither keeps curb alive nor outlives it", async () => {
   const box = new Fixture();
   const script = `
     import { runCommand } from ${JSON.stringify(new URL("../../src/workspace/process/run-command.ts", import.meta.url).href)};
-    const context = { workspace: process.argv[1], env: process.env, signal: new AbortController().signal };
+    import { UNFILTERED } from ${JSON.stringify(FILTER)};
+    const context = { workspace: process.argv[1], env: process.env, secrets: UNFILTERED, signal: new AbortController().signal };
     await runCommand("sleep 60 & echo $! > pid", 5000, context);`;
   execFileSync(process.execPath, ["--import=tsx", "--input-type=module", "-e", script, box.root], { timeout: 30_000 });
   await expect.poll(() => isRunning(box.text("pid"))).toBe(false);
@@ -60,7 +63,8 @@ test.each(["SIGKILL", "SIGQUIT"])("commands end when curb gets %s", async (signa
   const box = new Fixture();
   const script = `
     import { runCommand } from ${JSON.stringify(new URL("../../src/workspace/process/run-command.ts", import.meta.url).href)};
-    const place = { workspace: process.argv[1], env: process.env, signal: new AbortController().signal };
+    import { UNFILTERED } from ${JSON.stringify(FILTER)};
+    const place = { workspace: process.argv[1], env: process.env, secrets: UNFILTERED, signal: new AbortController().signal };
     await runCommand("set -m; sleep 60 & echo $! > job", 60000, place);
     await runCommand("trap '' TERM; sleep 60 & echo $! > pid; wait", 60000, place);`;
   const args = [process.execPath, "--import=tsx", "--input-type=module", "-e", script, box.root];
@@ -128,7 +132,7 @@ test("secrets are kept out of the environment", async () => {
   };
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const box = new Fixture({}, { secrets: ["long-secret", "local", ""] });
+  const box = new Fixture({}, { ownKeys: ["long-secret", "local", ""] });
   const { output } = await box.run("shell", { command: 'echo "$CURB_API_KEY$HF_TOKEN$COPY$HEADER$PLAIN"' });
   expect(output).toBe("/usr/local\n[exit code 0]");
 });

@@ -23,15 +23,15 @@ const USUAL: readonly (readonly [file: string, command: string, applies?: (text:
 export async function checkCandidates(task: string, place: Place): Promise<string[]> {
   const quoted = [...task.matchAll(QUOTED)].slice(0, MAX_QUOTED).map((match) => match[0].slice(1, -1).trim());
   const candidates: string[] = [];
-  for (const command of new Set([...quoted, ...(await usualCommand(place.workspace))])) {
+  for (const command of new Set([...quoted, ...(await usualCommand(place))])) {
     if (await startsAProgram(command, place)) candidates.push(command);
   }
   return candidates;
 }
 
-async function usualCommand(workspace: string): Promise<string[]> {
+async function usualCommand(place: Place): Promise<string[]> {
   for (const [name, command, applies] of USUAL) {
-    const file = await openSource(name, workspace);
+    const file = await openSource(name, place);
     if (file && (applies?.(file.text) ?? true)) return [command];
   }
   return [];

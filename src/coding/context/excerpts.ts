@@ -1,5 +1,6 @@
 import { countNewlines } from "../../core/text.js";
 import { importedFiles, isTestFile } from "../../workspace/files/tested-code.js";
+import type { Place } from "../../workspace/place.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
 import type { Site } from "../checks/failure.js";
 import { openSource, type SourceFile } from "./source-file.js";
@@ -42,7 +43,7 @@ export class Excerpts {
   #chars = 0;
 
   constructor(
-    private readonly workspace: string,
+    private readonly place: Place,
     private readonly wanted: Wanted,
   ) {}
 
@@ -51,12 +52,12 @@ export class Excerpts {
     const queue = new Set(paths);
     for (const path of queue) {
       if (this.all.length >= MAX_EXCERPTS || this.#opened.size >= MAX_OPENED) return;
-      const file = await openSource(path, this.workspace);
+      const file = await openSource(path, this.place);
       if (!file || this.#opened.has(file.name)) continue;
       this.#opened.add(file.name);
       const isTest = isTestFile(file.name);
       const imports =
-        isTest || this.wanted.followsImports ? await importedFiles(file.target, file.text, this.workspace) : [];
+        isTest || this.wanted.followsImports ? await importedFiles(file.target, file.text, this.place.workspace) : [];
       for (const name of imports) queue.add(name);
       if (this.#take({ file, tests: isTest ? imports : [] }, maxChars)) continue;
       for (const definition of file.outline?.functions ?? []) {

@@ -20,7 +20,7 @@ export async function likelyCode(
   more: Partial<Wanted> = {},
 ): Promise<Excerpt[]> {
   const words = wordsIn(message);
-  const excerpts = new Excerpts(place.workspace, {
+  const excerpts = new Excerpts(place, {
     ...more,
     picks: (definition, file) => words.has(definition.name) || more.picks?.(definition, file) === true,
   });

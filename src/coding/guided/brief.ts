@@ -1,6 +1,7 @@
 import { fenced } from "../../core/text.js";
 import { excerpt } from "../../tools/output/excerpt.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
+import type { Place } from "../../workspace/place.js";
 import { sitesIn } from "../checks/failure.js";
 import { type Excerpt, textOf } from "../context/excerpts.js";
 import { openSource } from "../context/source-file.js";
@@ -12,7 +13,8 @@ const MAX_TEST_LINES = 3;
 const NOISE = /^[\s^~]*$|^\s+at /;
 
 /** A failure in few tokens, with the lines of the tests that it points to. */
-export async function briefFailure(output: string, workspace: string): Promise<string> {
+export async function briefFailure(output: string, place: Place): Promise<string> {
+  const { workspace } = place;
   const lines = output
     .replaceAll(`${workspace}/`, "")
     .split("\n")
@@ -21,7 +23,7 @@ export async function briefFailure(output: string, workspace: string): Promise<s
   for (const { name, line } of sitesIn(output, workspace)
     .filter((site) => isTestFile(site.name))
     .slice(0, MAX_TEST_LINES)) {
-    const text = (await openSource(name, workspace))?.text.split("\n")[line - 1]?.trim();
+    const text = (await openSource(name, place))?.text.split("\n")[line - 1]?.trim();
     if (text && !output.includes(text)) tested.push(`${name}:${line}: ${text}`);
   }
   return excerpt([...tested, ...lines].join("\n"), MAX_FAILURE_CHARS);

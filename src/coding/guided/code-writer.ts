@@ -34,7 +34,7 @@ export class CodeWriter {
     const { place, room } = this.around;
     const sites = sitesIn(output, place.workspace);
     const about = [...sites.map(({ name }) => name), command, task].join("\n");
-    const failure = await briefFailure(output, place.workspace);
+    const failure = await briefFailure(output, place);
     // A failed assertion points only to the test, but its line names the function.
     const called = wordsIn(failure);
     const picks = (definition: Definition, file: SourceFile): boolean =>

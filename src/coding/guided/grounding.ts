@@ -3,6 +3,7 @@ import { join, posix } from "node:path";
 import type { Narrowing, ToolCall } from "../../core/calls.js";
 import type { Entry } from "../../core/transcript.js";
 import { SKIPPED_FOLDERS } from "../../workspace/files/find-paths.js";
+import type { Place } from "../../workspace/place.js";
 import { pathsIn } from "../context/mentions.js";
 import { openText } from "../context/source-file.js";
 
@@ -23,11 +24,11 @@ interface Tree {
 
 /** What exists, as the only values that the grammar admits for `read` and `edit`. `entries` are the turn's own. */
 export async function grounding(
-  workspace: string,
+  place: Place,
   task: string,
   entries: readonly Entry[],
 ): Promise<Map<string, Narrowing[]>> {
-  const { files, folders, open } = await treeOf(workspace);
+  const { files, folders, open } = await treeOf(place.workspace);
   const starts = [...OUTSIDE, ...open.flatMap(spellings)];
   const calls = entries.flatMap((entry) => (entry.role === "assistant" ? entry.calls : []));
   const present = new Set(files);
@@ -36,7 +37,7 @@ export async function grounding(
   const edits: Narrowing[] = [];
   let chars = 0;
   for (const name of [...new Set(likely.filter((path) => present.has(path)))].slice(0, MAX_FILES)) {
-    const text = (await openText(name, workspace))?.text;
+    const text = (await openText(name, place))?.text;
     if (!text || chars + text.length > MAX_CHARS) continue;
     chars += text.length;
     free.delete(name);

@@ -27,7 +27,7 @@ export function skillTool({ listed, text: catalog }: Catalog): Tool {
     async run({ name, file, page = 1 }, context) {
       const skill = listed.find((each) => each.name === name) as Skill;
       const text = file ? await bundledText(skill, String(file)) : withLocation(skill, context);
-      return pageOf(text, Math.max(Number(page), 1), context.maxOutputChars - REMARK_CHARS);
+      return pageOf(context.secrets.mask(text), Math.max(Number(page), 1), context.maxOutputChars - REMARK_CHARS);
     },
   };
 }

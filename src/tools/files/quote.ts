@@ -12,7 +12,7 @@ export function quotableChars(context: ToolContext): number {
 /** A small file's whole text, to put in a message. It counts as shown. */
 export function quoteIfSmall(path: string, content: Buffer, context: ToolContext): string | undefined {
   if (content.length > quotableChars(context)) return undefined;
-  const text = decodeText(content);
+  const text = context.secrets.mask(decodeText(content));
   const lineCount = countLines(text);
   context.memory.noteShown(path, content, [1, lineCount], lineCount);
   return text;

@@ -12,7 +12,8 @@ const STATUS_CHARS = REMARK_CHARS + 50;
 
 /** A command's output as the model gets it. Where that is not all of it, a last line says where the rest is. */
 export async function presentOutput(raw: string, command: string, context: ToolContext): Promise<string> {
-  const plain = plainText(raw);
+  // The command's output is masked already, but colour codes inside a value may have hidden it.
+  const plain = context.secrets.mask(plainText(raw));
   if (plain === "") return "(no output)";
   const whole = plain.replaceAll("\r", "\n");
   const compressed = context.sqz ? await compressWithSqz(whole, command, context) : undefined;

@@ -81,7 +81,7 @@ export async function runCommand(
   return { output, ending: { type: "exited", code: returnCode ?? 0 }, moved, leftRunning: running };
 }
 
-async function start(command: string, { workspace, env, confine }: Place): Promise<RunningCommand> {
+async function start(command: string, { workspace, env, secrets, confine }: Place): Promise<RunningCommand> {
   const script = `curb_start=$PWD; trap ${quoted(ON_EXIT)} EXIT; eval ${quoted(` ${command}`)}`;
   const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, (await confine?.(script)) ?? script], {
     cwd: workspace,
@@ -90,5 +90,5 @@ async function start(command: string, { workspace, env, confine }: Place): Promi
     stdio: ["ignore", "pipe", "ignore", "pipe"],
   });
   await once(child, "spawn");
-  return new RunningCommand(child);
+  return new RunningCommand(child, secrets);
 }

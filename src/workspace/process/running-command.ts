@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { EventEmitter } from "node:events";
 import type { Socket } from "node:net";
+import type { MaskStream, Secrets } from "../secrets/filter.js";
 import { endWithProcess, stopGroup } from "./process-group.js";
 
 /** A command that prints more than this is taken to be printing without end. */
@@ -18,6 +19,7 @@ export class RunningCommand {
   /** The exit code of the last background process. */
   backgroundCode: number | undefined;
   moved = false;
+  readonly #masking: MaskStream;
   readonly #group: number;
   readonly #streams: readonly Socket[];
   readonly #events = new EventEmitter<{ output: [string]; change: [] }>().setMaxListeners(0);
@@ -26,8 +28,12 @@ export class RunningCommand {
   #exitCode: number | undefined;
   #stopping: Promise<void> | undefined;
 
-  constructor(child: ChildProcess) {
+  constructor(
+    child: ChildProcess,
+    private readonly secrets: Secrets,
+  ) {
     const [printed, reports] = [child.stdio[1] as Socket, child.stdio[3] as Socket];
+    this.#masking = secrets.stream();
     this.#group = child.pid as number;
     this.#streams = [printed, reports];
     endWithProcess(this.#group);
@@ -40,11 +46,13 @@ export class RunningCommand {
     for (const handle of [child, printed, reports]) handle.unref();
   }
 
-  /** What it has printed since this was last called. */
+  /** What it has printed since this was last called, with secrets masked. */
   takeOutput(): string {
     const output = this.#unread.join("");
     this.#unread = [];
-    return output;
+    // The command may have made the secret file that it prints.
+    this.secrets.refresh(true);
+    return this.#masking.push(output) + (this.ending ? this.#masking.end() : "");
   }
 
   /** False when the time ran out or the signal came first. Either way the command goes on. */
