@@ -17,10 +17,10 @@ export async function claimFolder(folder: string): Promise<Unlock> {
     await mkdir(folder, { recursive: true });
     return await lockSession(join(folder, "results"));
   } catch (error) {
-    const holder = /in use by process \d+/.exec(messageOf(error))?.[0];
-    throw new UsageError(
-      `${folder} ${holder ? `is ${holder}` : `can't be written (${messageOf(error)})`}: give another --out.`,
-    );
+    // The lock's own refusal is the one error here that no failure of the file system lies behind.
+    const cause = error instanceof CurbError ? error.cause : error;
+    const problem = cause ? `can't be written (${messageOf(cause)})` : "is in use by another bench";
+    throw new UsageError(`${folder} ${problem}: give another --out.`);
   }
 }
 

@@ -1,45 +1,46 @@
 import { basename } from "node:path";
-import { type CommandLine, parseCommandLine, type Words } from "../workspace/command-line.js";
+import { type CommandLine, parseCommandLine, parseWithComputedWords, type Word } from "../workspace/command-line.js";
 import { absolutePath, isInside, resolvePath } from "../workspace/files/paths.js";
 import { isSecret } from "../workspace/secrets.js";
+import { fitAnyOrder, fitInOrder } from "./command-pattern.js";
+import { LAUNCHERS, RUNNERS, runsAnything, SCRIPT_RUNNERS, SHELLS, SINGLE_PURPOSE } from "./program-kinds.js";
 
 /** Has one of `command` and `edit`. */
 export interface Rule {
   readonly action: "allow" | "deny";
-  /** Words with spaces between them. A last `*` stands for any further arguments, or none. */
+  /**
+   * Words with spaces between them. A last `*` stands for any further arguments, or none.
+   * An allowance may name several commands in a row, with ` && ` between them.
+   */
   readonly command?: string;
   /** A file, or a folder with all below it, from the workspace. */
   readonly edit?: string;
 }
 
-/** `unsure`: only the shell can tell whether the line runs a denied command. Undefined where no rule decides. */
+/** `unsure`: only the shell or the program can tell whether the line runs a denied command. Undefined where no rule decides. */
 export type Ruling =
   { readonly type: "allow" } | { readonly type: "deny" | "unsure"; readonly rule: string } | undefined;
 
-/** Programs that run their arguments, and programs that run a line given as one argument. */
-const RUNNERS = new Set("builtin command doas env exec find nice nohup setsid sudo time timeout xargs".split(" "));
-const SHELLS = new Set("bash dash eval sh zsh".split(" "));
-/** What these do depends wholly on their arguments, so a prefix of them would allow anything. */
-const INTERPRETERS = /^(?:python[\d.]*|node|deno|perl|ruby|php|awk|source|\.)$/;
-const SCRIPT_RUNNERS = new Set(["run", "exec", "-m"]);
+type Command = readonly Word[];
+
 const MAX_NESTING = 4;
 const MAX_RUNNER_WORDS = 64;
 
 export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promise<Ruling> {
   const [allowed, denied] = [patternsOf(rules, "allow", "command"), patternsOf(rules, "deny", "command")];
   if (allowed.length + denied.length === 0) return undefined;
-  const parsed = await parseCommandLine(line);
+  const parsed = await parseWithComputedWords(line);
   const candidates = denied.length > 0 ? await withInnerCommands(parsed, MAX_NESTING) : [];
+  const fits = denied.map((pattern) => candidates.map((words) => fitAnyOrder(pattern, words)));
   for (const [type, fit] of [
     ["deny", "yes"],
     ["unsure", "maybe"],
   ] as const) {
-    const rule = denied.find((pattern) => candidates.some((words) => fitOf(pattern, words, basename) === fit));
+    const rule = denied.find((_, index) => fits[index]?.includes(fit));
     if (rule) return { type, rule };
   }
-  const isAllowed = (words: Words): boolean =>
-    !words.some((word) => word && isSecret(word)) && allowed.some((pattern) => fitOf(pattern, words) === "yes");
-  return parsed.form === "plain" && parsed.commands.every(isAllowed) ? { type: "allow" } : undefined;
+  const namesSecret = parsed.commands.some((words) => words.some((word) => typeof word === "string" && isSecret(word)));
+  return parsed.form === "plain" && !namesSecret && coverAll(allowed, parsed.commands) ? { type: "allow" } : undefined;
 }
 
 /** A denial holds for the path as written and for where it leads. An allowance needs the latter. */
@@ -63,18 +64,30 @@ export function deniedPlaces(workspace: string, rules: readonly Rule[]): string[
   return patternsOf(rules, "deny", "edit").map((rule) => placeOfRule(workspace, rule));
 }
 
-/** The rule that "always" offers for a single command: its program, its subcommand if it has one, and a `*`. */
+/**
+ * The rule that "always" offers for a single command, which may follow a `cd`: its program, its subcommand if it has
+ * one, and a `*`. There is none where such a rule would allow anything.
+ */
 export async function prefixOf(line: string): Promise<string | undefined> {
   const { form, commands } = await parseCommandLine(line);
-  const [[program, second, third] = []] = commands;
-  if (form !== "plain" || commands.length > 1 || !program || !/^[\w./+-]+$/.test(program)) return undefined;
+  const isName = (word = ""): boolean => /^[\w./@][\w./+@:-]*$/.test(word);
+  const moves = commands.slice(0, -1);
+  const onlyMoves = moves.every(
+    ([program, folder, ...rest]) => program === "cd" && isName(folder) && rest.length === 0,
+  );
+  if (form !== "plain" || !onlyMoves) return undefined;
+  const words = commands.at(-1) ?? [];
+  const [program = "", second = ""] = words;
   const name = basename(program);
-  if (RUNNERS.has(name) || SHELLS.has(name)) return undefined;
-  const isName = (word = ""): boolean => /^\w[\w./:-]*$/.test(word);
-  if (SCRIPT_RUNNERS.has(second ?? "")) return isName(third) ? `${program} ${second} ${third} *` : undefined;
-  if (isName(second)) return `${program} ${second} *`;
-  // Options may come before a subcommand, as in `git -C dir status`, so only a bare program is offered alone.
-  return commands[0]?.length === 1 && !INTERPRETERS.test(name) ? `${program} *` : undefined;
+  const length = SINGLE_PURPOSE.has(name) ? 1 : SCRIPT_RUNNERS.has(second) ? 3 : 2;
+  const kept = words.slice(0, length);
+  // An option may come before a subcommand, as in `git -C dir status`, so no prefix ends at one.
+  if (kept.length < length || !isName(program) || !isName(kept.at(-1))) return undefined;
+  if (RUNNERS.has(name) || SHELLS.has(name) || name === "ssh") return undefined;
+  // In `uv run python` and `npx tsx`, the last word is a program in its turn.
+  const namesProgram = length === 3 || LAUNCHERS.has(name);
+  if (namesProgram && runsAnything(basename(kept.at(-1) ?? ""))) return undefined;
+  return [...moves, [...kept, "*"]].map((each) => each.join(" ")).join(" && ");
 }
 
 function patternsOf(rules: readonly Rule[], action: Rule["action"], kind: "command" | "edit"): string[] {
@@ -85,36 +98,41 @@ function placeOfRule(workspace: string, rule: string): string {
   return absolutePath(workspace, rule.replace(/(^|\/)\*\*?$/, "$1"));
 }
 
-/** `nameOf` says how much of a program's path counts. */
-function fitOf(pattern: string, words: Words, nameOf = (path: string) => path): "yes" | "maybe" | "no" {
-  const wanted = pattern.trim().split(/\s+/);
-  const open = wanted.at(-1) === "*";
-  if (open) wanted.pop();
-  for (const [index, word] of words.entries()) {
-    const expected = wanted[index];
-    if (expected === undefined && open) return "yes";
-    // A computed word may become any number of words.
-    if (word === undefined) return "maybe";
-    if (index === 0 ? nameOf(word) !== nameOf(expected ?? "") : word !== expected) return "no";
+/** Whether the commands can be split into runs that each fit a pattern. */
+function coverAll(patterns: readonly string[], commands: readonly Command[]): boolean {
+  const runs = patterns.map((pattern) => pattern.split(" && "));
+  const starts = new Set([0]);
+  for (const start of starts) {
+    const fitting = runs.filter((run) =>
+      run.every((part, at) => fitInOrder(part, commands[start + at] ?? []) === "yes"),
+    );
+    for (const { length } of fitting) if (start + length <= commands.length) starts.add(start + length);
   }
-  return words.length === wanted.length ? "yes" : "no";
+  return starts.has(commands.length);
 }
 
 /** Adds what `sudo rm x` and `sh -c "rm x"` would run. What can't be known becomes a command of one computed word. */
-async function withInnerCommands({ form, commands }: CommandLine, depth: number): Promise<Words[]> {
-  const unknown = [undefined];
-  const found: Words[] = form === "unparsed" ? [unknown] : [];
+async function withInnerCommands({ form, commands }: CommandLine<Word>, depth: number): Promise<Command[]> {
+  const unknown = [{ isSingle: false, mayBeOption: true }];
+  const nameOf = ([program]: Command): string => (typeof program === "string" ? basename(program) : "");
+  const found: Command[] = form === "unparsed" ? [unknown] : [];
   for (const words of commands) {
-    const runs = RUNNERS.has(basename(words[0] ?? ""));
+    const runs = RUNNERS.has(nameOf(words));
     if (runs && words.length > MAX_RUNNER_WORDS) found.push(unknown);
     const inner = runs ? words.slice(0, MAX_RUNNER_WORDS).map((_, index) => words.slice(index)) : [words];
     found.push(...inner);
-    const [shell, ...scripts] = inner.find(([program = ""]) => SHELLS.has(basename(program))) ?? [];
-    const isKnown = depth > 0 && !scripts.includes(undefined);
-    if (shell && !isKnown) found.push(unknown);
-    if (!shell || !isKnown) continue;
-    const script = scripts.slice(scripts.findIndex((word) => !word?.startsWith("-"))).join(" ");
-    found.push(...(await withInnerCommands(await parseCommandLine(script), depth - 1)));
+    const args = inner.find((command) => SHELLS.has(nameOf(command)))?.slice(1);
+    if (!args) continue;
+    if (depth === 0 || !args.every((word) => typeof word === "string")) found.push(unknown);
+    else found.push(...(await withInnerCommands(await parseWithComputedWords(scriptIn(args)), depth - 1)));
   }
   return found;
+}
+
+/** What follows a shell's own options, of which a few take a value, as in `bash -eo pipefail -c "rm x"`. */
+function scriptIn(args: readonly string[]): string {
+  const isOption = (word = ""): boolean => /^[-+]/.test(word);
+  const takesValue = (word = ""): boolean => /^(?:[-+][a-z]*o|--rcfile|--init-file)$/i.test(word);
+  const start = args.findIndex((word, at) => !isOption(word) && !takesValue(args[at - 1]));
+  return start < 0 ? "" : args.slice(start).join(" ");
 }

@@ -4,12 +4,23 @@ import { loadParser } from "./tree-sitter.js";
 /** A program's name and arguments, without their quotes. A word is undefined where the shell would compute it. */
 export type Words = readonly (string | undefined)[];
 
-export interface CommandLine {
+/** What can be told of a word that the shell would compute. */
+export interface ComputedWord {
+  /** It stays one word, as `"$name"` does. */
+  readonly isSingle: boolean;
+  /** It may become a word that starts with a dash, which `build/*.o` can't. */
+  readonly mayBeOption: boolean;
+}
+
+export type Word = string | ComputedWord;
+
+export interface CommandLine<Each = string | undefined> {
   /** Every command in the line, in the order written, however deep it lies. */
-  readonly commands: readonly Words[];
+  readonly commands: readonly (readonly Each[])[];
   /**
-   * `plain`: nothing but those commands, joined by `;`, `&`, `&&`, `||`, `|` or line breaks.
-   * `complex`: there is more, such as a redirection, an assignment, a substitution or a loop.
+   * `plain`: nothing but those commands, joined by `;`, `&`, `&&`, `||`, `|` or line breaks. A command may end
+   * in redirections that touch no file, such as `2>&1` and `>/dev/null`.
+   * `complex`: there is more, such as another redirection, an assignment, a substitution or a loop.
    * `unparsed`: some commands may be missing.
    */
   readonly form: "plain" | "complex" | "unparsed";
@@ -18,7 +29,7 @@ export interface CommandLine {
 const MAX_CHARS = 100_000;
 /** Parsing blocks the event loop, and error recovery can crawl. */
 const MAX_PARSE_MS = 1000;
-const UNPARSED: CommandLine = { commands: [], form: "unparsed" };
+const UNPARSED: CommandLine<Word> = { commands: [], form: "unparsed" };
 
 /** A bare character, an escaped one, or quoted text with no expansion in it. */
 const PIECE = /([^\s'"\\$`;&|<>()])|\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*)"/gy;
@@ -26,10 +37,19 @@ const FILE_PATTERN = /[*?[{]/;
 /** bash joins the halves of a word that a line break splits, and the grammar does not. */
 const CONTINUED_WORD = /\S\\\n\S/;
 const BETWEEN_COMMANDS = /^[ \t]*(?:;|&&?|\|\|?|\n)[ \t\n]*$/;
+const HARMLESS_REDIRECTS = /^(?:[ \t]+(?:[12]?>&[12]|(?:[12&]?>>?|<)[ \t]*\/dev\/null)(?![^ \t\n;&|]))+/;
 
 let bash: Promise<Parser> | undefined;
 
 export async function parseCommandLine(line: string): Promise<CommandLine> {
+  const { form, commands } = await parseWithComputedWords(line);
+  return {
+    form,
+    commands: commands.map((words) => words.map((word) => (typeof word === "string" ? word : undefined))),
+  };
+}
+
+export async function parseWithComputedWords(line: string): Promise<CommandLine<Word>> {
   if (line.length > MAX_CHARS) return UNPARSED;
   bash ??= loadParser("bash");
   const parser = await bash;
@@ -42,7 +62,9 @@ export async function parseCommandLine(line: string): Promise<CommandLine> {
   }
   try {
     const nodes = tree.rootNode.descendantsOfType("command");
-    const commands = nodes.map((command) => wordNodes(command).map(({ text }) => valueOfWord(text)));
+    const commands = nodes.map((command) =>
+      wordNodes(command).map((word) => valueOfWord(word.text) ?? describeComputed(word)),
+    );
     if (tree.rootNode.hasError || CONTINUED_WORD.test(line)) return { commands, form: "unparsed" };
     return { commands, form: isPlain(line, nodes) ? "plain" : "complex" };
   } finally {
@@ -51,11 +73,18 @@ export async function parseCommandLine(line: string): Promise<CommandLine> {
 }
 
 function wordNodes(command: Node): Node[] {
-  // The grammar hangs the words that follow a redirection on it, as in `git >log push`.
-  const redirects = command.parent?.type === "redirected_statement" ? command.parent : command;
-  const strays = redirects
+  // The grammar hangs the words that follow a redirection on it, as in `git >log push`. It hangs the redirection
+  // on the whole list or pipeline that the command ends.
+  let last = command;
+  while (last.parent && last.parent.type !== "redirected_statement" && last.parent.endIndex === command.endIndex) {
+    last = last.parent;
+  }
+  const strays = (last.parent?.type === "redirected_statement" ? last.parent : command)
     .childrenForFieldName("redirect")
-    .flatMap((redirect) => redirect.childrenForFieldName("destination").slice(1));
+    .flatMap((redirect) => [
+      ...redirect.childrenForFieldName("destination").slice(1),
+      ...redirect.childrenForFieldName("argument"),
+    ]);
   return [...command.childrenForFieldName("name"), ...command.childrenForFieldName("argument"), ...strays];
 }
 
@@ -74,6 +103,13 @@ function valueOfWord(word: string): string | undefined {
     .join("");
 }
 
+function describeComputed({ type, text }: Node): ComputedWord {
+  // Even in quotes, `$@` and `${list[@]}` become several words.
+  const isSingle = type === "string" && !(text.includes("$@") || (text.includes("${") && text.includes("@")));
+  const keepsStart = isSingle || piecesOf(text) !== undefined;
+  return { isSingle, mayBeOption: !(keepsStart && /^"?[\w./~]/.test(text)) };
+}
+
 /** The grammar and bash differ on odd blanks and escapes, so every character of the line has to be accounted for. */
 function isPlain(line: string, commands: readonly Node[]): boolean {
   let end = 0;
@@ -83,6 +119,7 @@ function isPlain(line: string, commands: readonly Node[]): boolean {
       if (!gap.test(line.slice(end, word.startIndex)) || !piecesOf(word.text)) return false;
       end = word.endIndex;
     }
+    end += HARMLESS_REDIRECTS.exec(line.slice(end))?.[0].length ?? 0;
   }
   return end > 0 && /^[ \t\n]*(?:[;&][ \t\n]*)?$/.test(line.slice(end));
 }

@@ -25,6 +25,13 @@ test.each([
   ["npm test `ls`", undefined],
   ["npm test $HOME", undefined],
   ["npm test > x", undefined],
+  ["npm test 2>&1", "allow"],
+  ["ls && npm test >/dev/null 2>&1 | ls 2> /dev/null", "allow"],
+  ["npm test 2>&1 > log", undefined],
+  ["npm test >&log", undefined],
+  ["npm test >&1x", undefined],
+  ["npm test 2>/dev/null.log", undefined],
+  ["ls 2>&1 -l", undefined],
   ["npm test <(ls)", undefined],
   ["NODE_OPTIONS=x npm test", undefined],
   ["PATH=.; npm test", undefined],
@@ -34,6 +41,9 @@ test.each([
   ["git push", "deny"],
   ["git 'pu'sh origin", "deny"],
   ["git >log push", "deny"],
+  ["ls && ls | git 2>/dev/null push", "deny"],
+  ["git <<END push\nEND", "deny"],
+  ["bash -eo pipefail -c 'git push'", "deny"],
   ["echo $(/bin/rm x)", "deny"],
   ["for f in *; do A=1 \\rm $f; done", "deny"],
   ["ls | xargs -0 rm", "deny"],
@@ -47,7 +57,104 @@ test.each([
   expect((await ruleOnCommand(line, RULES))?.type).toBe(type);
 });
 
+const DENIALS = {
+  "git push *": {
+    deny: ["git -C dir push", "git -c a=b --no-pager push -f", "git --git-dir=x push", "sudo git --work-tree x push"],
+    unsure: ["git --new-option x push", "git -c alias.p=push p", "git -C $DIR status"],
+    free: [
+      "git commit -m push",
+      "git log --grep push",
+      "git --no-pager log --grep push",
+      "git -C push status",
+      "git add *.ts",
+      'git -C "$DIR" status',
+      "git stash push",
+    ],
+  },
+  "rm -rf *": {
+    deny: ["rm -fr x", "rm -r -f x", "rm x -rf", "rm --recursive --force x", "rm -vfR x", "rm -f x -r", "xargs rm -fr"],
+    unsure: ["rm --rec --f x", "rm x $FLAGS", "rm -f x$FLAGS", 'rm -f "x$@"', "rm -f *"],
+    free: [
+      "rm x",
+      "rm -f x",
+      "rm -r x",
+      "rm -- -rf",
+      "rm --verbose -f x",
+      "ls -rf",
+      "rm -f build/*.o",
+      'rm -f "out/$name"',
+      "rm -f -- $x",
+    ],
+  },
+  "rm -rf /": { deny: ["rm / -fr"], unsure: ["rm -rfv /"], free: ["rm -rf /tmp/x", "rm -fr x"] },
+  "git push --force *": {
+    deny: ["git push origin main -f", "git -C x push -uf origin"],
+    free: ["git push -u origin main", "git push --force-with-lease", "git add --force push"],
+  },
+  "git push origin main *": { deny: ["git push -u origin main"], free: ["git push -u origin other"] },
+  "git commit --no-verify *": {
+    deny: ["git commit -m x --no-verify", "git commit -anm x"],
+    free: ["git commit -m --no-verify", "git commit -mnew", 'git commit -m "$(cat message)"'],
+  },
+  "git branch -D *": { unsure: ["git branch --delete --force x", "git branch x -D"], free: ["git branch -a"] },
+  "npm publish *": {
+    deny: ["npm --tag=next publish"],
+    unsure: ["npm -w web publish", "npm --silent publish"],
+    free: ["npm run publish", "npm install -D publish", "npm --silent test"],
+  },
+  "cargo publish *": { unsure: ["cargo +nightly publish"] },
+  "tool -a -b *": { deny: ["tool -b -a", "tool -ba x"], unsure: ["tool --all -b", "tool -bar"], free: ["tool -a x"] },
+  "curl -X POST *": {
+    unsure: ["curl url -X POST", "curl -sXPOST url", "curl --request=POST url"],
+    free: ["curl -X GET url", "curl --silent url"],
+  },
+  "curl -XPOST *": { unsure: ["curl -X POST url"], free: ["curl -X GET url"] },
+  "find -delete *": { unsure: ["find . -name x -delete"], free: ["find . -name x"] },
+  python: { deny: ["python"], free: ["python -m pytest"] },
+};
+
+test.each(Object.entries(DENIALS))("the denial %j holds wherever options stand", async (pattern, expected) => {
+  const found = {};
+  for (const line of Object.values(expected).flat()) {
+    const type = (await ruleOnCommand(line, [deny(pattern)]))?.type ?? "free";
+    found[type] = [...(found[type] ?? []), line];
+  }
+  expect(found).toEqual(expected);
+});
+
+test("no order of a denied command's options gets past the rule, whatever the program", async () => {
+  const groups = [["-a"], ["-b"], ["--mode", "fast"], ["--other", "x"], ["-q"], ["--level=2"], ["go"]];
+  const shuffled = fc.shuffledSubarray(groups, { minLength: groups.length });
+  const patterns = fc.constantFrom(
+    "tool go -ab *",
+    "tool -b --mode fast go *",
+    "tool go --level 2 *",
+    "tool --mode=fast *",
+  );
+  const property = fc.asyncProperty(patterns, shuffled, async (pattern, parts) => {
+    expect(await ruleOnCommand(`tool ${parts.flat().join(" ")}`, [deny(pattern)])).toMatchObject({ rule: pattern });
+  });
+  await fc.assert(property, { seed: 19, numRuns: 300 });
+});
+
+test("an allowance of several commands covers them only in a row", async () => {
+  const typeOf = async (line) => (await ruleOnCommand(line, [allow("cd web && npm test *"), allow("ls")]))?.type;
+  expect(await typeOf("ls; cd web && npm test -- x 2>&1")).toBe("allow");
+  for (const line of ["npm test", "cd web", "cd api && npm test"]) expect(await typeOf(line), line).toBeUndefined();
+});
+
 test.each([
+  ["pytest -q x", "pytest *"],
+  ["ls -la", "ls *"],
+  ["cd web && npm test", "cd web && npm test *"],
+  ["make test 2>&1", "make test *"],
+  ["npx vitest run", "npx vitest *"],
+  ["git", undefined],
+  ["cargo +nightly test", undefined],
+  ["python", undefined],
+  ["uv run python x.py", undefined],
+  ["npx tsx x.ts", undefined],
+  ["cd $DIR && npm test", undefined],
   ["npm test -- a.test.ts", "npm test *"],
   ["npm run lint --fix", "npm run lint *"],
   ["python -m pytest -x", "python -m pytest *"],
@@ -110,6 +217,8 @@ test("no line that a rule admits runs, in real bash, a command that the rule doe
       "\u2028",
       "é",
       " bad",
+      " 2>&1",
+      " >/dev/null",
       "\nbad",
       ";bad",
       "{off,}",

@@ -2,6 +2,7 @@ import { cutMiddle } from "../../core/text.js";
 import type { Entry } from "../../core/transcript.js";
 import type { Header } from "../../sessions/records.js";
 import type { Sidecar } from "../../sessions/sidecars.js";
+import { literal } from "./terminal-text.js";
 
 export interface SessionContent {
   readonly header: Header;
@@ -24,13 +25,13 @@ export function sessionAsText({ header, entries, subagents }: SessionContent, ex
       case "notice":
         return whole("curb told the model:", entry.text);
       case "results":
-        return entry.results.flatMap(({ ok, output }) => bounded(ok ? "Result:" : "Failed:", output));
+        return entry.results.flatMap(({ ok, output }) => bounded(ok ? "Result:" : "Failed:", literal(output)));
       case "assistant":
         return [
           "## Step",
           ...bounded("Thought:", entry.reasoning.trim()),
           ...whole("Said:", entry.prose),
-          ...entry.calls.flatMap(({ name, args }) => bounded("Call:", `${name} ${JSON.stringify(args)}`)),
+          ...entry.calls.flatMap(({ name, args }) => bounded("Call:", literal(`${name} ${JSON.stringify(args)}`))),
         ];
     }
   }
@@ -43,6 +44,6 @@ export function sessionAsText({ header, entries, subagents }: SessionContent, ex
   ];
 
   const about = `${header.model} (${header.profile}) in ${header.workspace}, started ${header.createdAt}`;
-  const blocks = [...whole(`# Session ${header.id}`, about), ...entries.flatMap(entryBlocks)];
+  const blocks = [...whole(`# Session ${header.id}`, literal(about)), ...entries.flatMap(entryBlocks)];
   return `${[...blocks, ...subagents.flatMap(subagentBlocks)].join("\n\n")}\n`;
 }

@@ -5,14 +5,26 @@ import { revealControls } from "../../core/text.js";
 export { revealControls };
 
 const CONTROLS = /[^\P{Cc}\n\t]/gu;
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}](?<=\p{L})/u;
+const BIDI_OVERRIDE = /[\u202d\u202e]/;
 
-/** Text from a model or a tool, with nothing left in it that a terminal would obey. */
+/** Names, output and code, with nothing left in them that a terminal would obey. Bidi controls are spelled out. */
+export function literal(text: string): string {
+  return revealControls(withoutControls(text));
+}
+
+/**
+ * Prose, with nothing left in it that a terminal would obey, but for the bidi controls that a line in a right-to-left
+ * script needs. No script needs an override, which reverses any letters, so a line with one is spelled out too.
+ */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(CONTROLS, "");
+  return withoutControls(text).replace(/[^\n]+/g, (line) =>
+    RIGHT_TO_LEFT.test(line) && !BIDI_OVERRIDE.test(line) ? line : revealControls(line),
+  );
 }
 
 export function oneLine(text: string, maxLength: number = Infinity): string {
-  const line = printable(text).replace(/\s+/g, " ").trim();
+  const line = literal(text).replace(/\s+/g, " ").trim();
   return line.length > maxLength ? `${line.slice(0, maxLength - 1).toWellFormed()}…` : line;
 }
 
@@ -23,4 +35,8 @@ export function warn(message: string): void {
 /** A line of JSON. `JSON.stringify` leaves the C1 controls as they are, and a terminal may obey them. */
 export function jsonLine(value: unknown, indent?: number): string {
   return `${revealControls(jsonText(value, indent))}\n`;
+}
+
+function withoutControls(text: string): string {
+  return stripVTControlCharacters(text).replace(CONTROLS, "");
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { literal, revealControls } from "../../output/terminal-text.js";
 import type { Suggestion } from "../input/composer.js";
 import type { Draft } from "../input/draft.js";
 import { graphemes, screenLines } from "../text/cells.js";
@@ -16,9 +17,10 @@ export function Prompt({ draft: { text, cursor }, width, height }: PromptProps):
   // After a large paste only a window is laid out. It moves in whole steps, so that lines seldom wrap anew.
   const step = width * height;
   const from = Math.max(0, Math.floor(cursor / step) - 1) * step;
-  const window = text.slice(from, cursor + step).toWellFormed();
+  const before = revealControls(text.slice(from, cursor));
+  const window = (before + revealControls(text.slice(cursor, cursor + step))).toWellFormed();
   const lines = screenLines(window.replaceAll("\t", " "), width - 3);
-  let [row, column] = [0, cursor - from];
+  let [row, column] = [0, before.length];
   for (; row < lines.length - 1 && column >= (lines[row] ?? "").length; row++) column -= (lines[row] ?? "").length;
 
   const first = Math.max(0, row - height + 1);
@@ -45,8 +47,8 @@ interface MenuProps {
 export function Menu({ menu, chosen, height }: MenuProps): ReactNode {
   const first = Math.max(0, chosen - height + 1);
   const lines = menu.slice(first, first + height).map(({ label, about = "" }, index) => {
-    const name = label.padEnd(13);
-    return `${first + index === chosen ? cyan(`  ▸ ${bold(name)}`) : `    ${name}`} ${dim(about)}`;
+    const name = literal(label).padEnd(13);
+    return `${first + index === chosen ? cyan(`  ▸ ${bold(name)}`) : `    ${name}`} ${dim(literal(about))}`;
   });
   return <Lines lines={lines} />;
 }

@@ -1,11 +1,11 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import stringWidth from "string-width";
-import { bold, cyan, dim, indented, italic, plain, type Row, struck } from "./rows.js";
+import { bold, cyan, dim, indented, italic, plainProse, type Row, struck } from "./rows.js";
 
 const BLANK: Row = { lead: "", text: " " };
 
 export function markdownRows(source: string, width: number): Row[] {
-  return blocks(lexer(plain(source)), width, [BLANK]);
+  return blocks(lexer(plainProse(source)), width, [BLANK]);
 }
 
 function blocks(tokens: readonly Token[], width: number, between: readonly Row[] = []): Row[] {

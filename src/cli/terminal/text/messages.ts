@@ -4,13 +4,13 @@ import { type Entry, replyOf } from "../../../core/transcript.js";
 import type { ModelInfo } from "../../../models/model.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { markdownRows } from "./markdown.js";
-import { type Block, bold, cyan, dim, foldedLines, indented, italic, magenta, plain, type Row } from "./rows.js";
+import { type Block, bold, cyan, dim, foldedLines, indented, italic, magenta, plainProse, type Row } from "./rows.js";
 
 const RECAP_MESSAGES = 6;
 const RECAP_CHARS = 300;
 
 export function userBlock(text: string): Block {
-  const lines = plain(text).trim().split("\n");
+  const lines = plainProse(text).trim().split("\n");
   const toRow = (line: string, index: number): Row => ({ lead: index === 0 ? cyan("> ") : "  ", text: bold(line) });
   return { ...foldedLines(lines, { kept: 10, chars: 1000 }, toRow), gap: true };
 }
@@ -20,7 +20,7 @@ export function replyBlock(text: string, width: number): Block {
 }
 
 export function noteBlock(text: string): Block {
-  return { rows: [{ lead: magenta("  note: "), text: italic(plain(text).trim()) }] };
+  return { rows: [{ lead: magenta("  note: "), text: italic(plainProse(text).trim()) }] };
 }
 
 export function thoughtBlock({ reasoningTokens, budget, cut, durationMs }: LlmCompletionEvent, thought: string): Block {
@@ -30,7 +30,7 @@ export function thoughtBlock({ reasoningTokens, budget, cut, durationMs }: LlmCo
     rows: [{ lead: dim("▸ "), text }],
     unfolded: [
       { lead: dim("▾ "), text },
-      { lead: "  ", text: dim(plain(thought).trim()) },
+      { lead: "  ", text: dim(plainProse(thought).trim()) },
     ],
   };
 }

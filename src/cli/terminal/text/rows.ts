@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { clip, counted } from "../../../core/text.js";
-import { oneLine, printable } from "../../output/terminal-text.js";
+import { literal, oneLine, printable } from "../../output/terminal-text.js";
 
 /** Text that is safe to show. It wraps under itself, to the right of its lead. */
 export interface Row {
@@ -36,6 +36,11 @@ export const yellow = style("yellow");
 
 /** Text from outside, made safe to lay out: Ink takes a tab for no width. */
 export function plain(text: string): string {
+  return literal(text).replaceAll("\t", "    ");
+}
+
+/** As `plain`, for what a person or a model says, which may be in a right-to-left script. */
+export function plainProse(text: string): string {
   return printable(text).replaceAll("\t", "    ");
 }
 
@@ -51,7 +56,10 @@ export function joined(blocks: readonly Block[]): Block {
 
 /** Pairs of a name and what is said of it. */
 export function tableBlock(pairs: readonly (readonly string[])[], nameWidth: number): Block {
-  const rows = pairs.map(([name = "", about = ""]) => ({ lead: name.padEnd(nameWidth), text: dim(oneLine(about)) }));
+  const rows = pairs.map(([name = "", about = ""]) => ({
+    lead: literal(name).padEnd(nameWidth),
+    text: dim(oneLine(about)),
+  }));
   return { rows, gap: true };
 }
 
