@@ -9,7 +9,7 @@ import { writeThinker } from "../support/thinker.js";
 import { benchFolder } from "./support.js";
 
 const modelPath = await writeThinker("qwen3");
-const template = fileURLToPath(new URL("../../bench/matrices/smollm3-tools.jinja", import.meta.url));
+const template = fileURLToPath(new URL("fixtures/tool-calls.jinja", import.meta.url));
 const server = await startLlamaServer({ modelPath, args: ["--chat-template-file", template] });
 afterAll(() => server.stop());
 

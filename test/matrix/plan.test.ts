@@ -34,20 +34,6 @@ test("budgets and named arms are crossed with the axes that they leave open, and
   ]);
 });
 
-test.each(["defaults", "pi-budgets"])("the shipped %s.json can share a folder with smollm3.json", (name) => {
-  const plan = (file) => {
-    const path = fileURLToPath(new URL(`../../bench/matrices/${file}.json`, import.meta.url));
-    const matrix = matrixFrom({ matrix: path, server: ["127.0.0.1:1"] });
-    const baseline = expandArms(matrix, {}).slice(0, 2);
-    return [
-      findTasks(matrix.tasks, matrix.tasksFolder),
-      matrix.timeout,
-      baseline.map((arm) => ({ ...arm.configs[0], cwd: "" })),
-    ];
-  };
-  expect(plan(name)).toEqual(plan("smollm3"));
-});
-
 test.each([
   ["humanevalfix.json", ["off", "bare", "aider"]],
   ["humanevalfix-budgets.json", ["off", "128", "512"]],
