@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Word } from "../workspace/command-line.js";
+import type { Word, Words } from "../workspace/command-line.js";
 import { optionsOf, type ProgramOptions } from "./program-options.js";
 
 /** `maybe`: only the shell or the program could tell. */
@@ -34,13 +34,13 @@ interface Arguments {
 }
 
 /** Whether the words are the pattern's, one by one. An allowance needs this. */
-export function fitInOrder(pattern: string, words: readonly Word[]): Fit {
+export function fitInOrder(pattern: string, words: Words): Fit {
   const { wanted, open } = splitPattern(pattern);
   return fitWords(wanted, open, words);
 }
 
 /** Whether the words do what the pattern says, by any path, and with their options in any place, order or spelling. */
-export function fitAnyOrder(pattern: string, [path, ...args]: readonly Word[]): Fit {
+export function fitAnyOrder(pattern: string, [path, ...args]: Words): Fit {
   const { wanted, open } = splitPattern(pattern);
   const [wantedPath = "", ...wantedArgs] = wanted;
   if (wanted.length === 0) return "yes";
@@ -74,7 +74,7 @@ function splitPattern(pattern: string): { wanted: string[]; open: boolean } {
   return { wanted: open ? words.slice(0, -1) : words, open };
 }
 
-function fitWords(wanted: readonly string[], open: boolean, words: readonly Word[]): Fit {
+function fitWords(wanted: readonly string[], open: boolean, words: Words): Fit {
   for (const [index, word] of words.entries()) {
     if (index === wanted.length && open) return "yes";
     // A computed word may become any number of words.
@@ -84,7 +84,7 @@ function fitWords(wanted: readonly string[], open: boolean, words: readonly Word
   return words.length === wanted.length ? "yes" : "no";
 }
 
-function sortArguments(program: string, words: readonly Word[]): Arguments {
+function sortArguments(program: string, words: Words): Arguments {
   const sorted: Arguments = { options: [], operands: [] };
   const { options, operands } = sorted;
   let known = optionsOf(program);

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type CommandLine, parseCommandLine, parseWithComputedWords, type Word } from "../workspace/command-line.js";
+import { type CommandLine, parseCommandLine, type Words } from "../workspace/command-line.js";
 import { absolutePath, isInside, resolvePath } from "../workspace/files/paths.js";
 import { isSecret } from "../workspace/secrets.js";
 import { fitAnyOrder, fitInOrder } from "./command-pattern.js";
@@ -8,10 +8,7 @@ import { LAUNCHERS, RUNNERS, runsAnything, SCRIPT_RUNNERS, SHELLS, SINGLE_PURPOS
 /** Has one of `command` and `edit`. */
 export interface Rule {
   readonly action: "allow" | "deny";
-  /**
-   * Words with spaces between them. A last `*` stands for any further arguments, or none.
-   * An allowance may name several commands in a row, with ` && ` between them.
-   */
+  /** Words with spaces between them. A last `*` stands for any further arguments, or none. */
   readonly command?: string;
   /** A file, or a folder with all below it, from the workspace. */
   readonly edit?: string;
@@ -21,15 +18,13 @@ export interface Rule {
 export type Ruling =
   { readonly type: "allow" } | { readonly type: "deny" | "unsure"; readonly rule: string } | undefined;
 
-type Command = readonly Word[];
-
 const MAX_NESTING = 4;
 const MAX_RUNNER_WORDS = 64;
 
 export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promise<Ruling> {
   const [allowed, denied] = [patternsOf(rules, "allow", "command"), patternsOf(rules, "deny", "command")];
   if (allowed.length + denied.length === 0) return undefined;
-  const parsed = await parseWithComputedWords(line);
+  const parsed = await parseCommandLine(line);
   const candidates = denied.length > 0 ? await withInnerCommands(parsed, MAX_NESTING) : [];
   const fits = denied.map((pattern) => candidates.map((words) => fitAnyOrder(pattern, words)));
   for (const [type, fit] of [
@@ -39,8 +34,8 @@ export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promi
     const rule = denied.find((_, index) => fits[index]?.includes(fit));
     if (rule) return { type, rule };
   }
-  const namesSecret = parsed.commands.some((words) => words.some((word) => typeof word === "string" && isSecret(word)));
-  return parsed.form === "plain" && !namesSecret && coverAll(allowed, parsed.commands) ? { type: "allow" } : undefined;
+  const isAllowed = parsed.form === "plain" && allowsAll(allowed, parsed.commands);
+  return isAllowed ? { type: "allow" } : undefined;
 }
 
 /** A denial holds for the path as written and for where it leads. An allowance needs the latter. */
@@ -70,13 +65,13 @@ export function deniedPlaces(workspace: string, rules: readonly Rule[]): string[
  */
 export async function prefixOf(line: string): Promise<string | undefined> {
   const { form, commands } = await parseCommandLine(line);
+  if (form !== "plain" || !commands.slice(0, -1).every(isMoveDown)) return undefined;
+  const prefix = prefixOfWords((commands.at(-1) ?? []).map((word) => (typeof word === "string" ? word : "")));
+  return prefix && (commands.length === 1 || holdsInSubfolders(prefix)) ? prefix : undefined;
+}
+
+function prefixOfWords(words: readonly string[]): string | undefined {
   const isName = (word = ""): boolean => /^[\w./@][\w./+@:-]*$/.test(word);
-  const moves = commands.slice(0, -1);
-  const onlyMoves = moves.every(
-    ([program, folder, ...rest]) => program === "cd" && isName(folder) && rest.length === 0,
-  );
-  if (form !== "plain" || !onlyMoves) return undefined;
-  const words = commands.at(-1) ?? [];
   const [program = "", second = ""] = words;
   const name = basename(program);
   const length = SINGLE_PURPOSE.has(name) ? 1 : SCRIPT_RUNNERS.has(second) ? 3 : 2;
@@ -87,7 +82,7 @@ export async function prefixOf(line: string): Promise<string | undefined> {
   // In `uv run python` and `npx tsx`, the last word is a program in its turn.
   const namesProgram = length === 3 || LAUNCHERS.has(name);
   if (namesProgram && runsAnything(basename(kept.at(-1) ?? ""))) return undefined;
-  return [...moves, [...kept, "*"]].map((each) => each.join(" ")).join(" && ");
+  return `${kept.join(" ")} *`;
 }
 
 function patternsOf(rules: readonly Rule[], action: Rule["action"], kind: "command" | "edit"): string[] {
@@ -98,24 +93,31 @@ function placeOfRule(workspace: string, rule: string): string {
   return absolutePath(workspace, rule.replace(/(^|\/)\*\*?$/, "$1"));
 }
 
-/** Whether the commands can be split into runs that each fit a pattern. */
-function coverAll(patterns: readonly string[], commands: readonly Command[]): boolean {
-  const runs = patterns.map((pattern) => pattern.split(" && "));
-  const starts = new Set([0]);
-  for (const start of starts) {
-    const fitting = runs.filter((run) =>
-      run.every((part, at) => fitInOrder(part, commands[start + at] ?? []) === "yes"),
-    );
-    for (const { length } of fitting) if (start + length <= commands.length) starts.add(start + length);
-  }
-  return starts.has(commands.length);
+function allowsAll(patterns: readonly string[], commands: readonly Words[]): boolean {
+  const allows = (usable: readonly string[], words: Words): boolean =>
+    !words.some((word) => typeof word === "string" && isSecret(word)) &&
+    usable.some((pattern) => fitInOrder(pattern, words) === "yes");
+  if (commands.every((words) => allows(patterns, words))) return true;
+  const portable = patterns.filter(holdsInSubfolders);
+  return !commands.every(isMoveDown) && commands.every((words) => isMoveDown(words) || allows(portable, words));
+}
+
+/** A rule that takes any arguments already lets a line choose its folder, unless the rule itself names a path. */
+function holdsInSubfolders(pattern: string): boolean {
+  return pattern.trim().endsWith("*") && !pattern.includes("/");
+}
+
+/** A `cd` to a folder below the present one, and through none that is hidden or holds secrets. */
+function isMoveDown([program, folder, ...rest]: Words): boolean {
+  if (program !== "cd" || typeof folder !== "string" || rest.length > 0) return false;
+  return /^(?:\.\/)?[\p{L}\w@]/u.test(folder) && !folder.includes("/.") && !isSecret(`${folder}/`);
 }
 
 /** Adds what `sudo rm x` and `sh -c "rm x"` would run. What can't be known becomes a command of one computed word. */
-async function withInnerCommands({ form, commands }: CommandLine<Word>, depth: number): Promise<Command[]> {
+async function withInnerCommands({ form, commands }: CommandLine, depth: number): Promise<Words[]> {
   const unknown = [{ isSingle: false, mayBeOption: true }];
-  const nameOf = ([program]: Command): string => (typeof program === "string" ? basename(program) : "");
-  const found: Command[] = form === "unparsed" ? [unknown] : [];
+  const nameOf = ([program]: Words): string => (typeof program === "string" ? basename(program) : "");
+  const found: Words[] = form === "unparsed" ? [unknown] : [];
   for (const words of commands) {
     const runs = RUNNERS.has(nameOf(words));
     if (runs && words.length > MAX_RUNNER_WORDS) found.push(unknown);
@@ -124,7 +126,7 @@ async function withInnerCommands({ form, commands }: CommandLine<Word>, depth: n
     const args = inner.find((command) => SHELLS.has(nameOf(command)))?.slice(1);
     if (!args) continue;
     if (depth === 0 || !args.every((word) => typeof word === "string")) found.push(unknown);
-    else found.push(...(await withInnerCommands(await parseWithComputedWords(scriptIn(args)), depth - 1)));
+    else found.push(...(await withInnerCommands(await parseCommandLine(scriptIn(args)), depth - 1)));
   }
   return found;
 }

@@ -1,11 +1,8 @@
 import type { Node, Parser } from "web-tree-sitter";
 import { loadParser } from "./tree-sitter.js";
 
-/** A program's name and arguments, without their quotes. A word is undefined where the shell would compute it. */
-export type Words = readonly (string | undefined)[];
-
 /** What can be told of a word that the shell would compute. */
-export interface ComputedWord {
+interface ComputedWord {
   /** It stays one word, as `"$name"` does. */
   readonly isSingle: boolean;
   /** It may become a word that starts with a dash, which `build/*.o` can't. */
@@ -14,9 +11,12 @@ export interface ComputedWord {
 
 export type Word = string | ComputedWord;
 
-export interface CommandLine<Each = string | undefined> {
+/** A program's name and arguments, without their quotes. */
+export type Words = readonly Word[];
+
+export interface CommandLine {
   /** Every command in the line, in the order written, however deep it lies. */
-  readonly commands: readonly (readonly Each[])[];
+  readonly commands: readonly Words[];
   /**
    * `plain`: nothing but those commands, joined by `;`, `&`, `&&`, `||`, `|` or line breaks. A command may end
    * in redirections that touch no file, such as `2>&1` and `>/dev/null`.
@@ -29,7 +29,7 @@ export interface CommandLine<Each = string | undefined> {
 const MAX_CHARS = 100_000;
 /** Parsing blocks the event loop, and error recovery can crawl. */
 const MAX_PARSE_MS = 1000;
-const UNPARSED: CommandLine<Word> = { commands: [], form: "unparsed" };
+const UNPARSED: CommandLine = { commands: [], form: "unparsed" };
 
 /** A bare character, an escaped one, or quoted text with no expansion in it. */
 const PIECE = /([^\s'"\\$`;&|<>()])|\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*)"/gy;
@@ -42,14 +42,6 @@ const HARMLESS_REDIRECTS = /^(?:[ \t]+(?:[12]?>&[12]|(?:[12&]?>>?|<)[ \t]*\/dev\
 let bash: Promise<Parser> | undefined;
 
 export async function parseCommandLine(line: string): Promise<CommandLine> {
-  const { form, commands } = await parseWithComputedWords(line);
-  return {
-    form,
-    commands: commands.map((words) => words.map((word) => (typeof word === "string" ? word : undefined))),
-  };
-}
-
-export async function parseWithComputedWords(line: string): Promise<CommandLine<Word>> {
   if (line.length > MAX_CHARS) return UNPARSED;
   bash ??= loadParser("bash");
   const parser = await bash;

@@ -1,4 +1,4 @@
-// What users stored with the first release. That release wrote the fixtures, so they are never made again.
+// What users stored with earlier releases. Those releases wrote the fixtures, so they are never made again.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,6 +7,7 @@ import { prepareStart } from "../../src/assembly/resume.js";
 import { buildProgram } from "../../src/cli/program.js";
 import { loadConfig } from "../../src/config/load.js";
 import { digestOf } from "../../src/core/text.js";
+import { describeSetup } from "../../src/matrix/plan/setup.js";
 import { toCsv } from "../../src/matrix/report/csv.js";
 import { summaryRows } from "../../src/matrix/report/table.js";
 import { summarize } from "../../src/matrix/stats/summary.js";
@@ -83,18 +84,21 @@ test.each(["light", "guided"])("an interrupted session goes on from the same pro
   expect(engine.spell(session.requests.at(-2).prompt).slice(0, history.length)).toBe(history);
 });
 
-test("bench results open whole, count their false claims, and take more cells", () => {
-  const folder = fileURLToPath(new URL("../matrix/fixtures/version-1", import.meta.url));
+const BENCH_FOLDERS = [
+  ["first", "../matrix/fixtures/version-1", ["1/1", "0/1"]],
+  ["second", "fixtures/second-release-bench", ["1/1"]],
+].map(([release, path, claims]) => [release, fileURLToPath(new URL(path, import.meta.url)), claims]);
+
+test.each(BENCH_FOLDERS)("the %s release's bench results open whole, and are reported on", (_, folder, claims) => {
   const results = readResults(folder);
   expect(results).toEqual(JSON.parse(readFileSync(join(folder, "results.json"), "utf8")));
   expect(toCsv(results).startsWith(fixture("results-header.csv").trim())).toBe(true);
   const [headings, ...rows] = summaryRows(summarize(results));
-  expect(rows.map((row) => row[headings.indexOf("false claims")])).toEqual(["1/1", "0/1"]);
+  expect(rows.map((row) => row[headings.indexOf("false claims")])).toEqual(claims);
+});
 
-  const tasks = findTasks(["ask-port,ask-definition"], ".").map(({ name, digest, prompt }) => ({
-    name,
-    digest,
-    prompt,
-  }));
-  expect(resumeResults(folder, { ...results.setup, tasks }).cells).toEqual(results.cells);
+test.each(BENCH_FOLDERS)("the %s release's bench results take no cells from this version", (_, folder) => {
+  const { arms, seeds, timeoutSeconds } = readResults(folder).setup;
+  const setup = describeSetup(arms, findTasks(["ask-port"], "."), seeds, timeoutSeconds);
+  expect(() => resumeResults(folder, setup)).toThrow(/results of curb 0\.1\.0.*another --out.*--report-only/);
 });

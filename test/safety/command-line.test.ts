@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { parseCommandLine } from "../../src/workspace/command-line.js";
 
+const ANY_WORDS = { isSingle: false, mayBeOption: true };
+
 test.each([
   ["npm test", "plain", [["npm", "test"]]],
   [
@@ -12,12 +14,12 @@ test.each([
     ],
   ],
   ['git commit -m "a \\"b\\"; c" | c\\at', "plain", [["git", "commit", "-m", 'a "b"; c'], ["cat"]]],
-  ["ls *.ts '*'", "plain", [["ls", undefined, "*"]]],
+  ["ls *.ts '*'", "plain", [["ls", ANY_WORDS, "*"]]],
   [
     "echo $(rm x)",
     "complex",
     [
-      ["echo", undefined],
+      ["echo", ANY_WORDS],
       ["rm", "x"],
     ],
   ],

@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { validateSettings } from "../../src/config/validate.js";
 import { prefixOf, ruleOnCommand } from "../../src/tools/permission-rules.js";
 import { tempFolder } from "../support/workspace.js";
 import { Fixture, failure } from "../tools/fixture.js";
@@ -137,16 +138,22 @@ test("no order of a denied command's options gets past the rule, whatever the pr
   await fc.assert(property, { seed: 19, numRuns: 300 });
 });
 
-test("an allowance of several commands covers them only in a row", async () => {
-  const typeOf = async (line) => (await ruleOnCommand(line, [allow("cd web && npm test *"), allow("ls")]))?.type;
-  expect(await typeOf("ls; cd web && npm test -- x 2>&1")).toBe("allow");
-  for (const line of ["npm test", "cd web", "cd api && npm test"]) expect(await typeOf(line), line).toBeUndefined();
+test("a cd to a subfolder needs no rule before a command that may take any arguments", async () => {
+  const rules = [allow("npm test *"), allow("make"), allow("./run.sh *")];
+  const typeOf = async (line) => (await ruleOnCommand(line, rules))?.type;
+  expect(await typeOf("cd packages/web && npm test -- x 2>&1")).toBe("allow");
+  const moves = ["..", "web/../..", "/tmp", "~", "-", "", ".git", "$X"].map((folder) => `cd ${folder} && npm test`);
+  for (const line of [...moves, "cd web", "cd web && make", "cd web && ./run.sh"]) {
+    expect(await typeOf(line), line).toBeUndefined();
+  }
 });
 
 test.each([
   ["pytest -q x", "pytest *"],
   ["ls -la", "ls *"],
-  ["cd web && npm test", "cd web && npm test *"],
+  ["cd web && npm test", "npm test *"],
+  ["cd .. && npm test", undefined],
+  ["cd web && ./run.sh x", undefined],
   ["make test 2>&1", "make test *"],
   ["npx vitest run", "npx vitest *"],
   ["git", undefined],
@@ -166,6 +173,9 @@ test.each([
   ["npm test > log", undefined],
 ])("always for %j offers %j", async (line, prefix) => {
   expect(await prefixOf(line)).toBe(prefix);
+  if (!prefix) return;
+  const { permissions } = validateSettings({ permissions: { rules: [allow(prefix)] } }, String);
+  expect(await ruleOnCommand(line, permissions.rules)).toEqual({ type: "allow" });
 });
 
 test("a denial beats yes and allow, and is not put to the user", async () => {
