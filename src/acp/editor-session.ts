@@ -38,7 +38,7 @@ export class EditorSession {
     private readonly workspace: string,
     private readonly editor: Editor,
   ) {
-    this.#calls = new ToolCalls(editor, workspace);
+    this.#calls = new ToolCalls(editor, workspace, (text) => this.#agent.mask(text));
   }
 
   static async open(model: Model, start: Start, editor: Editor, signal: AbortSignal): Promise<EditorSession> {
@@ -111,7 +111,8 @@ export class EditorSession {
     try {
       await editor.beginTurn();
       const warn = (message: string): void => editor.note({ type: "notice", level: "warning", message });
-      const message = await messageFrom(blocks, { workspace, maxChars: outputCharsFor(contextSize), warn });
+      const mask = (text: string): string => this.#agent.mask(text);
+      const message = await messageFrom(blocks, { workspace, maxChars: outputCharsFor(contextSize), mask, warn });
       for await (const event of this.#agent.run(message, { signal })) {
         await narrator.tell(event);
         if (event.type !== "turn_finished") continue;

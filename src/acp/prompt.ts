@@ -12,6 +12,7 @@ export interface Attaching {
   readonly workspace: string;
   /** For the text of all attachments together. */
   readonly maxChars: number;
+  readonly mask: (text: string) => string;
   readonly warn: (message: string) => void;
 }
 
@@ -42,9 +43,9 @@ export async function messageFrom(blocks: readonly ContentBlock[], attaching: At
 /** Without its text a file is only named, and the model can `read` it under the usual rules. */
 async function readAttachment(
   block: Extract<ContentBlock, { type: "resource" | "resource_link" }>,
-  { workspace, maxChars, warn }: Attaching,
+  { workspace, maxChars, mask, warn }: Attaching,
 ): Promise<{ name: string; text?: string }> {
-  const { uri, text } =
+  const { uri, text: embedded } =
     block.type === "resource" ? { text: undefined, ...block.resource } : { ...block, text: undefined };
   const path = pathOf(uri);
   const name = clip(path ? await nameOf(path, uri, workspace) : oneLine(uri), MAX_NAME_CHARS);
@@ -53,8 +54,12 @@ async function readAttachment(
     return { name };
   };
   if (await leadsToSecret(path ?? addressPath(uri), workspace)) return leaveOut("it may hold secrets");
-  if (block.type === "resource_link") return { name, text: path && (await workspaceText(path, workspace, maxChars)) };
-  if (text === undefined) return leaveOut("it is binary");
+  if (block.type === "resource_link") {
+    const linked = path && (await workspaceText(path, workspace, maxChars));
+    return { name, text: linked && mask(linked) };
+  }
+  if (embedded === undefined) return leaveOut("it is binary");
+  const text = mask(embedded);
   if (text.length <= maxChars) return { name, text };
   if (maxChars < MIN_CUT_CHARS) return leaveOut("the context has no room for it");
   warn(`${name} is too long for the context, so its middle was left out.`);

@@ -43,6 +43,7 @@ export class ToolCalls {
   constructor(
     private readonly editor: Editor,
     private readonly workspace: string,
+    private readonly mask: (text: string) => string,
   ) {}
 
   /** Shows a whole and valid call, before it is approved. */
@@ -138,7 +139,8 @@ export class ToolCalls {
 
   async #textOf(call: OpenCall): Promise<string | undefined> {
     const path = changesFile(call) ? fileOf(call, this.workspace) : undefined;
-    return path && workspaceText(path, this.workspace, MAX_DIFFED_BYTES);
+    const text = path && (await workspaceText(path, this.workspace, MAX_DIFFED_BYTES));
+    return text && this.mask(text);
   }
 
   #find(id: string, name: string): OpenCall {

@@ -138,6 +138,7 @@ export class Agent<Output = unknown> {
 
   /** Masks secret values in a text as the agent does in what its tools return. */
   mask(text: string): string {
+    this.#toolbox.secrets.refresh();
     return this.#toolbox.secrets.mask(text);
   }
 

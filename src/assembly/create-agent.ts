@@ -122,7 +122,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const builtins = [
     ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
     ...(system === undefined && HAS_SHELL ? codingTools(config, scaffold, shell) : []),
-    ...(system === undefined && isChosen(SKILL_TOOL) ? await skillTools(start, contextSize, warn) : []),
+    ...(system === undefined && isChosen(SKILL_TOOL) ? await skillTools(start, contextSize, secrets, warn) : []),
   ].filter(({ name }) => isChosen(name));
   const changes = new ChangeLog();
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Mutex } from "async-mutex";
-import { ownPaths, statePaths } from "../config/paths.js";
+import { ownPaths, type StatePaths, statePaths } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { CurbError } from "../core/errors.js";
 import { deniedPlaces } from "../tools/permission-rules.js";
@@ -8,6 +9,7 @@ import type { Permissions } from "../tools/permissions.js";
 import { absolutePath, isInside } from "../workspace/files/paths.js";
 import { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { type Secrets, secretFilter } from "../workspace/secrets/filter.js";
+import { CREDENTIAL_PATHS } from "../workspace/secrets.js";
 import type { Start } from "./resume.js";
 
 type Guarded = Pick<Start, "config" | "configFile" | "paths">;
@@ -26,15 +28,20 @@ export function permissionsFor(start: Guarded, ask: Permissions["ask"]): Permiss
   };
 }
 
-export function secretsFor({ config }: Guarded): Secrets {
-  return secretFilter({ workspace: config.cwd, values: config.apiKey === undefined ? [] : [config.apiKey] });
+export function secretsFor(start: Guarded & Pick<Start, "home">): Secrets {
+  const { config, configFile, home, paths = statePaths(process.env) } = start;
+  const values = config.apiKey === undefined ? [] : [config.apiKey];
+  const secrets = secretFilter({ workspace: config.cwd, values, keyFile: maskKeyFile(paths) });
+  const logins = home === undefined ? [] : CREDENTIAL_PATHS.map((path) => join(home, path));
+  secrets.watch([paths.userConfig, ...(configFile === undefined ? [] : [configFile]), ...logins]);
+  return secrets;
 }
 
 /** Undefined where the settings ask for none. */
 export async function startSandbox(start: Guarded): Promise<Sandbox | undefined> {
   const { cwd: workspace, sandbox, permissions } = start.config;
   if (!sandbox) return undefined;
-  const { folders = [], hosts = [] } = sandbox === true ? {} : sandbox;
+  const { folders = [], hosts = [], variables = [] } = sandbox === true ? {} : sandbox;
   const { paths = statePaths(process.env) } = start;
   const writable = folders.map((folder) => requireFolder(absolutePath(workspace, folder)));
   // Only what exists can be guarded.
@@ -44,6 +51,7 @@ export async function startSandbox(start: Guarded): Promise<Sandbox | undefined>
     workspace,
     folders: writable,
     hosts,
+    variables,
     state: stateOf(start),
     readOnly: deniedPlaces(workspace, permissions?.rules ?? []),
     setAside: paths.blocked,
@@ -57,7 +65,7 @@ export async function requireSandbox(config: Config): Promise<void> {
 
 /** A file that the user named needs no trust, so whoever can change it can grant anything. */
 function stateOf({ configFile, paths = statePaths(process.env) }: Guarded): string[] {
-  return [...ownPaths(paths), ...(configFile === undefined ? [] : [configFile])];
+  return [...ownPaths(paths), maskKeyFile(paths), ...(configFile === undefined ? [] : [configFile])];
 }
 
 function requireFolder(path: string): string {
@@ -65,4 +73,8 @@ function requireFolder(path: string): string {
   throw new CurbError(
     `The sandbox can't start: its folder ${path} does not exist. Create it, or take it out of the config.`,
   );
+}
+
+function maskKeyFile({ sessions }: StatePaths): string {
+  return join(dirname(sessions), "mask.key");
 }

@@ -23,11 +23,10 @@ export interface McpSetup {
 
 /** Starts an agent's MCP servers, and says what each adds to its prompt. */
 export async function openMcpTools(model: Model, { config, resumed }: Start, setup: McpSetup): Promise<McpTools> {
-  const { builtins, added, emit, signal = new AbortController().signal } = setup;
+  const { builtins, added, filter, emit, signal = new AbortController().signal } = setup;
   const warn = (message: string): void => emit({ type: "notice", level: "warning", message });
   const taken = added.map(({ name }) => name);
-  const mcp = await startServers(config.mcpServers, { workspace: config.cwd, taken, warn, signal });
-  setup.filter.add(mcp.secrets);
+  const mcp = await startServers(config.mcpServers, { workspace: config.cwd, taken, filter, warn, signal });
   if (mcp.servers.length === 0) return { ...mcp, tools: [] };
   try {
     const frozen = resumed?.header.preamble.tools;

@@ -22,7 +22,7 @@ export class Previews {
     beforeCall: async (call) => {
       if (call.name !== "edit" && call.name !== "write") return;
       // The tool itself says what is wrong with such a call.
-      this.#latest = await preview(call, this.workspace).catch(() => undefined);
+      this.#latest = await preview(call, this.workspace, this.mask).catch(() => undefined);
       if (this.#latest) this.#byCall.set(call.id, this.#latest);
     },
   };
@@ -30,7 +30,10 @@ export class Previews {
   /** Changes run one at a time, so a question is about this one. */
   #latest?: Preview;
 
-  constructor(private readonly workspace: string) {}
+  constructor(
+    private readonly workspace: string,
+    private readonly mask: (text: string) => string,
+  ) {}
 
   /** Without a preview, the lines that the request itself holds. */
   forRequest({ tool, subject, change = "" }: ApprovalRequest): readonly DiffLine[] {
@@ -49,13 +52,18 @@ export class Previews {
   }
 }
 
-async function preview({ id, name: tool, args }: HookedCall, workspace: string): Promise<Preview | undefined> {
+async function preview(
+  { id, name: tool, args }: HookedCall,
+  workspace: string,
+  mask: (text: string) => string,
+): Promise<Preview | undefined> {
   const path = String(args.path);
   const target = await resolvePath(workspace, path);
   const stats = await statIfPresent(target);
   // The lines around a change would put secrets on the screen.
   if (stats && [path, target].some(isSecret)) return undefined;
-  const before = stats ? await loadForChange(target, path, stats) : Buffer.alloc(0);
+  // The call was written for the text as the model saw it.
+  const before = Buffer.from(stats ? mask(decodeText(await loadForChange(target, path, stats))) : "");
   const after =
     tool === "edit"
       ? previewEdit(before, args as Parameters<typeof previewEdit>[1])

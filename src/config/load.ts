@@ -72,9 +72,11 @@ export function loadConfig({
 function sandboxOf(all: readonly Settings[]): Settings["sandbox"] {
   const additions = all.flatMap(({ sandbox }) => (typeof sandbox === "object" ? [sandbox] : []));
   if (additions.length === 0) return true;
+  const variables = additions.flatMap((each) => each.variables ?? []);
   return {
     folders: additions.flatMap(({ folders = [] }) => folders),
     hosts: additions.flatMap(({ hosts = [] }) => hosts),
+    ...(variables.length > 0 && { variables }),
   };
 }
 

@@ -2,6 +2,8 @@ import { z } from "zod";
 
 const text = z.string().min(1);
 
+export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'use the name alone, as in "NPM_TOKEN"');
+
 const rule = z
   .strictObject({
     action: z.enum(["allow", "deny"]),
@@ -37,6 +39,7 @@ export const sandboxSchema = z
               ),
           )
           .describe("Hosts that commands may reach."),
+        variables: z.array(variableName).describe("Variables that commands get although they hold credentials."),
       })
       .partial(),
   ])

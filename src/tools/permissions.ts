@@ -103,6 +103,7 @@ export async function authorize(
   if ((await resolveAll()).some((target, index) => target !== targets[index])) {
     throw new ToolError("Not run: the path changed while the user was asked. Make the call again.");
   }
+  if (secrecy) context.secrets.watch(targets.filter(isSecret));
   return { reveals: !changes && secrecy !== undefined };
 }
 

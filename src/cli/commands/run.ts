@@ -31,7 +31,7 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
     if (event.type === "reply") process.stdout.write(`${printable(event.text)}\n`);
   };
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const previews = canAsk ? new Previews(config.cwd) : undefined;
+  const previews: Previews | undefined = canAsk ? new Previews(config.cwd, (text) => agent.mask(text)) : undefined;
   const agent = await openAgent(start, {
     hooks: previews?.hooks,
     ask: previews && ((request) => askOnTerminal(request, previews.forRequest(request), signal)),

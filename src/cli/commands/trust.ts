@@ -4,7 +4,9 @@ import { readConfigFile } from "../../config/file.js";
 import { CONFIG_FILE, statePaths } from "../../config/paths.js";
 import { splitGuarded, trust } from "../../config/trust.js";
 import { UsageError } from "../../core/errors.js";
-import { HIDDEN, isSecretName } from "../../tools/mcp/secrets.js";
+import { isCredentialName } from "../../workspace/secrets/credentials.js";
+import { secretFilter } from "../../workspace/secrets/filter.js";
+import { secretsInSettings } from "../../workspace/secrets/values.js";
 import { printable } from "../output/terminal-text.js";
 
 export function trustWorkspace(folder: string): void {
@@ -14,11 +16,12 @@ export function trustWorkspace(folder: string): void {
   if (!settings) throw new UsageError(`There is no ${path}: run this in the workspace, or give --cwd.`);
   const { guarded } = splitGuarded(settings);
   trust(statePaths(process.env).trusted, path, guarded);
-  const shown = JSON.stringify(guarded, withoutSecrets, 2);
+  const text = JSON.stringify(guarded, withoutSecrets, 2);
+  const shown = secretFilter({ values: secretsInSettings(text) }).mask(text);
   process.stdout.write(printable(`Trusted in ${path}, until they change:\n${shown}\n`));
 }
 
 /** A variable's name stays, since the user should see which of theirs a server gets. */
 function withoutSecrets(key: string, value: unknown): unknown {
-  return typeof value === "string" && isSecretName(key) && !value.includes("${") ? HIDDEN : value;
+  return typeof value === "string" && isCredentialName(key) && !value.includes("${") ? "(hidden)" : value;
 }

@@ -44,7 +44,11 @@ function configFor(overrides: Settings, cwd: string, sources: Sources): Config {
   return { ...config, yes: true, json: undefined, permissions: { allow: [] } };
 }
 
-function armsOf(variant: Variant, { axes, settings }: Matrix, load: (overrides: Settings) => Config): Arm[] {
+function armsOf(
+  variant: Variant,
+  { axes, settings, variables = [] }: Matrix,
+  load: (overrides: Settings) => Config,
+): Arm[] {
   const { outside, bare } = variant;
   const along = (axis: "model" | "engine" | "server"): readonly Settings[] =>
     variant.settings[axis] !== undefined || (outside && axis === "engine") ? [{}] : (axes[axis] ?? [{}]);
@@ -63,7 +67,7 @@ function armsOf(variant: Variant, { axes, settings }: Matrix, load: (overrides: 
       const configs = [...new Map(loaded.map((config) => [config.server, config])).values()] as [Config, ...Config[]];
       const unfilled = (["server", "model"] as const).find((key) => outside && uses(outside, key) && !configs[0][key]);
       if (unfilled) throw new UsageError(`The arm "${name}" uses {${unfilled}}, but none is named: add --${unfilled}.`);
-      return { name, configs, outside, bare };
+      return { name, configs, outside, bare, variables: [...variables, ...(variant.variables ?? [])] };
     }),
   );
 }

@@ -1,11 +1,14 @@
 import { statSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
+import { secretsFor } from "../../assembly/guards.js";
 import { findChatTemplate, findWeights, openModel, profileFor, type Setup } from "../../assembly/open-model.js";
 import type { Config } from "../../config/schema.js";
 import { UsageError } from "../../core/errors.js";
+import { mapStrings } from "../../core/json.js";
 import { digestOf } from "../../core/text.js";
 import type { ModelInfo } from "../../models/model.js";
 import { DEFAULT_BUDGET } from "../../thinking/setting.js";
+import { secretsInSettings } from "../../workspace/secrets/values.js";
 import type { ArmRecord } from "../results.js";
 import { hidePaths } from "../run/hide-paths.js";
 import type { Arm } from "./arms.js";
@@ -29,7 +32,7 @@ async function inspect(arm: Arm, setup: Setup): Promise<InspectedArm> {
   const [config] = configs;
   if (outside) {
     const shown = (words?: readonly string[]) => words?.map((word) => (isAbsolute(word) ? basename(word) : word));
-    const commands = hidePaths({ command: shown(outside.command), warmUp: shown(outside.warmUp) });
+    const commands = publishable({ command: shown(outside.command), warmUp: shown(outside.warmUp) }, config);
     // The values of variables may be keys, and results get published.
     const envDigest = digestOf(JSON.stringify(outside.env)).slice(0, 8);
     const settings = { ...commands, env: Object.keys(outside.env), envDigest };
@@ -79,6 +82,13 @@ function recordOf(
     engine,
     model: model.name,
     thinking: budget,
-    settings: hidePaths({ ...Object.fromEntries(kept), ...facts }),
+    settings: publishable({ ...Object.fromEntries(kept), ...facts }, config),
   };
+}
+
+/** A command may have a key among its arguments. */
+function publishable<Value>(value: Value, config: Config): Value {
+  const secrets = secretsFor({ config });
+  secrets.add(secretsInSettings(JSON.stringify(value)));
+  return hidePaths(mapStrings(value, secrets.mask));
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
+import { variableName } from "../../config/safety-schema.js";
 import type { Settings } from "../../config/schema.js";
 import { validateSettings } from "../../config/validate.js";
 import { UsageError } from "../../core/errors.js";
@@ -30,11 +31,13 @@ const fileSchema = z
     models: z.array(text).min(1),
     engines: z.array(text).min(1),
     thinking: z.array(z.union([text, z.number()])).min(1),
+    variables: z.array(variableName),
     settings: z.record(z.string(), z.unknown()),
     arms: z.array(
       z.looseObject({
         name: z.string().regex(/^\P{Cc}{1,40}$/u, "use one line of up to 40 characters"),
         bare: z.boolean().optional(),
+        variables: z.array(variableName).optional(),
         command: z.array(z.string()).min(1).optional(),
         warmUp: z.array(z.string()).min(1).optional(),
         env: z.record(z.string(), z.string()).optional(),
@@ -50,6 +53,8 @@ export interface Variant {
   /** One plain request in place of the agent. */
   readonly bare?: boolean;
   readonly outside?: OutsideHarness;
+  /** The variables that its programs get although they hold credentials. */
+  readonly variables?: readonly string[];
 }
 
 export type Axis = "server" | "model" | "engine" | "thinking";
@@ -61,6 +66,8 @@ export interface Matrix extends Selection {
   readonly tasksFolder?: string;
   readonly seeds?: number;
   readonly timeout?: number;
+  /** The credentials that every arm gets. */
+  readonly variables?: readonly string[];
   /** For each axis, one setting a value. */
   readonly axes: Partial<Record<Axis, readonly Settings[]>>;
   readonly settings: Settings;
@@ -81,24 +88,26 @@ export function readMatrixFile(path: string): Matrix {
   const axis = (key: Axis, name: "servers" | "models" | "engines" | "thinking"): Settings[] | undefined =>
     file[name]?.map((value) => checked({ [key]: value }, () => name));
 
-  const variants = (file.arms ?? []).map(({ name, bare, command, warmUp, env, ...values }, index): Variant => {
-    const where = `The arm "${name}" in ${path}`;
-    const settings = checked(values, (key) => `arms.${index}.${key}`);
-    if (settings.seed !== undefined)
-      throw new UsageError(`${where} sets "seed", which arms share: move it to "settings".`);
-    if (!command) {
-      const extra = env ? "env" : warmUp && "warmUp";
-      if (extra) throw new UsageError(`${where} has "${extra}", which only an outside harness takes: add "command".`);
-      return { name, settings, bare };
-    }
-    const stray = Object.keys({ ...settings, ...(bare && { bare }) }).find(
-      (key) => key !== "model" && key !== "server",
-    );
-    if (stray) throw new UsageError(`${where} is an outside harness, which never sees "${stray}": remove it.`);
-    const outside = { command, warmUp, env: env ?? {}, folder };
-    requireSafePrompt(outside, where);
-    return { name, settings, outside };
-  });
+  const variants = (file.arms ?? []).map(
+    ({ name, bare, command, warmUp, env, variables, ...values }, index): Variant => {
+      const where = `The arm "${name}" in ${path}`;
+      const settings = checked(values, (key) => `arms.${index}.${key}`);
+      if (settings.seed !== undefined)
+        throw new UsageError(`${where} sets "seed", which arms share: move it to "settings".`);
+      if (!command) {
+        const extra = env ? "env" : warmUp && "warmUp";
+        if (extra) throw new UsageError(`${where} has "${extra}", which only an outside harness takes: add "command".`);
+        return { name, settings, bare, variables };
+      }
+      const stray = Object.keys({ ...settings, ...(bare && { bare }) }).find(
+        (key) => key !== "model" && key !== "server",
+      );
+      if (stray) throw new UsageError(`${where} is an outside harness, which never sees "${stray}": remove it.`);
+      const outside = { command, warmUp, env: env ?? {}, folder };
+      requireSafePrompt(outside, where);
+      return { name, settings, outside, variables };
+    },
+  );
 
   return {
     tasks: file.tasks,
@@ -108,6 +117,7 @@ export function readMatrixFile(path: string): Matrix {
     drawSeed: file.drawSeed,
     seeds: file.seeds,
     timeout: file.timeout,
+    variables: file.variables,
     axes: {
       server: axis("server", "servers"),
       model: axis("model", "models"),

@@ -10,21 +10,33 @@ import { runJudge, runLimited } from "./trial.js";
 const CHECK_SECONDS = 60;
 
 /** What judges a task is on disk only now, after the cell's processes have ended. */
-export async function runCheck(task: Task, workspace: string, reply: string, signal: AbortSignal): Promise<Verdict> {
+export async function runCheck(
+  task: Task,
+  workspace: string,
+  reply: string,
+  signal: AbortSignal,
+  variables: NodeJS.ProcessEnv = {},
+): Promise<Verdict> {
   if (!existsSync(workspace)) return { solved: false, reason: "The workspace was deleted." };
   const { items, trial } = task;
-  if (!trial) return runCheckScript(task, workspace, reply, signal);
+  if (!trial) return runCheckScript(task, workspace, reply, signal, variables);
   const verdict = await runJudge({ items, trial }, workspace, signal);
   return { ...verdict, testPassed: trial.test && (await runLimited(trial.test, trial, workspace, signal)).code === 0 };
 }
 
-async function runCheckScript(task: Task, workspace: string, reply: string, signal: AbortSignal): Promise<Verdict> {
+async function runCheckScript(
+  task: Task,
+  workspace: string,
+  reply: string,
+  signal: AbortSignal,
+  variables: NodeJS.ProcessEnv,
+): Promise<Verdict> {
   const copy = await realpath(await mkdtemp(join(tmpdir(), "curb-check-")));
   try {
     await writeOut(task, "", copy);
     const { code, timedOut, stdout, stderr } = await runProgram([process.execPath, join(copy, "check.mjs")], {
       cwd: workspace,
-      env: cellEnvironment(),
+      env: { ...cellEnvironment(), ...variables },
       input: reply,
       timeoutMs: CHECK_SECONDS * 1000,
       signal,

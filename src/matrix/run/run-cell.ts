@@ -1,11 +1,14 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { secretsFor } from "../../assembly/guards.js";
 import type { Config } from "../../config/schema.js";
 import { CurbError } from "../../core/errors.js";
+import { secretsInSettings } from "../../workspace/secrets/values.js";
 import type { Arm } from "../plan/arms.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
 import { type Task, type Verdict, writeOut } from "../tasks/task.js";
 import { runCheck } from "./check.js";
+import { listedVariables } from "./environment.js";
 import { hidePaths } from "./hide-paths.js";
 import { Meter } from "./meter.js";
 import { shorten, TranscriptRecorder } from "./transcript.js";
@@ -39,6 +42,10 @@ export async function runCell(
   const [meter, recorder] = [new Meter(), new TranscriptRecorder()];
   try {
     await writeOut(task, "files/", workspace);
+    const secrets = secretsFor({ config: { ...config, cwd: workspace } });
+    secrets.add(secretsInSettings(JSON.stringify([arm.outside, config.mcpServers], null, 1)));
+    secrets.refresh();
+    const variables = listedVariables(arm.variables);
     const test = task.trial?.test?.join(" ");
     const order = {
       config: {
@@ -54,19 +61,23 @@ export async function runCell(
       sources: task.trial?.sources,
       home,
       path: await pathWithLimits(task.trial, join(folder, "bin")),
+      variables,
       timeoutMs: timeoutSeconds * 1000,
     };
     const outcome = await worker.run(order, signal, (event, atMs) => {
       meter.note(event, atMs);
       recorder.note(event);
     });
-    if (outcome.type === "not_started") throw new CellNotStartedError(outcome.error);
+    if (outcome.type === "not_started") throw new CellNotStartedError(secrets.mask(outcome.error));
 
     const { ending, wallMs, reply = "", error = "", log = "", backend = null } = outcome;
     const replied = ending === "reply" || ending === "max_steps" || ending === "loop_guard";
     const reason = ending === "timeout" ? `Timed out after ${timeoutSeconds} s.` : error;
-    const verdict: Verdict = replied ? await runCheck(task, workspace, reply, signal) : { solved: false, reason };
+    const verdict: Verdict = replied
+      ? await runCheck(task, workspace, reply, signal, variables)
+      : { solved: false, reason };
     signal.throwIfAborted();
+    secrets.refresh(true);
     const cell: Cell = {
       arm: arm.name,
       task: task.name,
@@ -76,7 +87,7 @@ export async function runCell(
       claimedSuccess: ending === "reply" && outcome.checkPassed !== false,
       testPassed: verdict.testPassed,
       ending,
-      reason: shorten(verdict.reason),
+      reason: shorten(secrets.mask(verdict.reason)),
       wallMs: Math.round(wallMs),
       waitedMs: outcome.waitedMs,
       ...(arm.outside ? UNKNOWN : meter.finish(wallMs)),
@@ -84,8 +95,8 @@ export async function runCell(
       server: config.server ?? null,
       backend,
       finishedAt: new Date().toISOString(),
-      reply: shorten(reply),
-      transcript: recorder.finish(log),
+      reply: shorten(secrets.mask(reply)),
+      transcript: recorder.finish(log, secrets),
     };
     return { ...hidePaths(cell, { workspace, state: home, matrix: arm.outside?.folder }), arm: arm.name };
   } finally {

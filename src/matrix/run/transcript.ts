@@ -1,5 +1,6 @@
 import type { CurbEvent } from "../../core/events.js";
 import { cutMiddle } from "../../core/text.js";
+import type { Secrets } from "../../workspace/secrets/filter.js";
 import type { Passage } from "../results.js";
 
 const MAX_PASSAGE_CHARS = 20_000;
@@ -52,9 +53,11 @@ export class TranscriptRecorder {
   }
 
   /** `log` is what an outside harness wrote to stderr. */
-  finish(log: string): Passage[] {
+  finish(log: string, secrets: Secrets): Passage[] {
     this.#add("log", "", log);
-    return this.#passages.map((each) => ({ ...each, text: shorten(each.text.trim()) })).filter(({ text }) => text);
+    return this.#passages
+      .map((each) => ({ ...each, text: shorten(secrets.mask(each.text.trim())) }))
+      .filter(({ text }) => text);
   }
 
   #add(kind: Passage["kind"], place: string, text: string): Passage {

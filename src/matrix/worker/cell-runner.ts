@@ -20,15 +20,16 @@ export function cellRunner(folder: string): (order: Order, report: Reporter) => 
   }
 
   return async (order, report) => {
-    const { PATH } = process.env;
-    process.env.PATH = order.path;
+    const before = { ...process.env };
+    Object.assign(process.env, order.variables, { PATH: order.path });
     try {
       return await run(order, report);
     } catch (error) {
       return { type: "not_started", error: messageOf(error) };
     } finally {
       killLiveGroups();
-      process.env.PATH = PATH;
+      for (const name of Object.keys(order.variables)) delete process.env[name];
+      Object.assign(process.env, before);
     }
   };
 }

@@ -16,6 +16,8 @@ export interface Order {
   readonly home: string;
   /** PATH for the cell's commands. */
   readonly path: string;
+  /** The credentials that the matrix lists for the arm. A worker has no others. */
+  readonly variables: NodeJS.ProcessEnv;
   readonly timeoutMs: number;
 }
 

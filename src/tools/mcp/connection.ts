@@ -2,15 +2,15 @@ import type { ToolCall } from "../../core/calls.js";
 import { messageOf, ToolError } from "../../core/errors.js";
 import { mapStrings } from "../../core/json.js";
 import { clip } from "../../core/text.js";
+import type { Secrets } from "../../workspace/secrets/filter.js";
 import { plainText } from "../output/plain-text.js";
 import { describeResult } from "./content.js";
 import { Link, SessionExpired } from "./link.js";
-import { hideSecrets } from "./secrets.js";
 import type { ResolvedSettings } from "./settings.js";
 
 const MAX_REASON_CHARS = 400;
 
-/** A server for as long as an agent lives. Nothing that it says leaves here with a secret in it. */
+/** A server for as long as an agent lives. Its results are masked by the toolbox, and all else that it says here. */
 export class Connection {
   #link?: Link;
   #warned = false;
@@ -18,7 +18,7 @@ export class Connection {
   constructor(
     private readonly name: string,
     private readonly settings: ResolvedSettings,
-    private readonly secrets: ReadonlySet<string>,
+    private readonly secrets: Secrets,
     private readonly warn: (message: string) => void,
   ) {}
 
@@ -27,7 +27,7 @@ export class Connection {
     try {
       this.#link = new Link(this.settings);
       const listed = await this.#link.open(signal, (ending) => this.#warnOnce(`has stopped: ${this.#line(ending)}`));
-      return mapStrings(listed, (text) => hideSecrets(text, this.secrets));
+      return mapStrings(listed, this.secrets.mask);
     } catch (error) {
       throw new Error(this.#line(messageOf(error)));
     }
@@ -44,9 +44,9 @@ export class Connection {
       });
       const text = describeResult(result);
       if (result.isError) throw new ToolError(text || "The tool failed, and did not say why.");
-      return hideSecrets(text, this.secrets);
+      return text;
     } catch (error) {
-      if (error instanceof ToolError) throw new ToolError(hideSecrets(error.message, this.secrets));
+      if (error instanceof ToolError) throw error;
       signal.throwIfAborted();
       const reason = this.#line(messageOf(error));
       this.#warnOnce(`failed a call: ${reason}`);
@@ -66,6 +66,6 @@ export class Connection {
   }
 
   #line(text: string): string {
-    return clip(plainText(hideSecrets(text, this.secrets)).replace(/\s+/g, " "), MAX_REASON_CHARS);
+    return clip(this.secrets.mask(plainText(text)).replace(/\s+/g, " "), MAX_REASON_CHARS);
   }
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../../core/errors.js";
 import { clip } from "../../core/text.js";
+import { type Secrets, secretFilter } from "../../workspace/secrets/filter.js";
 import type { Tool } from "../tool.js";
 import { ignoredKeys, type McpServerSettings, resolveSettings } from "./settings.js";
 import { type Listing, usableTools } from "./usable-tools.js";
@@ -24,6 +25,8 @@ export interface StartOptions {
   readonly workspace: string;
   /** The names of the other tools. */
   readonly taken?: readonly string[];
+  /** Learns the servers' keys, and masks all that they say. */
+  readonly filter?: Secrets;
   /** Hears of settings that are ignored, and when a server fails later. */
   readonly warn: (message: string) => void;
   readonly signal: AbortSignal;
@@ -35,16 +38,17 @@ const MAX_PROBLEM_CHARS = 250;
 /** Starts them all at once. Throws only when aborted, and then leaves none running. */
 export async function startServers(
   configured: Readonly<Record<string, McpServerSettings>> = {},
-  { workspace, taken = [], warn, signal }: StartOptions,
+  { workspace, taken = [], filter = secretFilter(), warn, signal }: StartOptions,
 ): Promise<McpServers> {
   const secrets = new Set<string>();
   async function list(server: string, written: McpServerSettings): Promise<Listing | McpServer> {
     try {
       const settings = resolveSettings(written, workspace, secrets);
+      filter.add([...secrets]);
       const ignored = ignoredKeys(written).map((key) => JSON.stringify(key));
       if (ignored.length > 0) warn(`In the MCP server "${server}", curb ignores ${ignored.join(", ")}.`);
       const { Connection } = await import("./connection.js");
-      const connection = new Connection(server, settings, secrets, warn);
+      const connection = new Connection(server, settings, filter, warn);
       return { server, connection, listed: await connection.open(signal), picked: settings.tools };
     } catch (error) {
       return leftOut(server, messageOf(error));

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { mapStrings } from "../../core/json.js";
-import { secretsIn } from "./secrets.js";
+import { secretsInValue } from "../../workspace/secrets/values.js";
 
 /** A server as the config names it: a program to start, or an address. */
 export interface McpServerSettings {
@@ -64,7 +64,7 @@ export function resolveSettings(written: McpServerSettings, workspace: string, s
   );
   const { env = {}, headers = {}, args = [], url = "", cwd = "." } = settings;
   const flags = args.map((arg, index): [string, string] => [args[index - 1]?.match(/^--.+/)?.[0] ?? "", arg]);
-  const named = [...used, ...Object.entries(env), ...Object.entries(headers), ...flags];
-  for (const secret of secretsIn([...named, ["url", url]])) secrets.add(secret);
+  const named = [...used, ...Object.entries({ url }), ...Object.entries(env), ...Object.entries(headers), ...flags];
+  for (const secret of named.flatMap(([name, value]) => secretsInValue(name, value))) secrets.add(secret);
   return { ...DEFAULT_SECONDS, ...settings, cwd: resolve(workspace, cwd) };
 }

@@ -1,15 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { compareText } from "../../core/text.js";
+import { compareText, headOf } from "../../core/text.js";
 import { SKIPPED_FOLDERS } from "../files/find-paths.js";
 import { isInside } from "../files/paths.js";
 import type { Place } from "../place.js";
 import { locate } from "../protected.js";
+import type { Secrets } from "../secrets/filter.js";
 import { isSecret } from "../secrets.js";
 
 const TIME_LIMIT_MS = 20_000;
 /** Far more than is shown, so that which matches are shown seldom depends on thread timing. */
 const MAX_OUTPUT_CHARS = 500_000;
+
+const MAX_COLUMNS = 200;
+/** A line is masked before it is cut, so that the cut leaves no start of a token. */
+const SPARE_COLUMNS = 200;
+const LINE_CUT = " [... omitted end of long line]";
 
 const FLAGS = [
   "--no-config",
@@ -25,7 +31,7 @@ const FLAGS = [
   "--with-filename",
   "--null",
   "--line-number",
-  "--max-columns=200",
+  `--max-columns=${MAX_COLUMNS + SPARE_COLUMNS}`,
   "--max-columns-preview",
 ];
 
@@ -61,7 +67,7 @@ export async function ripgrep(
   pattern: string,
   syntax: "regex" | "literal",
   path: string,
-  { workspace, signal, env, state = [] }: Place,
+  { workspace, signal, env, secrets, state = [] }: Place,
   { glob, around = 0 }: Scope = {},
 ): Promise<Matches> {
   // The package throws on import where it has no binary, which should cost only this tool.
@@ -91,7 +97,7 @@ export async function ripgrep(
     complained = true;
   });
   const [exitCode] = await once(child, "close");
-  const matches = await withoutPrivate(parseMatches(output, around), path, workspace, state);
+  const matches = await withoutPrivate(parseMatches(output, around, secrets), path, workspace, state);
   // An unreadable file also gives exit code 2, but --no-messages keeps that off stderr.
   return { matches, complete: exitCode !== null, rejected: exitCode === 2 && complained };
 }
@@ -114,13 +120,13 @@ async function withoutPrivate(
  * Records are `path NUL line:text LF`, with "-" for ":" in a line of context. A path may hold line breaks, so the
  * output is split at the NULs.
  */
-function parseMatches(output: string, around: number): Match[] {
+function parseMatches(output: string, around: number, secrets: Secrets): Match[] {
   const matches: (Match & { after: FoundLine[] })[] = [];
   let before: FoundLine[] = [];
   let [path = "", ...records] = output.split("\0");
   for (const record of records) {
     const [head = "", number, mark, text = ""] = /^(\d+)([:-])([^\n]*)\n/.exec(record) ?? [];
-    const found = { line: Number(number), text: text.trimEnd() };
+    const found = { line: Number(number), text: fitted(secrets.mask(text.trimEnd())) };
     const latest = matches.at(-1);
     if (mark === ":") {
       matches.push({ path, ...found, before, after: [] });
@@ -131,4 +137,8 @@ function parseMatches(output: string, around: number): Match[] {
     path = rest.startsWith(`${path}: `) ? rest.slice(rest.indexOf("\n", path.length) + 1) : rest;
   }
   return matches.sort((a, b) => compareText(a.path, b.path) || a.line - b.line);
+}
+
+function fitted(line: string): string {
+  return line.length > MAX_COLUMNS ? headOf(line, MAX_COLUMNS) + LINE_CUT : line;
 }

@@ -2,6 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Place } from "../place.js";
+import { namedPaths } from "../sandbox/reach.js";
+import { isSecret } from "../secrets.js";
 import { quoted } from "./quote.js";
 import { type Ending, RunningCommand } from "./running-command.js";
 
@@ -82,6 +84,7 @@ export async function runCommand(
 }
 
 async function start(command: string, { workspace, env, secrets, confine }: Place): Promise<RunningCommand> {
+  secrets.watch((await namedPaths(command, workspace)).filter(isSecret));
   const script = `curb_start=$PWD; trap ${quoted(ON_EXIT)} EXIT; eval ${quoted(` ${command}`)}`;
   const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, (await confine?.(script)) ?? script], {
     cwd: workspace,

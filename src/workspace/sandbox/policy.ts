@@ -1,16 +1,16 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { codeOf } from "../../core/errors.js";
-import { absolutePath, isInside, resolvePath } from "../files/paths.js";
+import { isInside } from "../files/paths.js";
 import { locate, protectedPlaces } from "../protected.js";
 import { CREDENTIAL_PATHS, isSecret } from "../secrets.js";
 import type { SandboxOptions } from "./protocol.js";
+import { ancestorsOf, namedPaths } from "./reach.js";
 import { Scanner } from "./scan.js";
 
 /** Reaches `~/code/project/.env`. macOS would put up a dialog for each of `Desktop` and `Documents`. */
 const HOME_DEPTH = process.platform === "darwin" ? 1 : 3;
-const MAX_NAMED = 200;
 
 /** The paths that one command is kept from. All exist, with links resolved. */
 export interface Guarded {
@@ -62,10 +62,6 @@ function inHome(names: readonly string[]): string[] {
   return names.map((name) => join(homedir(), name));
 }
 
-function ancestorsOf(path: string): string[] {
-  return dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
-}
-
 function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
 }
@@ -81,11 +77,4 @@ function mayExist(path: string): boolean {
 
 async function existing(workspace: string, places: readonly string[]): Promise<string[]> {
   return [...new Set((await locate(workspace, places.filter(mayExist))).values())];
-}
-
-/** Where each word of the command would lead as a path. This finds the secrets that lie outside all scans. */
-async function namedPaths(command: string, workspace: string): Promise<string[]> {
-  const words = command.replace(/\$HOME\b|\$\{HOME\}/g, "~").match(/[^\s'"`=<>;|&(),]+/g) ?? [];
-  const paths = [...new Set(words)].filter((word) => /[./_]/.test(word)).slice(0, MAX_NAMED);
-  return Promise.all(paths.map((path) => resolvePath(workspace, path).catch(() => absolutePath(workspace, path))));
 }

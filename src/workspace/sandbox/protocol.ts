@@ -6,6 +6,8 @@ export interface SandboxOptions {
   readonly folders: readonly string[];
   /** What commands may reach: a name or an address, with a port or without. */
   readonly hosts: readonly string[];
+  /** The variables that commands get although they hold credentials. */
+  readonly variables?: readonly string[];
   /** curb's own files and folders, which commands can't see. */
   readonly state: readonly string[];
   /** Further paths that commands can't change. */

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { CurbError, messageOf, ToolError } from "../../core/errors.js";
 import { isInside } from "../files/paths.js";
+import { withoutCredentials } from "../process/environment.js";
 import { environmentOutside } from "../process/trusted-path.js";
 import type { Answer, Findings, HostCalls, SandboxOptions, Work } from "./protocol.js";
 
@@ -25,9 +26,11 @@ export class Sandbox {
   readonly #ended: Promise<unknown>;
   readonly #waiting = new Map<number, (answer: Answer) => void>();
   readonly #writable: readonly string[];
+  readonly #variables: readonly string[];
   #calls = 0;
 
-  private constructor({ workspace, folders }: SandboxOptions) {
+  private constructor({ workspace, folders, variables = [] }: SandboxOptions) {
+    this.#variables = variables;
     this.#writable = [workspace, ...folders];
     const env = environmentOutside(this.#writable, process.env);
     // Detached, so that Ctrl-C at the terminal doesn't reach it.
@@ -56,9 +59,9 @@ export class Sandbox {
     return this.#writable.some((folder) => isInside(folder, path));
   }
 
-  /** For the shell that runs a confined line, which starts outside. */
+  /** For the shell that runs a confined line, which starts outside and hands its variables on. */
   outerEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    return environmentOutside(this.#writable, env);
+    return environmentOutside(this.#writable, withoutCredentials(env, this.#variables));
   }
 
   async confine(work: Work): Promise<Confined> {

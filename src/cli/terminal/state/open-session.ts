@@ -170,7 +170,7 @@ export class OpenSession {
 
   async #open(start: Start, signal?: AbortSignal): Promise<Opened> {
     const { cwd: workspace } = start.config;
-    const previews = new Previews(workspace);
+    const previews = new Previews(workspace, (text) => this.agent.mask(text));
     const narrator = new Narrator(this.screen, previews);
     try {
       const skills = await skillsFor(start);

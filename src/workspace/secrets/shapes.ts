@@ -1,0 +1,73 @@
+import { isCredentialName, isOrdinary, looksRandom } from "./credentials.js";
+import type { Span } from "./known-values.js";
+import { tokensIn } from "./tokens.js";
+
+const ASSIGNMENT =
+  /(?:KEY|TOKEN|SECRET|PASS|PWD|AUTH|CREDENTIAL)[A-Z\d_]{0,40}=(?:"([^"\n]{8,4000})"|'([^'\n]{8,4000})'|([!#-&(-[\]-~]{8,4000}))/g;
+const NAME_BEFORE = /\w*$/;
+const MAX_NAME_CHARS = 60;
+const CODE = /^[A-Za-z_][\w.]*[([]|^[a-z_]+(?:\.[A-Za-z_]\w*)+[,;)]*$|^[$[{(]|[,)]$/;
+const URL_PASSWORD = /:\/\/[^\s/:@"']{0,200}:([^\s/"']{8,400})@/g;
+const AUTHORIZATION = /uthorization["']?: ["']?(?:[Bb]earer|[Bb]asic|[Tt]oken) ([\w+/=.~-]{16,4000})/g;
+const KEY_HEADER = /PRIVATE KEY(?: BLOCK)?-----/g;
+/** A line of a key, behind whatever a diff, a search or a string literal puts before it, or the key's end. */
+const KEY_PART = /(?<=\\[rn]|[^A-Za-z\d/\\])(?!\+(?<=\n\+))[A-Za-z\d+/]{40,}={0,2}|-----/g;
+const LAST_KEY_LINE = /^((?:\\[rn]|[^A-Za-z\d/])+)([A-Za-z\d+/]{2,39}={0,2})(?:\\[rn]|[^A-Za-z\d])+$/;
+/** Between two lines of a key: a line's end and the next one's prefix, or the headers of an encrypted key. */
+const MAX_KEY_GAP_CHARS = 160;
+const MAX_KEY_CHARS = 16_000;
+
+/** Secrets that are known by their look alone, though no file or variable holds them any more. */
+export function shapesIn(text: string): Span[] {
+  return [
+    ...tokensIn(text),
+    ...assignments(text),
+    ...captured(text, URL_PASSWORD, looksChosen),
+    ...captured(text, AUTHORIZATION, looksRandom),
+    ...[...text.matchAll(KEY_HEADER)].flatMap(({ 0: header, index }) => keyLines(text, index + header.length)),
+  ];
+}
+
+/** `NAME=value`, as `env` or an old `.env` shows it. Source code puts spaces around its `=`, and is left alone. */
+function assignments(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { 0: whole, 1: double, 2: single, 3: bare, index } of text.matchAll(ASSIGNMENT)) {
+    const value = (double ?? single ?? bare) as string;
+    if (isOrdinary(value) || !looksChosen(value) || value.includes("://") || (bare && CODE.test(bare))) continue;
+    const before = NAME_BEFORE.exec(text.slice(Math.max(index - MAX_NAME_CHARS, 0), index))?.[0];
+    const end = index + whole.length - (bare ? 0 : 1);
+    if (isCredentialName(before + whole.slice(0, whole.indexOf("=")))) spans.push({ start: end - value.length, end });
+  }
+  return spans;
+}
+
+function captured(text: string, pattern: RegExp, isReal: (value: string) => boolean): Span[] {
+  return [...text.matchAll(pattern)].flatMap(({ 0: whole, 1: value = "", index }) => {
+    const start = index + whole.lastIndexOf(value);
+    return isReal(value) && !isOrdinary(value) ? { start, end: start + value.length } : [];
+  });
+}
+
+/** Tells a password from what tests and manuals put in its place, such as "test-key-123". */
+function looksChosen(value: string): boolean {
+  return looksRandom(value) || (value.length >= 16 && /\d/.test(value) && /[A-Za-z]/.test(value));
+}
+
+/** Each line gets a mask of its own, so that the file's lines keep their numbers. */
+function keyLines(text: string, from: number): Span[] {
+  const body = text.slice(from, from + MAX_KEY_CHARS);
+  const spans: Span[] = [];
+  let previous = 0;
+  for (const { 0: part, index } of body.matchAll(KEY_PART)) {
+    if (index - previous > MAX_KEY_GAP_CHARS) break;
+    if (part === "-----") {
+      const [, gap = "", last] = (spans.length > 0 && LAST_KEY_LINE.exec(body.slice(previous, index))) || [];
+      const start = from + previous + gap.length;
+      if (last) spans.push({ start, end: start + last.length });
+      break;
+    }
+    previous = index + part.length;
+    spans.push({ start: from + index, end: from + previous });
+  }
+  return spans;
+}

@@ -1,0 +1,80 @@
+import { isCredentialName, isOrdinary, looksRandom } from "./credentials.js";
+
+/** `name = value` and `name: value`, as dotenv, JSON, YAML, TOML, INI and HCL write them, in comments too. */
+const PAIR =
+  /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.){0,20000})"|'([^'\n]*)'|`([^`\n]*)`|([^\s{["'].*))/g;
+/** The same inside a value: a query, a connection string, a flag with its argument, or a line of `.netrc`. */
+const INNER_PAIR =
+  /(?<![\w-])([\w-]{1,100})=([^&;\s"']+)|(?<![\w-])(--[\w-]{1,100}|password)(?:",\s*"|[ \t]+)([^\s"'=-][^\s"']*)/g;
+const LOGIN = /:\/\/([^\s/:@"']*)(?::([^\s/"']*))?@/g;
+const AUTHORIZATION = /\b(?:bearer|basic)[ \t]+([\w+/=.~-]+)/gi;
+const SCHEME = /^(?:bearer|basic|token) +/i;
+const ADDRESS = /^[a-z][\w+.:-]{0,40}:\/\//i;
+const LONG_WORD = /[\w+/-]{20,}={0,2}/g;
+const PUBLIC_BLOCK = /-----BEGIN [A-Z ]{0,20}(?:CERTIFICATE|PUBLIC KEY)-----[^-]*/g;
+/** A line of `.pgpass`, or a file that holds nothing but the value. */
+const BARE_VALUE = /^(?:[^\s:]+:(?:\d+|\*):[^\s:]+:[^\s:]+:(\S+))$|(?<![\s\S])([^\s:=]+={0,2})\s*(?![\s\S])/gm;
+
+/** The secrets in one named value, such as a variable: all of it under a credential's name, and any login inside it. */
+export function secretsInValue(name: string, value: string): string[] {
+  return [...(isCredentialName(name) ? wholeValue(value) : []), ...innerValues(value)].filter(isWorthMasking);
+}
+
+/** The secrets in a file of settings, which are those under credentials' names. */
+export function secretsInSettings(text: string): string[] {
+  const named = pairsIn(text).flatMap(([name, value]) => (isCredentialName(name) ? wholeValue(value) : []));
+  return [...named, ...innerValues(text)].filter(isWorthMasking);
+}
+
+/** The secrets in a file that is there to hold them. Whatever looks random in it counts, under any name. */
+export function secretsInSecretFile(content: string): string[] {
+  const text = content.replace(PUBLIC_BLOCK, "");
+  const values = pairsIn(text).flatMap(([, value]) => (/^\S{12,}$/.test(value) && !value.includes("//") ? value : []));
+  const bare = [...text.matchAll(BARE_VALUE)].map(
+    ([, password, alone = ""]) => password ?? (looksRandom(alone) ? alone : ""),
+  );
+  const random = [...values.filter(looksRandom), ...randomWords(text.replace(/\\[rn]/g, "\n"))];
+  return [...secretsInSettings(text), ...[...bare, ...random].filter(isWorthMasking)];
+}
+
+/** Whether it is an address with a password, however short. */
+export function holdsLogin(value: string): boolean {
+  return [...value.matchAll(LOGIN)].some(([, , password]) => password);
+}
+
+function pairsIn(text: string): [name: string, value: string][] {
+  return [...text.matchAll(PAIR)].map(([, name = "", double, single, backtick, bare = ""]) => [
+    name,
+    double?.replace(/\\(["\\/])/g, "$1") ?? single ?? backtick ?? bare.replace(/\s#.*/, "").trim(),
+  ]);
+}
+
+function wholeValue(value: string): string[] {
+  // Of an address only the random parts are secret, and a mask never spans lines.
+  if (ADDRESS.test(value)) return randomWords(value.replace(/[/.]/g, " "));
+  const lines = value.replace(SCHEME, "").split(/\n|\\n(?=.{40})/);
+  return lines.map((line) => line.trim()).filter((line) => !line.startsWith("-----"));
+}
+
+function innerValues(text: string): string[] {
+  return [
+    ...[...text.matchAll(INNER_PAIR)].flatMap(([, name, value, flag = "", argument = ""]) =>
+      isCredentialName(name ?? flag) ? wholeValue(value ?? argument) : [],
+    ),
+    ...[...text.matchAll(LOGIN)].flatMap(([, user = "", password = ""]) => [
+      // Hosts of repositories take a token in place of the user's name.
+      ...(looksRandom(user) ? [user] : []),
+      password,
+      password.replace(/%([0-7][\da-f])/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16))),
+    ]),
+    ...[...text.matchAll(AUTHORIZATION)].map(([, token = ""]) => token).filter(looksRandom),
+  ];
+}
+
+function randomWords(text: string): string[] {
+  return (text.match(LONG_WORD) ?? []).filter(looksRandom);
+}
+
+function isWorthMasking(value: string): boolean {
+  return !isOrdinary(value);
+}
