@@ -37,7 +37,7 @@ test("secrets reach neither the shell nor the log, and disposing stops every pro
   await agent.dispose();
   await expect.poll(odd.running).toEqual([]);
   const log = readFileSync(join(home, "sessions", `${agent.sessionId}.ndjson`), "utf8");
-  expect([log.includes("(hidden)"), log.includes("hunter2")]).toEqual([true, false]);
+  expect([log.includes("[secret:"), log.includes("hunter2")]).toEqual([true, false]);
 });
 
 test("a resumed session keeps to the tools that it began with", async () => {

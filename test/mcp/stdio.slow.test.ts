@@ -26,7 +26,7 @@ test("servers that fail at the start cost only their own tools, with a warning e
   expect(problems).toEqual(
     [
       /"silent" is left out: it was not ready after 2 s.*startTimeout/,
-      /"crash".*exited with code 1 \(Error: the key \(hidden\) is wrong\)/,
+      /"crash".*exited with code 1 \(Error: the key \[secret:\w+\] is wrong\)/,
       /"stderr".*over 32 MB/,
       /"stdout".*not MCP/,
       /"pages".*past 200 pages/,
@@ -151,7 +151,11 @@ test("a server gets its own variables and few others, and its secrets don't come
   };
   const { call } = await openServers({ odd: oddServer("plain", { env }).settings });
   const seen = JSON.parse((await call("odd__env")).output);
-  expect(seen).toMatchObject({ A: "(hidden)", REGION: "the-far-north", DB: "db://me:(hidden)@h" });
+  expect(seen).toMatchObject({
+    A: expect.stringMatching(/^\[secret:\w+\]$/),
+    REGION: "the-far-north",
+    DB: expect.stringMatching(/^db:\/\/me:\[secret:\w+\]@h$/),
+  });
   expect([seen.UNRELATED, seen.MY_TOKEN, seen.PATH]).toEqual([undefined, undefined, process.env.PATH]);
 });
 

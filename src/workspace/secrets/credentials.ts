@@ -8,12 +8,13 @@ const CREDENTIAL_WORD =
 /** A name with one of these after its credential word says something about a credential, as `TOKEN_FILE` does. */
 const ABOUT_WORD =
   /^(?:file|path|dir|store|sock|url|uri|endpoint|host|port|domain|id|name|user|username|email|type|mode|method|provider|helper|backend|header|prefix|algorithm|issuer|audience|scope|region|length|size|count|limit|ttl|timeout|expiry|enabled|required|env)$/;
-const OTHER_KEY = /(?:^| )(?:public|publishable|cache|sort|primary|foreign|partition|config|gpg|signing id) key(?: |$)/;
+const OTHER_KEY = /(?:^| )(?:public|publishable|cache|sort|primary|foreign|partition|config|gpg) key(?: |$)/;
 const CREDENTIAL_ANYWAY = /(?:^| )(?:access key id|webhook url)$/;
 const PLACEHOLDER = /example|placeholder|change[-_]?(?:me|this)|(?:^|[-_ ])your[-_ ]|x{6}|\*{4}|0{12}|\.{3}|^<.*>$/i;
 const REFERENCE = /\$\{|\$\(|\{\{|^\$[A-Za-z_]+$|^%\w+%$|^\{\w*\}$/;
-/** One or two words, as in "postgres" or "dev_secret", which source code is full of. */
-const WORDS = /^(?=.{0,15}$)(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,12})(?:[-_. ](?:[A-Z]?[a-z]+|[A-Z]+))?$/;
+const WORD = /^(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,12})$/;
+/** What stands in for a credential during development, such as "dev_secret", and is a name in source code too. */
+const STAND_IN = /^(?:[a-z]{1,8}[-_. ](?:key|secret|token|pass|password)|(?:dev|test|local|my)[-_. ][a-z]{1,10})$/i;
 const NUMBER = /^[\d.:-]{0,15}$/;
 const PATH = /^(?:~|\.{0,2})\/[\w./@ -]*$/;
 
@@ -34,7 +35,7 @@ export function isCredentialName(name: string): boolean {
 export function isOrdinary(value: string): boolean {
   return (
     value.length < MIN_SECRET_CHARS ||
-    [PLACEHOLDER, REFERENCE, WORDS, NUMBER].some((pattern) => pattern.test(value)) ||
+    [PLACEHOLDER, REFERENCE, WORD, STAND_IN, NUMBER].some((pattern) => pattern.test(value)) ||
     (PATH.test(value) && (value.length < 20 || /[._-]/.test(value) || !looksRandom(value))) ||
     masksIn(value).length > 0
   );

@@ -22,8 +22,11 @@ export function secretsInValue(name: string, value: string): string[] {
 
 /** The secrets in a file of settings, which are those under credentials' names. */
 export function secretsInSettings(text: string): string[] {
-  const named = pairsIn(text).flatMap(([name, value]) => (isCredentialName(name) ? wholeValue(value) : []));
-  return [...named, ...innerValues(text)].filter(isWorthMasking);
+  const pairs = pairsIn(text);
+  const named = pairs.flatMap(([name, value]) => (isCredentialName(name) ? wholeValue(value) : []));
+  // A local database's password is often the project's name, which also names its user.
+  const names = new Set(pairs.flatMap(([name, value]) => (isCredentialName(name) || looksRandom(value) ? [] : value)));
+  return [...named, ...innerValues(text)].filter((value) => isWorthMasking(value) && !names.has(value));
 }
 
 /** The secrets in a file that is there to hold them. Whatever looks random in it counts, under any name. */
