@@ -109,7 +109,8 @@ export async function authorize(
 
 /** A command or another program's tool would write the mask itself where the value belongs. */
 function refuseMasks(args: ToolCall["args"]): void {
-  const [mask] = masksIn(JSON.stringify(args));
+  // A command may have escaped the brackets.
+  const [mask] = masksIn(JSON.stringify(args).replaceAll("\\", ""));
   if (!mask) return;
   throw new ToolError(
     `Not run: ${mask} only stands for a secret value. Use the variable or file that holds the value. To change that file, use edit.`,

@@ -75,6 +75,7 @@ async function read(
   // The file is masked before it is paged, since a page may end inside a value.
   const chunks = maskedChunks(
     content ? [content] : createReadStream(target, { signal, highWaterMark: STREAM_CHUNK_BYTES }),
+    firstLine,
     secrets,
   );
   const numberChars = numbered ? `${lineCount ?? firstLine + room}\t`.length : 0;

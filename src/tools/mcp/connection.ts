@@ -10,7 +10,7 @@ import type { ResolvedSettings } from "./settings.js";
 
 const MAX_REASON_CHARS = 400;
 
-/** A server for as long as an agent lives. Its results are masked by the toolbox, and all else that it says here. */
+/** A server for as long as an agent lives. Nothing that it says leaves here with a secret in it. */
 export class Connection {
   #link?: Link;
   #warned = false;
@@ -44,9 +44,9 @@ export class Connection {
       });
       const text = describeResult(result);
       if (result.isError) throw new ToolError(text || "The tool failed, and did not say why.");
-      return text;
+      return this.secrets.mask(text);
     } catch (error) {
-      if (error instanceof ToolError) throw error;
+      if (error instanceof ToolError) throw new ToolError(this.secrets.mask(error.message));
       signal.throwIfAborted();
       const reason = this.#line(messageOf(error));
       this.#warnOnce(`failed a call: ${reason}`);
