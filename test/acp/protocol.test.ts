@@ -225,6 +225,19 @@ test("attached files reach the model, but no secret and no linked file from outs
   expect(editor.text()).toMatch(/\.env was left out: it may hold secrets.*Seen\.$/s);
 });
 
+test("an attached file's secret values are masked, for the model and in the editor's diff", async () => {
+  const files = { ".env": "DB_PASSWORD=hidden-in-both", "a.ini": "pw = hidden-in-both\nport = 1\n" };
+  const steps = [call("edit", { path: "a.ini", old: "port = 1", new: "port = 2" }), "Done."];
+  const { editor, session, cwd, promptOf } = await start(steps, { files });
+  const uri = pathToFileURL(join(cwd, "a.ini")).href;
+  await session.prompt(
+    { type: "resource_link", name: "a.ini", uri },
+    { type: "resource", resource: { uri: `${uri}#L1`, text: files["a.ini"] } },
+  );
+  const seen = JSON.stringify([promptOf(0), editor.updates]);
+  expect([seen.includes("hidden"), /"oldText":"pw = \[secret:/.test(seen)]).toEqual([false, true]);
+});
+
 test("the editor's MCP servers run as it wrote them, and one that can't is a notice", async () => {
   const args = [fileURLToPath(new URL("../mcp/odd-server.mjs", import.meta.url)), "plain", join(tempFolder(), "pids")];
   const servers = [

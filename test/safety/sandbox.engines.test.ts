@@ -261,3 +261,15 @@ test("a sandbox that can't start is an error that names the cause", async () => 
   await expect(sandboxIn(odd)).rejects.toThrow(/can't start: .*\[odd\].*Rename/);
   await expect(sandboxIn(tempFolder(), { sandbox: { folders: ["absent"] } })).rejects.toThrow(/absent does not exist/);
 });
+
+test("a command gets only the credential variables that the config lists, and their values are masked", async () => {
+  fakeHome();
+  vi.stubEnv("OPENAI_API_KEY", KEY);
+  vi.stubEnv("DATABASE_URL", "postgres://app:pw@db/app");
+  vi.stubEnv("NPM_TOKEN", `${KEY}-npm`);
+  const run = await sandboxIn(tempFolder(), { sandbox: { variables: ["NPM_TOKEN"] } });
+  const { output } = await run(
+    "cat /proc/*/environ | tr '\\0' '\\n' | grep -E '^(OPENAI_API|DATABASE|NPM_TOKEN)' | sort -u",
+  );
+  expect(output).toMatch(/^NPM_TOKEN=\[secret:\w+\]\n\[exit code 0\]$/);
+});

@@ -12,7 +12,7 @@ const OTHER_KEY = /(?:^| )(?:public|publishable|cache|sort|primary|foreign|parti
 const CREDENTIAL_ANYWAY = /(?:^| )(?:access key id|webhook url)$/;
 const PLACEHOLDER = /example|placeholder|change[-_]?(?:me|this)|(?:^|[-_ ])your[-_ ]|x{6}|\*{4}|0{12}|\.{3}|^<.*>$/i;
 const REFERENCE = /\$\{|\$\(|\{\{|^\$[A-Za-z_]+$|^%\w+%$|^\{\w*\}$/;
-const WORD = /^(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,12})$/;
+const WORD = /^(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,12})[.,:]?$/;
 /** What stands in for a credential during development, such as "dev_secret", and is a name in source code too. */
 const STAND_IN = /^(?:[a-z]{1,8}[-_. ](?:key|secret|token|pass|password)|(?:dev|test|local|my)[-_. ][a-z]{1,10})$/i;
 const NUMBER = /^[\d.:-]{0,15}$/;
@@ -48,4 +48,9 @@ export function looksRandom(value: string): boolean {
     const humps = run.match(/[a-z](?=[A-Z])/g)?.length ?? 0;
     return switches >= 3 || (run.length >= 16 && (switches + humps) * 5 >= run.length);
   });
+}
+
+/** Tells a password from what tests and manuals put in its place, such as "test-key-123". */
+export function looksChosen(value: string): boolean {
+  return looksRandom(value) || (value.length >= 16 && /\d/.test(value) && /[A-Za-z]/.test(value));
 }

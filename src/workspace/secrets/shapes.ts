@@ -1,4 +1,4 @@
-import { isCredentialName, isOrdinary, looksRandom } from "./credentials.js";
+import { isCredentialName, isOrdinary, looksChosen, looksRandom } from "./credentials.js";
 import type { Span } from "./known-values.js";
 import { tokensIn } from "./tokens.js";
 
@@ -12,7 +12,8 @@ const AUTHORIZATION = /uthorization["']?: ["']?(?:[Bb]earer|[Bb]asic|[Tt]oken) (
 const KEY_HEADER = /PRIVATE KEY(?: BLOCK)?-----/g;
 /** A line of a key, behind whatever a diff, a search or a string literal puts before it, or the key's end. */
 const KEY_PART = /(?<=\\[rn]|[^A-Za-z\d/\\])(?!\+(?<=\n\+))[A-Za-z\d+/]{40,}={0,2}|-----/g;
-const LAST_KEY_LINE = /^((?:\\[rn]|[^A-Za-z\d/])+)([A-Za-z\d+/]{2,39}={0,2})(?:\\[rn]|[^A-Za-z\d])+$/;
+/** The short line that ends a key. It is a whole number of base64's groups. */
+const LAST_KEY_LINE = /^(?:(?:\\r)?\\n|\r?\n(?:[^\n]*?[-+: \t])??)((?:[A-Za-z\d+/=]{4}){1,9})(?=\\[rn]|\r?\n)/;
 /** Between two lines of a key: a line's end and the next one's prefix, or the headers of an encrypted key. */
 const MAX_KEY_GAP_CHARS = 160;
 const MAX_KEY_CHARS = 16_000;
@@ -48,26 +49,18 @@ function captured(text: string, pattern: RegExp, isReal: (value: string) => bool
   });
 }
 
-/** Tells a password from what tests and manuals put in its place, such as "test-key-123". */
-function looksChosen(value: string): boolean {
-  return looksRandom(value) || (value.length >= 16 && /\d/.test(value) && /[A-Za-z]/.test(value));
-}
-
 /** Each line gets a mask of its own, so that the file's lines keep their numbers. */
 function keyLines(text: string, from: number): Span[] {
   const body = text.slice(from, from + MAX_KEY_CHARS);
   const spans: Span[] = [];
   let previous = 0;
   for (const { 0: part, index } of body.matchAll(KEY_PART)) {
-    if (index - previous > MAX_KEY_GAP_CHARS) break;
-    if (part === "-----") {
-      const [, gap = "", last] = (spans.length > 0 && LAST_KEY_LINE.exec(body.slice(previous, index))) || [];
-      const start = from + previous + gap.length;
-      if (last) spans.push({ start, end: start + last.length });
-      break;
-    }
+    if (part === "-----" || index - previous > MAX_KEY_GAP_CHARS) break;
     previous = index + part.length;
     spans.push({ start: from + index, end: from + previous });
   }
-  return spans;
+  const last = spans.length > 0 && LAST_KEY_LINE.exec(body.slice(previous, previous + MAX_KEY_GAP_CHARS));
+  if (!last) return spans;
+  const end = from + previous + last[0].length;
+  return [...spans, { start: end - (last[1] as string).length, end }];
 }

@@ -4,6 +4,7 @@ import { stampOf } from "../files/stamp.js";
 import { ancestorsOf } from "../sandbox/reach.js";
 import { Scanner } from "../sandbox/scan.js";
 import { isSecret, mayHoldSecrets } from "../secrets.js";
+import { replaceMasks } from "./masks.js";
 import { secretsInSecretFile, secretsInSettings, secretsInValue } from "./values.js";
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -85,7 +86,9 @@ export function secretsInDiffs(text: string): string[] {
   });
 }
 
-function secretsInFile(path: string, text: string): string[] {
+function secretsInFile(path: string, content: string): string[] {
   if (PUBLIC_FILE.test(basename(path))) return [];
+  // A diff may have been masked before, and a mask reads like a name with a value.
+  const text = replaceMasks(content, () => "");
   return isSecret(path) ? secretsInSecretFile(text) : secretsInSettings(text);
 }

@@ -1,11 +1,11 @@
-import { isCredentialName, isOrdinary, looksRandom } from "./credentials.js";
+import { isCredentialName, isOrdinary, looksChosen, looksRandom } from "./credentials.js";
 
 /** `name = value` and `name: value`, as dotenv, JSON, YAML, TOML, INI and HCL write them, in comments too. */
 const PAIR =
-  /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.){0,20000})"|'([^'\n]*)'|`([^`\n]*)`|([^\s{["'].*))/g;
+  /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.){0,20000})"|'([^'\n]*)'|`([^`\n]*)`|(?:[\d.]+|true|false|null)[,}](?=\s*["}])|((?:[^\s{["']|(?<==)[{[]).*))/g;
 /** The same inside a value: a query, a connection string, a flag with its argument, or a line of `.netrc`. */
 const INNER_PAIR =
-  /(?<![\w-])([\w-]{1,100})=([^&;\s"']+)|(?<![\w-])(--[\w-]{1,100}|password)(?:",\s*"|[ \t]+)([^\s"'=-][^\s"']*)/g;
+  /(?<![\w-])([\w-]{1,100})=([^&;\s"']+)|(?<![\w-])(--[\w-]{1,100}|password(?<=(?:^|login \S{1,100})[ \t]{0,20}password))(?:",\s*"|[ \t]+)([^\s"'=-][^\s"']*)/gm;
 const LOGIN = /:\/\/([^\s/:@"']*)(?::([^\s/"']*))?@/g;
 const AUTHORIZATION = /\b(?:bearer|basic)[ \t]+([\w+/=.~-]+)/gi;
 const SCHEME = /^(?:bearer|basic|token) +/i;
@@ -20,10 +20,10 @@ export function secretsInValue(name: string, value: string): string[] {
   return [...(isCredentialName(name) ? wholeValue(value) : []), ...innerValues(value)].filter(isWorthMasking);
 }
 
-/** The secrets in a file of settings, which are those under credentials' names. */
+/** The secrets in a file of settings, which are those under credentials' names and those that look like keys. */
 export function secretsInSettings(text: string): string[] {
   const pairs = pairsIn(text);
-  const named = pairs.flatMap(([name, value]) => (isCredentialName(name) ? wholeValue(value) : []));
+  const named = pairs.flatMap(([name, value]) => (isCredentialName(name) || isKeyLike(value) ? wholeValue(value) : []));
   // A local database's password is often the project's name, which also names its user.
   const names = new Set(pairs.flatMap(([name, value]) => (isCredentialName(name) || looksRandom(value) ? [] : value)));
   return [...named, ...innerValues(text)].filter((value) => isWorthMasking(value) && !names.has(value));
@@ -34,7 +34,7 @@ export function secretsInSecretFile(content: string): string[] {
   const text = content.replace(PUBLIC_BLOCK, "");
   const values = pairsIn(text).flatMap(([, value]) => (/^\S{12,}$/.test(value) && !value.includes("//") ? value : []));
   const bare = [...text.matchAll(BARE_VALUE)].map(
-    ([, password, alone = ""]) => password ?? (looksRandom(alone) ? alone : ""),
+    ([, password, alone = ""]) => password ?? (looksChosen(alone) ? alone : ""),
   );
   const random = [...values.filter(looksRandom), ...randomWords(text.replace(/\\[rn]/g, "\n"))];
   return [...secretsInSettings(text), ...[...bare, ...random].filter(isWorthMasking)];
@@ -72,6 +72,11 @@ function innerValues(text: string): string[] {
     ]),
     ...[...text.matchAll(AUTHORIZATION)].map(([, token = ""]) => token).filter(looksRandom),
   ];
+}
+
+/** The ids and hashes in settings are written in one case. */
+function isKeyLike(value: string): boolean {
+  return /^[\w+/=-]{24,}$/.test(value) && /[a-z][A-Z]/.test(value) && looksRandom(value);
 }
 
 function randomWords(text: string): string[] {
