@@ -108,11 +108,11 @@ test.each([
   expect(shape(secretFilter().mask(written(privateKey)))).toBe(expected);
 });
 
-test("a variable's value is masked as JSON and an address spell it, and when it is cut short", () => {
+test("a variable's value is masked as JSON and an address spell it, and when a test runner shortens it", () => {
   vi.stubEnv("MAIL_PASSWORD", 'a"b/c&d-e-f');
   vi.stubEnv("openaiApiKey", KEY);
-  const text = `${JSON.stringify('a"b/c&d-e-f')} ?p=a%22b%2Fc%26d-e-f ${KEY.slice(0, 24)}`;
-  expect(shape(secretFilter().mask(text))).toBe('"#" ?p=# #');
+  const text = `${JSON.stringify('a"b/c&d-e-f')} ?p=a%22b%2Fc%26d-e-f ${KEY.slice(0, 12)}...${KEY.slice(-13)}`;
+  expect(shape(secretFilter().mask(text))).toBe('"#" ?p=# #...#');
 });
 
 test("however text is split into chunks, no part of a secret gets through and nothing else is lost", () => {

@@ -9,8 +9,10 @@ const GRAM_CHARS = 4;
 /** Every value has a gram at one of this many offsets on which a probe falls. */
 const STRIDE = MIN_SECRET_CHARS - GRAM_CHARS + 1;
 const HASH_BITS = 18;
-/** A value that `cut` or a limit on columns has shortened is still known by this much of its start. */
-const MIN_START_CHARS = 20;
+/** Test runners and `cut` shorten values. A random one is still known by this much of its start or its end. */
+const MIN_PIECE_CHARS = 12;
+/** What many keys share, such as "sk-ant-api03-", has no run like this. */
+const RANDOM_RUN = /(?=[A-Za-z\d]{9})[A-Za-z\d]{0,8}(?:\d|[a-z][A-Z])/;
 const MAX_UNFINISHED_CHARS = 256;
 const MAX_VALUES = 50_000;
 
@@ -38,10 +40,12 @@ export class KnownValues {
       const hash = hashAt(text, at);
       if (this.#hashes[hash] === 0) continue;
       for (const { value, offset } of this.#byHash.get(hash) ?? []) {
-        const start = at - offset;
-        const length = sharedLength(text, start, value);
-        if (length === value.length || (length >= MIN_START_CHARS && looksRandom(value.slice(0, length))))
-          spans.push({ start, end: start + length });
+        let from = offset;
+        while (from > 0 && text.charCodeAt(at - offset + from - 1) === value.charCodeAt(from - 1)) from--;
+        const to = matchEnd(text, at - offset, value, offset);
+        const isPiece = (): boolean =>
+          to - from >= MIN_PIECE_CHARS && looksRandom(value) && RANDOM_RUN.test(value.slice(from, to));
+        if (to - from === value.length || isPiece()) spans.push({ start: at - offset + from, end: at - offset + to });
       }
     }
     return spans;
@@ -54,7 +58,7 @@ export class KnownValues {
       const begins =
         rest < GRAM_CHARS
           ? this.#shortStarts.has(text.slice(at)) && !/[a-z]/i.test(text[at - 1] ?? "")
-          : this.#byHash.get(hashAt(text, at))?.some(({ value }) => sharedLength(text, at, value) === rest);
+          : this.#byHash.get(hashAt(text, at))?.some(({ value }) => matchEnd(text, at, value, 0) === rest);
       if (begins) return at;
     }
     return text.length;
@@ -63,7 +67,8 @@ export class KnownValues {
   #index(value: string): void {
     this.#values.add(value);
     for (let length = 1; length < GRAM_CHARS; length++) this.#shortStarts.add(value.slice(0, length));
-    for (let offset = 0; offset < STRIDE; offset++) {
+    const starts = value.length > MIN_PIECE_CHARS ? [0, value.length - MIN_SECRET_CHARS] : [0];
+    for (const offset of starts.flatMap((start) => Array.from({ length: STRIDE }, (_, step) => start + step))) {
       const hash = hashAt(value, offset);
       const alike = this.#byHash.get(hash) ?? [];
       alike.push({ value, offset });
@@ -82,8 +87,9 @@ function hashAt(text: string, at: number): number {
   return Math.imul(gram, 0x9e3779b1) >>> (32 - HASH_BITS);
 }
 
-function sharedLength(text: string, start: number, value: string): number {
-  let length = 0;
-  while (length < value.length && text.charCodeAt(start + length) === value.charCodeAt(length)) length++;
-  return length;
+/** How far into a value that would begin at `start` the text agrees with it, looking from `offset` on. */
+function matchEnd(text: string, start: number, value: string, offset: number): number {
+  let end = offset;
+  while (end < value.length && text.charCodeAt(start + end) === value.charCodeAt(end)) end++;
+  return end;
 }

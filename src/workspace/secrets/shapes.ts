@@ -9,7 +9,7 @@ const MAX_NAME_CHARS = 60;
 const CODE = /^[A-Za-z_][\w.]*[([]|^[a-z_]+(?:\.[A-Za-z_]\w*)+[,;)]*$|^[$[{(]|[,)]$/;
 const URL_PASSWORD = /:\/\/[^\s/:@"']{0,200}:([^\s/"']{8,400})@/g;
 const AUTHORIZATION = /uthorization["']?: ["']?(?:[Bb]earer|[Bb]asic|[Tt]oken) ([\w+/=.~-]{16,4000})/g;
-const KEY_HEADER = /PRIVATE KEY(?: BLOCK)?-----/g;
+const KEY_HEADER = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 /** A line of a key, behind whatever a diff, a search or a string literal puts before it, or the key's end. */
 const KEY_PART = /(?<=\\[rn]|[^A-Za-z\d/\\])(?!\+(?<=\n\+))[A-Za-z\d+/]{40,}={0,2}|-----/g;
 /** The short line that ends a key. It is a whole number of base64's groups. */
