@@ -1,4 +1,9 @@
+import { delimiter } from "node:path";
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+
+// scripts/get-pytest.sh puts a Python with pytest there, if the machine's own has none.
+process.env.PATH = fileURLToPath(new URL(".cache/pytest/bin", import.meta.url)) + delimiter + process.env.PATH;
 
 const ENGINES = "test/**/*.engines.test.ts";
 const SLOW = "test/**/*.slow.test.ts";
@@ -13,7 +18,7 @@ export default defineConfig({
           ...timeouts,
           name: "fast",
           include: ["test/**/*.test.ts"],
-          exclude: [ENGINES, SLOW, "test/{hardware,trained,clients}/**"],
+          exclude: [ENGINES, SLOW, "test/{hardware,trained,clients,runners}/**"],
         },
       },
       { test: { ...timeouts, name: "slow", include: [SLOW] } },

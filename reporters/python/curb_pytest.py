@@ -1,0 +1,60 @@
+"""A pytest plugin. pytest finds it by the entry point beside it, so that nothing breaks where it is out of reach."""
+
+import pytest
+from curb_report import open_report
+
+
+def pytest_configure(config):
+    report = open_report("pytest")
+    if report:
+        config.pluginmanager.register(Recorder(report))
+
+
+class Recorder(object):
+    def __init__(self, report):
+        self.report = report
+        self.tests = {}
+        self.started = False
+
+    def pytest_sessionstart(self):
+        self.started = True
+
+    # Under xdist only the workers collect, so nothing is narrowed.
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config, items):
+        if self.report.narrow(item.nodeid for item in items):
+            config.hook.pytest_deselected(items=[item for item in items if item.nodeid not in self.report.only])
+            items[:] = [item for item in items if item.nodeid in self.report.only]
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            self.note(report, load=True)
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed or report.skipped or (report.passed and report.when == "call"):
+            self.note(report, load=False)
+
+    def pytest_unconfigure(self):
+        if self.started:
+            self.report.send()
+
+    def note(self, report, load):
+        """A test has a report for each phase and each subtest. The first failure counts, or else the last report."""
+        if report.nodeid not in self.tests:
+            self.tests[report.nodeid] = {"id": report.nodeid or "."}
+            self.report.tests.append(self.tests[report.nodeid])
+        test = self.tests[report.nodeid]
+        if test.get("status") == "failed":
+            return
+        test["status"] = report.outcome
+        if report.failed:
+            printed = "\n".join(text for _, text in report.sections)
+            test.update(load=load, trace=trace_of(report), printed=printed)
+
+
+def trace_of(report):
+    """Under --tb=no or --tb=line, the text has no places."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    style = getattr(getattr(report.longrepr, "reprtraceback", None), "style", None)
+    place = "\n%s:%d: " % (crash.path, crash.lineno) if crash and style in ("no", "line") else ""
+    return getattr(report, "longreprtext", "") + place
