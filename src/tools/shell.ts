@@ -8,12 +8,14 @@ import { defineTool } from "./define-tool.js";
 import { offeredIf } from "./offered.js";
 import { liveOutput } from "./output/live-output.js";
 import { presentOutput } from "./output/present.js";
+import { runCheck } from "./test-reports/run-check.js";
 import type { Tool, ToolContext } from "./tool.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 export const MAX_TIMEOUT_SECONDS = 1800;
 const SLEEP = /(?:^|[\n;&|({]|\b(?:do|then|else))[ \t]{0,40}sleep[ \t]/;
 const MOVED = "[The next command starts in the project's root again.]\n";
+const NARROWED = "[Only the tests that were failing ran.]\n";
 
 const DESCRIPTION =
   "Run a bash command, with no input. Each starts in the project's root. It is killed after timeout seconds " +
@@ -53,6 +55,7 @@ async function shell(
   context: ToolContext,
 ): Promise<string> {
   const seconds = timeout > 0 ? Math.min(timeout, MAX_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
+  if (context.check) return check(command, seconds, context, context.check);
   const request = parseJobRequest(command);
   if (request) return controlJob(request, jobs, seconds * 1000, context);
 
@@ -68,4 +71,20 @@ async function shell(
   }
   const remarks = `\n${moved ? MOVED : ""}[${status}]`;
   return conclude((await presentOutput(output, command, context)) + remarks, ending);
+}
+
+async function check(
+  command: string,
+  seconds: number,
+  context: ToolContext,
+  { only, onReport }: NonNullable<ToolContext["check"]>,
+): Promise<string> {
+  const options = { only, onOutput: liveOutput(context) };
+  const { output, ending, runs, narrowed } = await runCheck(command, seconds * 1000, context, options);
+  const text = await presentOutput(output, command, context, {
+    runs,
+    onReport: (found) => onReport(found, { narrowed }),
+  });
+  const status = ending.type === "timeout" ? `Timed out after ${seconds} s and was stopped.` : describeEnding(ending);
+  return conclude(`${text}\n${narrowed ? NARROWED : ""}[${status}]`, ending);
 }

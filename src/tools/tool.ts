@@ -2,6 +2,7 @@ import type { ToolCall, ToolSpec } from "../core/calls.js";
 import type { ChangeLog } from "../workspace/files/change-log.js";
 import type { Place } from "../workspace/place.js";
 import type { FileMemory } from "./files/file-memory.js";
+import type { TestReport } from "./test-reports/report.js";
 
 /** Reads run together and need no approval. The other two run alone, in the order written, and ask. */
 export type Effects = "read" | "write" | "execute";
@@ -17,6 +18,15 @@ export interface ToolContext extends Place {
   readonly sqz?: boolean;
   /** Shows people what the call prints, as it runs. The model gets only the result. */
   readonly onOutput?: (text: string) => void;
+  /** The command is a check: the shell runs it strictly, leaves no job, and tells how its tests went. */
+  readonly check?: {
+    /** Asks to run just these failing tests, where the runner allows it. `narrowed` says whether it did. */
+    readonly only?: readonly string[];
+    /** The result then says what has changed since this report. */
+    readonly before?: TestReport;
+    /** The report is undefined for a runner that curb doesn't know. */
+    readonly onReport: (report: TestReport | undefined, run: { readonly narrowed: boolean }) => void;
+  };
 }
 
 /** What a call is about to touch, for the permission check and for the person who is asked. */

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { compareReports } from "../../src/tools/test-reports/compare.js";
 import { project, testSuites } from "./support.js";
 
-const PYTEST = "python3 -m pytest -p no:cacheprovider";
+/** Without plugins that a machine may have, which are slow to load or leave files. */
+const PYTEST = "python3 -m pytest -p no:cacheprovider -p no:benchmark -p no:hypothesispytest";
 const CALC_PY = `def add(a, b):
     return a - b
 def parse(text):

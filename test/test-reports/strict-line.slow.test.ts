@@ -4,7 +4,7 @@ import { project } from "./support.js";
 
 /** Prints more than a pipe holds, and only then gives its verdict. Python would die of a closed pipe with code 1. */
 const FILES = {
-  "talk.py": "import sys\nfor n in range(30000): print('line', n)\nsys.exit(int(sys.argv[1]))\n",
+  "talk.py": "import sys\nfor n in range(9): print('line 0\\n' * 9000)\nsys.exit(int(sys.argv[1]))\n",
   "run_tests.sh": "sleep 0.2; exit $1",
 };
 
@@ -25,10 +25,11 @@ test.each([
   "trap 'echo bye' EXIT; CMD &",
   "CMD & test -d .",
   "exec CMD",
+  "CMD | while read -r line; do break; done",
 ])("the line %j passes or fails as its command does", async (line) => {
   const { check, jobs } = project(FILES);
-  expect(await check(line.replace("CMD", "python3 talk.py 0"))).toMatchObject({ ok: true });
-  const { ok, output } = await check(line.replace("CMD", "python3 talk.py 3"));
+  expect(await check(line.replace("CMD", "python3 -S talk.py 0"))).toMatchObject({ ok: true });
+  const { ok, output } = await check(line.replace("CMD", "python3 -S talk.py 3"));
   expect([ok, output]).toEqual([false, expect.stringMatching(/\[exit code 3\]$/)]);
   expect(jobs.all).toEqual([]);
 });
@@ -38,7 +39,7 @@ test.each([
   ["cat /dev/zero | head -c 1", true],
   ["echo a | grep -q b", false],
   ["! echo a | grep -q b", true],
-  ["set +o pipefail; python3 talk.py 1 | grep -q line", true],
+  ["set +o pipefail; python3 -S talk.py 1 | grep -q line", true],
   [`true | (exit 4) | true; test "\${PIPESTATUS[*]}" = "0 4 0"`, true],
   ["cat <<EOF | grep -q 'a | b &'\na | b &\nEOF", true],
   ["test $((6 & 3 | 8)) = 10; case a in b | a) ;; *) false ;; esac", true],

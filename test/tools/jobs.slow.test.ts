@@ -114,3 +114,9 @@ test.each([
 ])("the shell that watches for jobs leaves this as it is: %s", async (command, ending) => {
   expect((await shell(new Fixture(), command)).slice(-ending.length)).toBe(ending);
 });
+
+test("what a Python job prints is seen while it runs", async () => {
+  const box = lightFixture({ "serve.py": 'import time\nprint("ready")\ntime.sleep(600)\n' });
+  let seen = await shell(box, "python3 serve.py &");
+  await expect.poll(async () => (seen += await shell(box, "jobs %1"))).toContain("ready\n");
+});

@@ -18,9 +18,9 @@ const KILLED_BY_SIGPIPE = 141;
  * writer has. Only a writer that has no end is then killed by SIGPIPE, which is no failure. `tee` writes its stdout first.
  */
 const PIPES = `
-curb_relay() { command -p tee /dev/fd/3 3>&1 >&4 || command -p head -c ${MAX_PRINTED_CHARS} >&4 || :; }
-curb_reader() { curb_relay 4>/dev/null 2>/dev/null | "$@"; }
-curb_first_reader() { curb_relay 4>&${PIPED_DESCRIPTOR} 2>/dev/null | "$@"; }
+curb_copy() { command -p tee /dev/fd/3 3>&1 >&4 || command -p head -c ${MAX_PRINTED_CHARS} >&4 || :; } 2>/dev/null
+curb_relay() { if [ $1 = first ]; then curb_copy 4>&${PIPED_DESCRIPTOR}; else curb_copy 4>/dev/null; fi; }
+curb_reader() { curb_relay $1 | "\${@:2}"; }
 curb_writer() { "$@"; set -- $?; [ "$1" = ${KILLED_BY_SIGPIPE} ] || return "$1"; }`;
 
 /** bash's own `wait` returns 0 whatever the jobs did, and forgets how they ended. */
@@ -70,8 +70,9 @@ export async function strictScript(line: string, only?: readonly string[]): Prom
   }
   const python = `curb_python() { ${pythonReporterVariables(REPORT_DESCRIPTOR, only)} "$@"; }`;
   // The line may replace the trap with its own. Without bash, only pipefail can be had.
-  const strict = `${PIPES}\n${python}${JOBS}\neval ${quoted(` ${marked}${line.slice(from)}`)}\ncurb_finish $?`;
-  return `( set -o pipefail; if [ -n "$BASH_VERSION" ]; then eval ${quoted(strict)}; else eval ${quoted(` ${line}`)}; fi )`;
+  const strict = `${PIPES}\n${python}${JOBS}\neval " $curb_marked"\ncurb_finish $?`;
+  const lines = `curb_line=${quoted(line)} curb_marked=${quoted(marked + line.slice(from))}`;
+  return `( ${lines}; set -o pipefail; if [ -n "$BASH_VERSION" ]; then eval ${quoted(strict)}; else eval " $curb_line"; fi )`;
 }
 
 /** None for a line that the grammar can't read, which then gets only pipefail. */
@@ -94,9 +95,14 @@ function relays(root: Node): Insertion[] {
     const [writer, reader] = [stageAt(pipe.previousNamedSibling, "last"), readers[at]];
     const forgiven = writer?.type === "command" ? prefixed(writer, "curb_writer") : [];
     if (!reader || ENDLESS.test(writer?.text ?? "")) return forgiven;
-    const relay = writer && readers.some((other) => other?.equals(writer)) ? "curb_reader" : "curb_first_reader";
-    if (reader.type === "command") return [...forgiven, ...prefixed(reader, relay)];
-    return [...forgiven, { at: reader.startIndex, text: `${relay} cat | ` }];
+    // Only what the first command writes is a runner's whole output.
+    const place = writer && readers.some((other) => other?.equals(writer)) ? "later" : "first";
+    if (reader.type === "command") return [...forgiven, ...prefixed(reader, `curb_reader ${place}`)];
+    return [
+      ...forgiven,
+      { at: reader.startIndex, text: `{ curb_relay ${place} | ` },
+      { at: reader.endIndex, text: "; }" },
+    ];
   });
 }
 

@@ -1,11 +1,12 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
 import type { Place } from "../place.js";
 import { namedPaths } from "../sandbox/reach.js";
 import { isSecret } from "../secrets.js";
 import { quoted } from "./quote.js";
-import { type Ending, RunningCommand } from "./running-command.js";
+import { type Ending, MAX_PRINTED_CHARS, RunningCommand } from "./running-command.js";
 
 /** How long output may keep coming after the command returns, before the rest counts as running in the background. */
 const DRAIN_MS = 300;
@@ -46,6 +47,8 @@ const UNATTENDED = {
   DEBIAN_FRONTEND: "noninteractive",
   // Python trusts its cache by size and second, so it would run the old code after a quick edit.
   PYTHONDONTWRITEBYTECODE: "1",
+  // On a pipe, Python would hold back what a job prints until it ends, and lose it if the job is killed.
+  PYTHONUNBUFFERED: "1",
 };
 
 export interface CommandOptions {
@@ -53,6 +56,8 @@ export interface CommandOptions {
   readonly onOutput?: (text: string) => void;
   /** Returns without waiting for the command. */
   readonly background?: boolean;
+  /** More descriptors for the command to write to, each above 9. */
+  readonly descriptors?: readonly number[];
 }
 
 export interface CommandResult {
@@ -60,6 +65,8 @@ export interface CommandResult {
   readonly ending: Ending;
   /** The command left its shell in another folder. */
   readonly moved: boolean;
+  /** What it wrote to each of the `descriptors`. It is not masked. */
+  readonly written: readonly string[];
   /** What goes on in the background. It ends with this process at the latest. */
   readonly leftRunning?: RunningCommand;
 }
@@ -69,9 +76,11 @@ export async function runCommand(
   command: string,
   timeoutMs: number,
   place: Place,
-  { onOutput, background }: CommandOptions = {},
+  { onOutput, background, descriptors = [] }: CommandOptions = {},
 ): Promise<CommandResult> {
-  const running = await start(command, place);
+  const child = await start(command, place, descriptors);
+  const running = new RunningCommand(child, place.secrets);
+  const collected = descriptors.map((descriptor) => collect(child.stdio.at(descriptor) as Socket));
   const { signal } = place;
   const returned = background || (await running.waitFor("return", timeoutMs, signal, onOutput));
   if (returned) await running.waitFor("end", DRAIN_MS, signal, onOutput);
@@ -79,19 +88,37 @@ export async function runCommand(
 
   const { ending, moved, returnCode } = running;
   const output = running.takeOutput();
-  if (ending) return { output, ending, moved };
-  return { output, ending: { type: "exited", code: returnCode ?? 0 }, moved, leftRunning: running };
+  const written = collected.map((chunks) => chunks.join(""));
+  if (ending) return { output, ending, moved, written };
+  return { output, ending: { type: "exited", code: returnCode ?? 0 }, moved, written, leftRunning: running };
 }
 
-async function start(command: string, { workspace, env, secrets, confine }: Place): Promise<RunningCommand> {
+/** Keeps the first chunks, and reads on so that the writer never waits. */
+function collect(stream: Socket): string[] {
+  const chunks: string[] = [];
+  let chars = 0;
+  stream.setEncoding("utf8").on("data", (chunk: string) => {
+    chars += chunk.length;
+    if (chars <= MAX_PRINTED_CHARS) chunks.push(chunk);
+  });
+  stream.unref();
+  return chunks;
+}
+
+async function start(
+  command: string,
+  { workspace, env, secrets, confine }: Place,
+  descriptors: readonly number[],
+): Promise<ChildProcess> {
+  const piped = [1, 3, ...descriptors];
   secrets.watch((await namedPaths(command, workspace)).filter(isSecret));
   const script = `curb_start=$PWD; trap ${quoted(ON_EXIT)} EXIT; eval ${quoted(` ${command}`)}`;
   const child = spawn("/bin/sh", ["-c", WRAPPER, SHELL, (await confine?.(script)) ?? script], {
     cwd: workspace,
     env: { ...env, ...UNATTENDED },
     detached: true,
-    stdio: ["ignore", "pipe", "ignore", "pipe"],
+    stdio: Array.from({ length: Math.max(...piped) + 1 }, (_, at) => (piped.includes(at) ? "pipe" : "ignore")),
   });
   await once(child, "spawn");
-  return new RunningCommand(child, secrets);
+  return child;
 }
