@@ -12,7 +12,7 @@ import { type Secrets, secretFilter } from "../workspace/secrets/filter.js";
 import { CREDENTIAL_PATHS } from "../workspace/secrets.js";
 import type { Start } from "./resume.js";
 
-type Guarded = Pick<Start, "config" | "configFile" | "paths">;
+type Guarded = Pick<Start, "config" | "configFile" | "hidden" | "paths">;
 
 /** `ask` gets one question at a time, since subagents that run together must not put two on the screen at once. */
 export function permissionsFor(start: Guarded, ask: Permissions["ask"]): Permissions {
@@ -64,8 +64,8 @@ export async function requireSandbox(config: Config): Promise<void> {
 }
 
 /** A file that the user named needs no trust, so whoever can change it can grant anything. */
-function stateOf({ configFile, paths = statePaths(process.env) }: Guarded): string[] {
-  return [...ownPaths(paths), maskKeyFile(paths), ...(configFile === undefined ? [] : [configFile])];
+function stateOf({ configFile, hidden = [], paths = statePaths(process.env) }: Guarded): string[] {
+  return [...ownPaths(paths), maskKeyFile(paths), ...hidden, ...(configFile === undefined ? [] : [configFile])];
 }
 
 function requireFolder(path: string): string {

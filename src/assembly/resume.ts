@@ -29,6 +29,8 @@ export interface Start {
   readonly currentCheck?: () => string | undefined;
   /** The file that was named in place of the workspace's. */
   readonly configFile?: string;
+  /** More places to keep from the model, as curb's own state is. */
+  readonly hidden?: readonly string[];
   /** Without these, no checkpoints are taken. */
   readonly paths?: StatePaths;
   /** Open and locked. */
