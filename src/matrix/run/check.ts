@@ -20,8 +20,12 @@ export async function runCheck(
   if (!existsSync(workspace)) return { solved: false, reason: "The workspace was deleted." };
   const { items, trial } = task;
   if (!trial) return runCheckScript(task, workspace, reply, signal, variables);
-  const verdict = await runJudge({ items, trial }, workspace, signal);
-  return { ...verdict, testPassed: trial.test && (await runLimited(trial.test, trial, workspace, signal)).code === 0 };
+  const { solved, reason } = await runJudge({ items, trial }, workspace, signal);
+  return {
+    solved,
+    reason,
+    testPassed: trial.test && (await runLimited(trial.test, trial, workspace, signal)).code === 0,
+  };
 }
 
 async function runCheckScript(

@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { environmentWithout, withoutCredentials } from "../../workspace/process/environment.js";
+import { environmentOf } from "../tasks/task.js";
 
 /** curb's settings, and what shells and npm record of where the bench was started, which leads to the checks. */
 const WITHHELD = /^(CURB_.*|npm_.*|PWD|OLDPWD|INIT_CWD|_)$/;
@@ -8,6 +11,12 @@ export function cellEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(
     Object.entries(withoutCredentials(environmentWithout([]))).filter(([name]) => !WITHHELD.test(name)),
   );
+}
+
+/** What activates the Python environment beside a workspace, if it has one. */
+export function activation(workspace: string): NodeJS.ProcessEnv {
+  const folder = environmentOf(workspace);
+  return existsSync(folder) ? { VIRTUAL_ENV: folder, PATH: join(folder, "bin") + delimiter + process.env.PATH } : {};
 }
 
 /** The variables that the matrix lists for an arm, as far as they are set. */

@@ -6,9 +6,11 @@ import { CurbError } from "../../core/errors.js";
 import { secretsInSettings } from "../../workspace/secrets/values.js";
 import type { Arm } from "../plan/arms.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
-import { type Task, type Verdict, writeOut } from "../tasks/task.js";
+import { layOut } from "../tasks/lay-out.js";
+import type { Task, Verdict } from "../tasks/task.js";
+import { commandLine } from "../tasks/test-command.js";
 import { runCheck } from "./check.js";
-import { listedVariables } from "./environment.js";
+import { activation, listedVariables } from "./environment.js";
 import { hidePaths } from "./hide-paths.js";
 import { Meter } from "./meter.js";
 import { shorten, TranscriptRecorder } from "./transcript.js";
@@ -41,12 +43,13 @@ export async function runCell(
   const [workspace, home] = [join(folder, "project"), join(folder, "home")];
   const [meter, recorder] = [new Meter(), new TranscriptRecorder()];
   try {
-    await writeOut(task, "files/", workspace);
+    await layOut(task, workspace, signal);
     const secrets = secretsFor({ config: { ...config, cwd: workspace } });
     secrets.add(secretsInSettings(JSON.stringify([arm.outside, config.mcpServers], null, 1)));
     secrets.refresh();
     const variables = listedVariables(arm.variables);
-    const test = task.trial?.test?.join(" ");
+    const test = task.trial?.test && commandLine(task.trial.test);
+    const python = activation(workspace);
     const order = {
       config: {
         ...config,
@@ -59,9 +62,10 @@ export async function runCell(
       prompt: task.prompt,
       test,
       sources: task.trial?.sources,
+      hidden: task.trial?.hidden,
       home,
-      path: await pathWithLimits(task.trial, join(folder, "bin")),
-      variables,
+      path: await pathWithLimits(task.trial, join(folder, "bin"), python.PATH),
+      variables: { ...variables, ...python },
       timeoutMs: timeoutSeconds * 1000,
     };
     const outcome = await worker.run(order, signal, (event, atMs) => {

@@ -4,19 +4,38 @@ import { dirname, join } from "node:path";
 
 export type Item = { readonly path: string } & (
   | { readonly kind: "folder" }
+  /** Whatever has this path is deleted. */
+  | { readonly kind: "absent" }
   | { readonly kind: "link"; readonly content: string }
   | { readonly kind: "file"; readonly content: Buffer; readonly executable: boolean }
 );
 
-/** How a task of a public set is tested. Commands are lists of words, and run in the workspace. */
+/** A project's files, by their paths in it. */
+export type Files = ReadonlyMap<string, Item>;
+
+/** How a task of a public set or of a commit is tested. Commands are lists of words, and run in the workspace. */
 export interface Trial {
-  /** The files to change. */
-  readonly sources: readonly string[];
+  /** The files to change, unless finding them is part of the task. */
+  readonly sources?: readonly string[];
   /** The test that the model can see and run. */
   readonly test?: readonly string[];
   /** Runs once the items under `judge/` lie over the workspace, and ends by printing `JUDGED` if all is well. */
   readonly judge: readonly string[];
+  /** The judge follows `JUDGED` with a JSON list of the tests that passed. */
+  readonly listsTests?: boolean;
+  /** Those that passed with the answer. The task's proof finds them. */
+  readonly mustPass?: readonly string[];
+  /** Where the judging tests are hidden, a command that runs their neighbours. No harness is told of it. */
+  readonly olderTests?: readonly string[];
   readonly cpuSeconds: number;
+  /** 1 by default. */
+  readonly memoryGb?: number;
+  /** The places that hold the answer, which curb's tools and its sandbox keep from the model. */
+  readonly hidden?: readonly string[];
+  /** The variables that its tests get although they hold credentials. */
+  readonly variables?: readonly string[];
+  /** Makes the task a repository, and gives a fresh workspace its dependencies. */
+  install?(workspace: string, signal: AbortSignal): Promise<void>;
 }
 
 /** Exit 0 alone proves nothing, since the code under test can exit. */
@@ -33,16 +52,49 @@ export interface Task {
   readonly trial?: Trial;
 }
 
-/** A task of a public set, until it is proved. */
-export interface Exercise extends Pick<Task, "name" | "folder" | "items"> {
+/** What a task of a set can be chosen by. */
+export interface Numbered {
   /** Its number in the set. */
   readonly id?: number;
-  readonly trial: Trial;
-  /** `failingTest` is the test's command line, if the test does fail. */
-  promptFor(failingTest: string | undefined): string;
+  /** The places that its bug changes. */
+  readonly hunks?: number;
 }
 
-export type Candidate = Task | Exercise;
+/** A task of a public set or of a commit, until it is proved. */
+export interface Exercise extends Numbered, Pick<Task, "name" | "folder" | "items"> {
+  readonly trial: Trial;
+  /** Whether a draw takes it. By default one does if the visible test fails. */
+  readonly drawable?: boolean;
+  /** The task says too little without one. */
+  readonly needsFailingTest?: boolean;
+  /** Where one task's slow tests mean that all are slow, the run stops at once with this advice. */
+  readonly adviceIfSlow?: string;
+  /** `failingTest` is the test's command line, if the test does fail. */
+  promptFor(failingTest: string | undefined): string;
+  /** Takes the tests that show the answer out of the workspace. The lists are of how the judging tests do at the start. */
+  hideTests?(
+    failing: readonly string[],
+    passing: readonly string[],
+  ): Promise<Pick<Task, "items"> & Pick<Trial, "olderTests">>;
+}
+
+export interface BuildHooks {
+  readonly signal: AbortSignal;
+  /** Tells the user of a step that takes a while. */
+  readonly say: (message: string) => void;
+}
+
+/** An exercise in a repository. It takes downloads or much memory, so it is built only once it is chosen. */
+export interface Recipe extends Numbered, Pick<Task, "name" | "folder"> {
+  build(hooks: BuildHooks): Promise<Exercise>;
+}
+
+export type Candidate = Task | Exercise | Recipe;
+
+/** Why one task can't be used, while others may be. */
+export class TaskFlaw extends Error {
+  override name = "TaskFlaw";
+}
 
 export interface Verdict {
   readonly solved: boolean;
@@ -62,16 +114,35 @@ export function itemsOf(part: Part, files: Readonly<Record<string, string | Buff
   }));
 }
 
+export function under(part: Part, items: Iterable<Item>): Item[] {
+  return Array.from(items, (item) => ({ ...item, path: part + item.path }));
+}
+
+/** Empty for anything but a file. */
+export function textOf(item: Item | undefined): string {
+  return item?.kind === "file" ? item.content.toString() : "";
+}
+
+/** Where a repository's Python environment lies. Outside the workspace, no search or snapshot has to wade through it. */
+export function environmentOf(workspace: string): string {
+  return join(dirname(workspace), "env");
+}
+
 export function digestOfItems(items: readonly Item[]): string {
   const digest = createHash("sha256");
-  for (const item of items) digest.update(`\0${item.path}\0`).update(item.kind === "folder" ? "" : item.content);
+  for (const item of items) digest.update(`\0${item.path}\0`).update("content" in item ? item.content : "");
   return digest.digest("hex").slice(0, 16);
 }
 
 /** Writes the task's items under `part` into `target`, in place of what has their names. */
 export async function writeOut({ items }: Pick<Task, "items">, part: Part, target: string): Promise<void> {
   await mkdir(target, { recursive: true });
-  for (const item of items.filter(({ path }) => path.startsWith(part))) {
+  const chosen = items.filter(({ path }) => path.startsWith(part));
+  // These go first, since a folder may take the name of a file that is gone.
+  for (const { path } of chosen.filter(({ kind }) => kind === "absent")) {
+    await rm(join(target, path.slice(part.length)), { recursive: true, force: true });
+  }
+  for (const item of chosen.filter(({ kind }) => kind !== "absent")) {
     const path = join(target, item.path.slice(part.length));
     await mkdir(item.kind === "folder" ? path : dirname(path), { recursive: true });
     if (item.kind !== "folder") await rm(path, { recursive: true, force: true });

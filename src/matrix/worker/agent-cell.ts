@@ -7,8 +7,8 @@ import { timedTurn } from "./timed-turn.js";
 
 /** One turn of curb's own agent. Throws only before the clock starts. */
 export async function runAgentCell(order: Order, model: Model, report: Reporter): Promise<Ended> {
-  const { config, home, prompt, timeoutMs } = order;
-  const agent = await agentFor(model, { config, store: new SessionStore(home), remember: {} });
+  const { config, hidden, home, prompt, timeoutMs } = order;
+  const agent = await agentFor(model, { config, hidden, store: new SessionStore(home), remember: {} });
   try {
     await warmUp(model, agent.transcript.preamble, config.thinking);
     report({ type: "started", backend: model.info.backend });

@@ -12,11 +12,13 @@ export interface Order {
   /** The failing test's command line and the files to change, where the task's set names them. */
   readonly test: string | undefined;
   readonly sources: readonly string[] | undefined;
+  /** The places that hold the task's answer. */
+  readonly hidden: readonly string[] | undefined;
   /** For the cell's session, or an outside harness's state. */
   readonly home: string;
   /** PATH for the cell's commands. */
   readonly path: string;
-  /** The credentials that the matrix lists for the arm. A worker has no others. */
+  /** The task's own variables, and the credentials that the matrix lists for the arm. A worker has no others. */
   readonly variables: NodeJS.ProcessEnv;
   readonly timeoutMs: number;
 }
