@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { UsageError } from "../../core/errors.js";
-import { parseChecked, readText } from "../json-file.js";
+import { readRows } from "./json-lines.js";
 import { type Exercise, itemsOf, JUDGED } from "./task.js";
 
 const CPU_SECONDS = 5;
@@ -54,13 +53,7 @@ const JAVASCRIPT: Language = {
 
 /** One of HumanEvalPack's files, which have a line a task. */
 export function loadHumanEvalFix(path: string): Exercise[] {
-  const exercises = readText(path)
-    .split("\n")
-    .flatMap((line, index) =>
-      line.trim() ? exerciseOf(parseChecked(line, `line ${index + 1} of ${path}`, rowSchema, FIX), path) : [],
-    );
-  if (exercises.length === 0) throw new UsageError(`${path} is empty: ${FIX}.`);
-  return exercises;
+  return readRows(path, rowSchema, FIX).map((row) => exerciseOf(row, path));
 }
 
 function exerciseOf(row: Row, path: string): Exercise {

@@ -17,9 +17,13 @@ export function loadTaskFolder(folder: string): Task {
   const prompt = readText(join(folder, "prompt.md")).trim();
   if (prompt === "") throw new UsageError(`${join(folder, "prompt.md")} is empty: say there what to do.`);
 
-  const paths = fastGlob.sync("**", { cwd: folder, dot: true, onlyFiles: false, followSymbolicLinks: false });
-  const items = paths.sort().map((path) => readItem(folder, path));
+  const items = readItems(folder);
   return { name: basename(folder), folder, prompt, digest: digestOfItems(items), items };
+}
+
+export function readItems(folder: string): Item[] {
+  const paths = fastGlob.sync("**", { cwd: folder, dot: true, onlyFiles: false, followSymbolicLinks: false });
+  return paths.sort().map((path) => readItem(folder, path));
 }
 
 function readItem(folder: string, path: string): Item {
