@@ -26,6 +26,8 @@ export function matrixFrom(flags: BenchFlags): Matrix {
     ...file,
     ...(flags.tasks && { tasks: flags.tasks, tasksFolder: undefined }),
     ids: valueFrom("--ids", flags.ids, idsSchema, "numbers and ranges, as in 0-79,85") ?? file.ids,
+    hunks: numberFrom("--hunks", flags.hunks, drawSchema, "a whole number from 1") ?? file.hunks,
+    fromGit: numberFrom("--from-git", flags.fromGit, drawSchema, "a whole number from 1"),
     draw: numberFrom("--draw", flags.draw, drawSchema, "a whole number from 1") ?? file.draw,
     drawSeed: numberFrom("--draw-seed", flags.drawSeed, drawSeedSchema, "a whole number") ?? file.drawSeed,
     seeds: numberFrom("--seeds", flags.seeds, seedsSchema, "a whole number from 1 to 1000") ?? file.seeds,

@@ -47,3 +47,14 @@ export function exercise(name, files = { solution: ["greet.py"], test: ["greet_t
 export const find = (files, pattern = ".") => findTasks([pattern], tempFolder(files));
 export const setOf = (...rows) => find({ "set.jsonl": jsonLines(...rows) });
 export const names = (tasks) => tasks.map(({ name }) => name.replace("humanevalfix-", ""));
+
+/** A task in CanItEdit's layout. */
+export const edit = (id, fields = {}) => ({
+  id,
+  before: "def double(n):\n    return n * 2",
+  after: "def double(n):\n    return n * 2\n\ndef triple(n):\n    return n * 3",
+  tests: "import inspect\nassert triple(double(1)) == 6 and inspect.getsource(double)",
+  instruction_descriptive: "Add `triple`.",
+  taxonomy: { libraries: [] },
+  ...fields,
+});

@@ -6,39 +6,48 @@ import { type Results, within } from "../../matrix/results.js";
 import { runMatrix } from "../../matrix/run/run-matrix.js";
 import { type Phase, schedule } from "../../matrix/run/schedule.js";
 import { claimFolder, readResults, resumeResults, saveReport, saveResults } from "../../matrix/store.js";
-import { chooseTasks, shortlist } from "../../matrix/tasks/choose.js";
-import { findTasks } from "../../matrix/tasks/find.js";
+import { prepareTask } from "../../matrix/tasks/prepare.js";
 import { requireConsent } from "../bench-consent.js";
 import type { BenchFlags } from "../bench-flags.js";
 import { chosenArms, matrixFrom } from "../bench-matrix.js";
 import { withSandbox } from "../bench-sandbox.js";
+import { listTasks, provedTasks, resultsFolder } from "../bench-tasks.js";
 import { sourcesFrom } from "../flags.js";
 import { BenchView, summaryText } from "../output/bench-view.js";
 import { ProgressView } from "../output/progress-view.js";
-import { oneLine, warn } from "../output/terminal-text.js";
+import { warn } from "../output/terminal-text.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
 export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<void> {
-  const { out } = flags;
+  const out = await resultsFolder(flags, signal);
   if (flags.reportOnly) return reportAgain(out, flags.arms);
   const matrix = matrixFrom(flags);
-  if (flags.cwd !== undefined) warn("--cwd has no effect here: each cell gets a fresh workspace.");
-  const listed = shortlist(findTasks(matrix.tasks ?? ["*"], matrix.tasksFolder ?? process.cwd()), matrix);
+  const listed = await listTasks(flags, matrix, signal);
+  if (flags.prepare !== undefined) {
+    await requireConsent(flags.yes === true, "proofs", signal);
+    for (const task of await provedTasks(listed, matrix, signal)) {
+      process.stdout.write(`${await prepareTask(task, flags.prepare, signal)}\n`);
+    }
+    return;
+  }
   const { configFile } = sourcesFrom({ config: flags.config });
   const planned = await withSandbox(chosenArms(expandArms(matrix, { configFile, warn }), flags.arms), signal);
+  const bare = planned.find((arm) => arm.bare);
+  if (bare && listed.some((each) => "build" in each)) {
+    throw new UsageError(`The arm "${bare.name}" would show the model a whole repository at once: leave it out.`);
+  }
   const firstSeed = planned[0]?.configs[0].seed ?? 1;
   const seeds = Array.from({ length: matrix.seeds ?? 1 }, (_, index) => firstSeed + index);
   await requireConsent(
     flags.yes === true,
-    planned.every(({ configs }) => configs[0].sandbox),
+    planned.every(({ configs }) => configs[0].sandbox) ? "sandboxed" : "unsandboxed",
     signal,
   );
 
   const unlock = await claimFolder(out);
   try {
-    if (listed.some(({ trial }) => trial)) process.stderr.write("Proving the set's tasks.\n");
-    const tasks = await chooseTasks(listed, matrix, { signal, warn: (message) => warn(oneLine(message, 300)) });
+    const tasks = await provedTasks(listed, matrix, signal);
     const arms = await inspect(planned, signal);
     const records = arms.map(({ record }) => record);
     const setup = describeSetup(records, tasks, seeds, matrix.timeout ?? DEFAULT_TIMEOUT_SECONDS);

@@ -23,6 +23,7 @@ const fileSchema = z
   .strictObject({
     tasks: z.array(text).min(1),
     ids: idsSchema,
+    hunks: drawSchema,
     draw: drawSchema,
     drawSeed: drawSeedSchema,
     seeds: seedsSchema,
@@ -113,6 +114,7 @@ export function readMatrixFile(path: string): Matrix {
     tasks: file.tasks,
     tasksFolder: folder,
     ids: file.ids,
+    hunks: file.hunks,
     draw: file.draw,
     drawSeed: file.drawSeed,
     seeds: file.seeds,

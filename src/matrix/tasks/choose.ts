@@ -1,19 +1,22 @@
 import { UsageError } from "../../core/errors.js";
 import { compareText, counted, digestOf } from "../../core/text.js";
 import { prove } from "./prove.js";
-import type { Candidate, Task } from "./task.js";
+import { type BuildHooks, type Candidate, type Numbered, type Task, TaskFlaw } from "./task.js";
 
 export type IdRange = readonly [first: number, last: number];
 
 export interface Selection {
   /** Keeps these of the tasks that have numbers, and all that have none. */
   readonly ids?: readonly IdRange[];
+  /** Of the bugs that are patches, keeps those with at most this many hunks. */
+  readonly hunks?: number;
   readonly draw?: number;
   readonly drawSeed?: number;
+  /** How many commits to make tasks of. */
+  readonly fromGit?: number;
 }
 
-interface Hooks {
-  readonly signal: AbortSignal;
+interface Hooks extends BuildHooks {
   readonly warn: (message: string) => void;
 }
 
@@ -27,34 +30,58 @@ export function parseIds(text: string): IdRange[] | undefined {
 }
 
 /** The candidates in the order in which they are tried. A larger draw with the same seed extends a smaller one. */
-export function shortlist(all: readonly Candidate[], { ids, draw, drawSeed = 1 }: Selection): Candidate[] {
-  const idOf = (candidate: Candidate): number => ("id" in candidate ? candidate.id : undefined) ?? Number.NaN;
-  const isNamed = (each: Candidate): boolean =>
-    !!ids?.some(([first, last]) => first <= idOf(each) && idOf(each) <= last);
-  if (ids && !all.some(isNamed)) {
-    throw new UsageError(
-      "No task has one of these ids: give --tasks the folder of HumanEvalFix, and --ids in its range.",
-    );
-  }
-  const kept = all.filter((each) => !ids || Number.isNaN(idOf(each)) || isNamed(each));
+export function shortlist(all: readonly Candidate[], { ids, hunks, draw, drawSeed = 1 }: Selection): Candidate[] {
+  const isNamed = (id: number): boolean => !!ids?.some(([first, last]) => first <= id && id <= last);
+  const named = ids ? narrowed(all, "id", isNamed, "No task has one of these ids: give --ids in a set's range.") : all;
+  const kept = hunks
+    ? narrowed(named, "hunks", (count) => count <= hunks, "No task has so few hunks: --hunks is for SWE-smith's bugs.")
+    : [...named];
   if (draw === undefined) return kept;
   const lots = kept.map((candidate) => ({ candidate, lot: digestOf(`${drawSeed} ${candidate.name}`) }));
   return lots.sort((a, b) => compareText(a.lot, b.lot)).map(({ candidate }) => candidate);
 }
 
-/** Proves a set's tasks, no more than are needed. A draw takes only those of them whose visible test fails. */
-export async function chooseTasks(listed: readonly Candidate[], { draw }: Selection, hooks: Hooks): Promise<Task[]> {
+/** Keeps the candidates whose number fits, and those that have no such number. */
+function narrowed(
+  all: readonly Candidate[],
+  key: keyof Numbered,
+  fits: (value: number) => boolean,
+  complaint: string,
+): Candidate[] {
+  const numberOf = (candidate: Candidate): number | undefined => (candidate as Numbered)[key];
+  const kept = all.filter((each) => numberOf(each) === undefined || fits(numberOf(each) as number));
+  if (kept.every((each) => numberOf(each) === undefined)) throw new UsageError(complaint);
+  return kept;
+}
+
+/** Builds and proves tasks, no more than are needed. */
+export async function chooseTasks(
+  listed: readonly Candidate[],
+  { draw, fromGit }: Selection,
+  hooks: Hooks,
+): Promise<Task[]> {
   const tasks: Task[] = [];
   for (const candidate of listed) {
-    if (tasks.length === draw) break;
-    const proof =
-      "promptFor" in candidate ? await prove(candidate, draw !== undefined, hooks.signal) : { task: candidate };
-    if (proof.flaw) hooks.warn(`${candidate.name} is left out: ${proof.flaw}`);
-    if (proof.task) tasks.push(proof.task);
+    if (tasks.length === (draw ?? fromGit)) break;
+    try {
+      const built = "build" in candidate ? await candidate.build(hooks) : candidate;
+      const task = "promptFor" in built ? await prove(built, draw !== undefined, hooks.signal) : built;
+      if (task) tasks.push(task);
+      if (task && built !== candidate) hooks.say(`Proved ${task.name}.`);
+    } catch (error) {
+      if (!(error instanceof TaskFlaw)) throw error;
+      hooks.warn(`${candidate.name} is left out: ${error.message}`);
+    }
   }
-  if (tasks.length === 0) throw new UsageError("None of the tasks can be used: choose others.");
+  if (tasks.length === 0) {
+    throw new UsageError(
+      `None of the tasks can be used: ${fromGit ? "check the test command, or give one with --test" : "choose others"}.`,
+    );
+  }
   if (tasks.length < (draw ?? 0)) {
     throw new UsageError(`Only ${counted(tasks.length, "task")} can be drawn, not ${draw}: draw fewer, or from more.`);
   }
+  if (tasks.length < (fromGit ?? 0))
+    hooks.warn(`Only ${counted(tasks.length, "commit")} could be proved, not ${fromGit}.`);
   return tasks;
 }

@@ -3,13 +3,20 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import fastGlob from "fast-glob";
 import { UsageError } from "../../core/errors.js";
+import { isRecord, parseJson } from "../../core/json.js";
+import { readText } from "../json-file.js";
+import { loadCanItEdit } from "./canitedit.js";
 import { loadHumanEvalFix } from "./humanevalfix.js";
 import { EXERCISE_FOLDERS, isExerciseFolder, loadExercise } from "./polyglot.js";
+import { loadSweBench } from "./swebench.js";
+import { loadSweSmith } from "./swesmith.js";
 import type { Candidate } from "./task.js";
 import { isTaskFolder, loadTaskFolder } from "./task-folder.js";
 
 const SHIPPED_TASKS = fileURLToPath(new URL("../../../bench/tasks", import.meta.url));
 const COMMA_OUTSIDE_BRACES = /,(?![^{]*\})/;
+/** By a key that only that set's rows have. */
+const SETS = { bug_patch: loadSweSmith, problem_statement: loadSweBench, instruction_descriptive: loadCanItEdit };
 
 /** Each pattern matches shipped tasks by name, or else paths: tasks, folders of tasks, or public sets. Runs nothing. */
 export function findTasks(patterns: readonly string[], cwd: string): Candidate[] {
@@ -27,7 +34,10 @@ export function findTasks(patterns: readonly string[], cwd: string): Candidate[]
 
 function load(path: string): Candidate | Candidate[] {
   if (isTaskFolder(path)) return loadTaskFolder(path);
-  return isExerciseFolder(path) ? loadExercise(path) : loadHumanEvalFix(path);
+  if (isExerciseFolder(path)) return loadExercise(path);
+  const first = parseJson(readText(path).trimStart().split("\n", 1)[0] as string);
+  const [, loadSet = loadHumanEvalFix] = Object.entries(SETS).find(([key]) => isRecord(first) && key in first) ?? [];
+  return loadSet(path);
 }
 
 function glob(pattern: string | string[], cwd: string): string[] {
@@ -47,7 +57,7 @@ function matchPaths(pattern: string, cwd: string): string[] {
   const found = own.length > 0 ? own : matches.flatMap(setsAt);
   if (found.length > 0) return found;
   throw new UsageError(
-    `No task matches "${pattern}": name one in ${SHIPPED_TASKS}, a folder with a prompt.md and a check.mjs, HumanEvalFix's .jsonl files, or the polyglot set's Python exercises.`,
+    `No task matches "${pattern}": name one in ${SHIPPED_TASKS}, a folder with a prompt.md and a check.mjs, a public set's .jsonl files, or the polyglot set's Python exercises.`,
   );
 }
 
