@@ -2,7 +2,7 @@
 // Usage: node aider.mjs SERVER STATE_FOLDER SEED [PROMPT]. With no prompt it only warms the server's cache.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
@@ -51,13 +51,20 @@ async function outside() {
   await runAndExit("unshare", [...enter, process.execPath, self, ...process.argv.slice(2)], { env });
 }
 
-function taskFlags() {
-  if (warming) return ["--message=Hello."];
-  const { BENCH_TEST: test, BENCH_SOURCES: sources } = process.env;
+/** In a repository aider is given no file, like curb, and finds its way by its own map of the code. */
+function fileFlags() {
+  if (existsSync(".git")) return ["--no-auto-commits", "--no-dirty-commits", "--no-gitignore"];
+  const { BENCH_SOURCES: sources } = process.env;
   const files = readdirSync(".", { recursive: true }).filter((path) => statSync(path).isFile());
   const isEditable = (path) => !sources || sources.split("\n").includes(path);
+  return ["--no-git", ...files.map((path) => `--${isEditable(path) ? "file" : "read"}=${path}`)];
+}
+
+function taskFlags() {
+  if (warming) return ["--no-git", "--message=Hello."];
+  const { BENCH_TEST: test } = process.env;
   return [
-    ...files.map((path) => `--${isEditable(path) ? "file" : "read"}=${path}`),
+    ...fileFlags(),
     ...(test ? [`--test-cmd=${test}`, "--auto-test"] : []),
     `--message-file=${save("message.md", prompt)}`,
   ];
@@ -89,7 +96,7 @@ async function inside() {
     // Neither a summary of the chat nor a slow CPU may cost it time.
     `--max-chat-history-tokens=${context}`,
     "--timeout=86400",
-    ..."--yes-always --no-git --no-pretty --no-fancy-input --no-detect-urls --no-analytics".split(" "),
+    ..."--yes-always --no-pretty --no-fancy-input --no-detect-urls --no-analytics".split(" "),
     ..."--no-check-update --no-show-release-notes --no-show-model-warnings".split(" "),
   ];
   const env = { OPENAI_API_BASE: `${url}/v1`, OPENAI_API_KEY: "none", LITELLM_LOCAL_MODEL_COST_MAP: "True" };

@@ -1,10 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { createServer } from "node:http";
+import { dirname } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { repository } from "../matrix/repositories.js";
 import { javascript, jsonLines } from "../matrix/sets.js";
 import { benchFolder } from "../matrix/support.js";
 
@@ -43,4 +45,29 @@ test.skipIf(!hasAider)("aider writes whole files until the task's test passes, w
   expect(JSON.stringify(first.messages)).toMatch(/READ ONLY.*test.js.*n \+ 2.*`node test.js` fails/);
   expect(second.messages.at(-1).content).toContain("sees lo,,net:[");
   expect(second.messages.at(-1).content).not.toContain(readlinkSync(NET));
+});
+
+test.skipIf(!hasAider)("in a repository aider is given no file, and gets the one that it names", async () => {
+  const { root, commit } = repository();
+  commit("Start", { "double.js": "function double(n) { return n + 2 }\nmodule.exports = { double }\n" });
+  const fixed = "exports.double = (n) => n * 2";
+  commit("Multiply", { "double.js": fixed, "test/a.js": 'require("assert").equal(require("../double").double(3), 6)' });
+  const { requests, url } = await mockServer(["Hi", "Please add double.js to the chat.", listing(fixed)]);
+  const arm = JSON.parse(readFileSync(MATRIX, "utf8").replaceAll("{matrix}", dirname(MATRIX))).arms.at(-1);
+  const bench = benchFolder({ tasks: [], matrix: { arms: [arm] } });
+  const { code, stderr } = await bench.run([
+    "--from-git",
+    "1",
+    "--cwd",
+    root,
+    "--test",
+    "node {files}",
+    "--server",
+    url,
+  ]);
+  expect(code, stderr).toBe(0);
+  expect(bench.cells()).toMatchObject([{ solved: true, reply: expect.stringContaining("Repo-map: using") }]);
+  const [, first, second] = requests.map(({ messages }) => JSON.stringify(messages));
+  expect(first).toContain("double.js");
+  expect([first.includes("module.exports"), second.includes("module.exports")]).toEqual([false, true]);
 });

@@ -44,6 +44,16 @@ test.each([
   expect(expandArms(matrix, {}).map(({ name }) => name)).toEqual(arms);
 });
 
+test.each([
+  ["swesmith.json", { hunks: 1, draw: 20, settings: { check: "{test}" } }, ["128", "aider"]],
+  ["canitedit.json", { ids: [[61, 120]], draw: 15 }, ["128", "bare", "aider"]],
+])("the shipped %s takes its budget from a flag", (file, selection, arms) => {
+  const path = fileURLToPath(new URL(`../../bench/matrices/${file}`, import.meta.url));
+  const matrix = matrixFrom({ matrix: path, server: ["127.0.0.1:1"], thinking: ["128"] });
+  expect(matrix).toMatchObject({ ...selection, timeout: 360 });
+  expect(expandArms(matrix, {}).map(({ name }) => name)).toEqual(arms);
+});
+
 test("arms differ in scaffold, attempts and check, over the flags", () => {
   const own = { scaffold: "light", attempts: 1, check: "npm test" };
   const flags = { scaffold: "guided", attempts: "3", check: "{test}" };
