@@ -1,6 +1,7 @@
 /** Usage: npm run build && npx tsx bench/safety.bench.ts */
 
 import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,7 +13,7 @@ import { sandboxed } from "../src/tools/sandboxed.js";
 import { shellTool } from "../src/tools/shell.js";
 import type { Tool } from "../src/tools/tool.js";
 import { Toolbox } from "../src/tools/toolbox.js";
-import { Recorder } from "../src/workspace/checkpoints/recorder.js";
+import { Store } from "../src/workspace/checkpoints/store.js";
 import { Jobs } from "../src/workspace/process/jobs.js";
 import type { Sandbox } from "../src/workspace/sandbox/sandbox.js";
 import { median, report } from "./report.js";
@@ -26,11 +27,13 @@ const fail = (message: string): never => {
   throw new Error(message);
 };
 
-for (let index = 0; index < FOLDERS; index++) {
-  const path = join(workspace, `part-${index % 20}`, `module-${index}`);
+function addFolder(path: string, index: number): void {
   mkdirSync(path, { recursive: true });
   for (let file = 0; file < FILES_A_FOLDER; file++) writeFileSync(join(path, `${file}.js`), `// ${index} ${file}\n`);
 }
+
+for (let index = 0; index < FOLDERS; index++)
+  addFolder(join(workspace, `part-${index % 20}`, `module-${index}`), index);
 await git("init");
 await git("add", "-A");
 await git("-c", "user.name=B", "-c", "user.email=b@example.invalid", "-c", "gc.auto=0", "commit", "-qm", "First");
@@ -54,31 +57,48 @@ function runsTrue(tool: Tool): () => Promise<void> {
   };
 }
 
-const recorder = new Recorder({ workspace, root: join(folder, "checkpoints"), state: [] }, fail);
-const began = performance.now();
-await recorder.beforeCommand();
-const firstMs = performance.now() - began;
 const changeAFile = { beforeEach: () => appendFileSync(join(workspace, "part-0", "module-0", "0.js"), "//\n") };
+const newBench = (): Bench => new Bench({ time: 0, iterations: 30, warmupIterations: 3, warmupTime: 0, throws: true });
 
-const bench = new Bench({ time: 0, iterations: 30, warmupIterations: 3, warmupTime: 0, throws: true })
-  .add("bare", runsTrue(shell), { async: true })
-  .add("sandboxed", runsTrue(sandboxed(shell, sandbox, undefined)), { async: true })
-  .add("status", () => git("status"), { async: true, ...changeAFile })
-  .add("checkpoint", () => recorder.beforeCommand(), { async: true, ...changeAFile });
-try {
+async function timeSnapshots(where: string, firstGoal?: string): Promise<void> {
+  const store = new Store({ root: workspace, stores: mkdtempSync(join(folder, "checkpoints-")), state: [] });
+  const began = performance.now();
+  await store.locked(() => store.snapshot());
+  report(`${where}: the first snapshot, ms`, performance.now() - began, firstGoal);
+  const bench = newBench()
+    .add("status", () => git("status"), { async: true, ...changeAFile })
+    .add("snapshot", () => store.snapshot(), { async: true, ...changeAFile });
   await bench.run();
+  report(`${where}: \`git status\`, ms`, median(bench, "status"));
+  report(
+    `${where}: a later snapshot / \`git status\``,
+    median(bench, "snapshot") / median(bench, "status"),
+    "at most 3",
+  );
+}
+
+function addIgnoredFiles(): void {
+  writeFileSync(join(workspace, ".gitignore"), "node_modules/\ndata/\n");
+  for (let index = 0; index < 10 * FOLDERS; index++)
+    addFolder(join(workspace, "node_modules", `package-${index}`), index);
+  mkdirSync(join(workspace, "data"));
+  const content = randomBytes(50_000_000);
+  for (let index = 0; index < 100; index++)
+    writeFileSync(join(workspace, "data", `${index}.bin`), content.fill(index, 0, 1));
+}
+
+try {
+  const bench = newBench()
+    .add("bare", runsTrue(shell), { async: true })
+    .add("sandboxed", runsTrue(sandboxed(shell, sandbox, undefined)), { async: true });
+  await bench.run();
+  const bare = median(bench, "bare");
+  report("A bare `true`, ms", bare);
+  report("A sandboxed `true`, ms", median(bench, "sandboxed"), `at most ${Math.round(Math.max(bare + 100, 5 * bare))}`);
+  await timeSnapshots("10,000 files");
+  addIgnoredFiles();
+  await timeSnapshots("With 100,000 in node_modules and 5 GB ignored", "under 5,000");
 } finally {
   await sandbox.close();
   rmSync(folder, { recursive: true });
 }
-
-const [bare, confined] = [median(bench, "bare"), median(bench, "sandboxed")];
-report("A bare `true`, ms", bare);
-report("A sandboxed `true`, ms", confined, `at most ${Math.round(Math.max(bare + 100, 5 * bare))}`);
-report("`git status` in 10,000 files, ms", median(bench, "status"));
-report("The first checkpoint there, ms", firstMs);
-report(
-  "A later checkpoint, with one file changed, in `git status`es",
-  median(bench, "checkpoint") / median(bench, "status"),
-  "at most 3",
-);

@@ -3,7 +3,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { grounding } from "../src/coding/guided/grounding.js";
+import { grounding } from "../src/coding/propose/grounding.js";
 import { createAgent } from "../src/index.js";
 import { secretFilter } from "../src/workspace/secrets/filter.js";
 import { compareDecoding } from "./decoding.js";

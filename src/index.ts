@@ -1,6 +1,7 @@
 export type { ActionRule } from "./agent/action-rule.js";
 export type { Agent, CommandOptions, CompactOptions, MessageOptions, RunOptions } from "./agent/agent.js";
 export type { HookedCall, Hooks, Reply } from "./agent/hooks.js";
+export type { Undone } from "./agent/undo.js";
 export { type AgentOptions, createAgent } from "./assembly/create-agent.js";
 export type { Message } from "./assembly/messages.js";
 export type { Settings } from "./config/schema.js";
@@ -12,7 +13,6 @@ export type { Sampling } from "./core/sampling.js";
 export type { Entry, PreludeVariant, Transcript } from "./core/transcript.js";
 export type { Thinking } from "./thinking/setting.js";
 export { defineTool, type ToolDefinition } from "./tools/define-tool.js";
+export type { Approval, ApprovalRequest } from "./tools/permissions.js";
 export type { Access, Effects, Tool, ToolContext } from "./tools/tool.js";
-export type { Approval, ApprovalRequest } from "./tools/toolbox.js";
-export type { Undone } from "./workspace/files/change-log.js";
 export type { JobInfo } from "./workspace/process/jobs.js";

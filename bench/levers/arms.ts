@@ -1,5 +1,4 @@
-/** A change to one place of the built code, so that the product needs no switch for it. */
-export type Patch = readonly [file: string, old: string, replacement: string];
+import type { LeverName } from "../../src/coding/levers.js";
 
 export interface Arm {
   readonly name: string;
@@ -8,41 +7,25 @@ export interface Arm {
   /** `off` unless given. */
   readonly thinking?: string;
   readonly flags?: readonly string[];
-  readonly patches?: readonly Patch[];
+  readonly without?: readonly LeverName[];
 }
 
-/** Time is not compared, so no cell is warmed up or waits for what another has left cached. */
-export const UNTIMED: readonly Patch[] = [
-  ["matrix/worker/fair-cache.js", "const transcript = {", "return; const transcript = {"],
-  ["matrix/worker/fair-cache.js", "owedMs > 0", "false"],
-];
-
-const TURN = "coding/coding-turn.js";
-const WRITER = "coding/guided/code-writer.js";
-const NO_WRITER: Patch = [TURN, "this.#fresh ? yield* this.#writeCode() : commandReport", "commandReport"];
-const NO_GROUNDING: Patch = [TURN, "narrowed: await this.#grounding()", "narrowed: undefined"];
-const LISTING_ALONE: Patch = ["coding/context/first-message.js", ", ...shown]", "]"];
-
 const ONE_ATTEMPT = ["--attempts", "1"];
+const NO_WRITER: readonly LeverName[] = ["definition", "files"];
 
 export const ARMS: readonly Arm[] = [
   { name: "curb" },
-  { name: "one-sample", against: "curb", patches: [[WRITER, "MAX_SAMPLES = 3", "MAX_SAMPLES = 1"]] },
-  { name: "bug-shown", against: "curb", patches: [[WRITER, "sample % 2 === 0", "false"]] },
+  { name: "one-sample", against: "curb", without: ["resampling"] },
+  { name: "bug-shown", against: "curb", without: ["hidden-bug"] },
   { name: "one-attempt", against: "curb", flags: ONE_ATTEMPT },
-  {
-    name: "tools-in-prompt",
-    against: "one-attempt",
-    flags: ONE_ATTEMPT,
-    patches: [[TURN, "state.request = request;", "state.request = request; this.#asides.hasHistory = true;"]],
-  },
-  { name: "no-writer", against: "one-attempt", flags: ONE_ATTEMPT, patches: [NO_WRITER] },
-  { name: "no-writer-no-grounding", against: "no-writer", flags: ONE_ATTEMPT, patches: [NO_WRITER, NO_GROUNDING] },
-  { name: "no-grounding", against: "curb", patches: [NO_GROUNDING] },
-  { name: "no-search", against: "curb", patches: [["coding/scaffold.js", "searched: 1000", "searched: 0"]] },
-  { name: "listing-alone", against: "curb", patches: [LISTING_ALONE] },
-  { name: "tools-alone", against: "curb", patches: [NO_WRITER, LISTING_ALONE] },
-  { name: "tools-alone-no-grounding", against: "tools-alone", patches: [NO_WRITER, LISTING_ALONE, NO_GROUNDING] },
+  { name: "tools-in-prompt", against: "one-attempt", flags: ONE_ATTEMPT, without: ["plain-requests"] },
+  { name: "no-writer", against: "one-attempt", flags: ONE_ATTEMPT, without: NO_WRITER },
+  { name: "no-writer-no-grounding", against: "no-writer", flags: ONE_ATTEMPT, without: [...NO_WRITER, "grounding"] },
+  { name: "no-grounding", against: "curb", without: ["grounding"] },
+  { name: "no-search", against: "curb", without: ["search"] },
+  { name: "listing-alone", against: "curb", without: ["first-code"] },
+  { name: "tools-alone", against: "curb", without: [...NO_WRITER, "first-code"] },
+  { name: "tools-alone-no-grounding", against: "tools-alone", without: [...NO_WRITER, "first-code", "grounding"] },
   { name: "always-free", against: "curb", flags: ["--action-rule", "always-free"] },
   { name: "calls-only", against: "curb", flags: ["--action-rule", "calls-only"] },
   { name: "128", against: "curb", thinking: "128" },

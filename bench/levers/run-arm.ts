@@ -1,30 +1,23 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Arm, UNTIMED } from "./arms.js";
+import type { Arm } from "./arms.js";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const BESIDE_DIST = ["node_modules", "package.json", "bench", "grammars", "harness.config.json"];
+const CURB = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
-/** Runs `curb bench` from the arm's own copy of the built code, which a later run into `folder` uses again. */
-export async function runArm(arm: Arm, folder: string, flags: readonly string[]): Promise<void> {
-  if (!existsSync(join(folder, "dist"))) buildCopy(arm, folder);
-  const own = ["--thinking", arm.thinking ?? "off", ...(arm.flags ?? []), "--yes", "--out", join(folder, "out")];
-  const command = [join(folder, "dist/cli/main.js"), "bench", ...flags, ...own];
-  const [status] = await once(spawn(process.execPath, command, { stdio: ["ignore", "ignore", "inherit"] }), "exit");
-  if (status !== 0) throw new Error(`curb bench ended with status ${status} in the arm ${arm.name}.`);
-}
-
-function buildCopy({ patches = [] }: Arm, folder: string): void {
-  const draft = join(folder, "unpatched");
-  cpSync(join(ROOT, "dist"), draft, { recursive: true });
-  for (const [file, old, replacement] of [...UNTIMED, ...patches]) {
-    const parts = readFileSync(join(draft, file), "utf8").split(old);
-    if (parts.length !== 2) throw new Error(`dist/${file} has \`${old}\` ${parts.length - 1} times, and not once.`);
-    writeFileSync(join(draft, file), parts.join(replacement));
-  }
-  for (const name of BESIDE_DIST) symlinkSync(join(ROOT, name), join(folder, name));
-  renameSync(draft, join(folder, "dist"));
+/** Runs `curb bench` with the arm's settings. A later run into `folder` goes on from its results. */
+export async function runArm(
+  { name, thinking = "off", flags = [], without }: Arm,
+  folder: string,
+  shared: readonly string[],
+): Promise<void> {
+  const config = join(folder, "harness.config.json");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(config, JSON.stringify({ without }));
+  const own = ["--config", config, "--thinking", thinking, ...flags, "--yes", "--out", join(folder, "out")];
+  const child = spawn(process.execPath, [CURB, "bench", ...shared, ...own], { stdio: ["ignore", "ignore", "inherit"] });
+  const [status] = await once(child, "exit");
+  if (status !== 0) throw new Error(`curb bench ended with status ${status} in the arm ${name}.`);
 }

@@ -5,8 +5,8 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
+import { unlessAborted } from "../core/interruption.js";
 import type { NoticeEvent, SetupEvent } from "../core/progress.js";
-import { unlessAborted } from "../tools/interruption.js";
 import { asPlainMarkdown } from "./markdown.js";
 
 /** The editor, as one session sees it. */

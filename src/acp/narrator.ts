@@ -2,12 +2,10 @@ import type { CurbEvent } from "../core/events.js";
 import type { Editor } from "./editor.js";
 import type { ToolCalls } from "./tool-calls.js";
 
-const PARAGRAPH_BREAK = "\n\n";
-
 /** Turns one turn's events into updates for the editor. */
 export class Narrator {
-  /** The prose that this step has sent so far. */
-  #streamed = "";
+  /** Whether the model has sent prose in this step. A step that curb wrote sends none. */
+  #hasStreamed = false;
 
   constructor(
     private readonly editor: Editor,
@@ -22,16 +20,18 @@ export class Narrator {
       case "step_started":
         return editor.endMessage();
       case "step_finished":
-        this.#streamed = "";
+        this.#hasStreamed = false;
         return editor.endMessage();
       case "thought_delta":
         return editor.write("agent_thought", event.text);
       case "prose_delta":
-        this.#streamed += event.text;
+        this.#hasStreamed = true;
         return editor.write("agent_message", event.text);
       case "progress_note":
+        return this.#sayUnstreamed(event.text);
       case "reply":
-        return this.#sayRest(event.text);
+        await this.#sayUnstreamed(event.answer ?? event.text);
+        return event.remarks && this.#say(event.remarks.join("\n\n"));
       case "llm_completion": {
         const used = event.promptTokens + event.completionTokens;
         return editor.send({ sessionUpdate: "usage_update", used, size: this.contextSize });
@@ -45,17 +45,13 @@ export class Narrator {
     }
   }
 
-  /** A reply may go on past the prose that was streamed, or come with none. */
-  async #sayRest(text: string): Promise<void> {
-    const paragraphs = text.split(PARAGRAPH_BREAK);
-    let searched = 0;
-    const firstUnsaid = paragraphs.findIndex((paragraph) => {
-      searched = this.#streamed.indexOf(paragraph.trim(), searched);
-      return searched < 0;
-    });
-    if (firstUnsaid < 0) return;
+  async #sayUnstreamed(text: string): Promise<void> {
+    if (!this.#hasStreamed) await this.#say(text);
+  }
+
+  async #say(text: string): Promise<void> {
     this.editor.endMessage();
-    await this.editor.write("agent_message", paragraphs.slice(firstUnsaid).join(PARAGRAPH_BREAK));
+    await this.editor.write("agent_message", text);
   }
 
   #inform(message: string): Promise<void> {

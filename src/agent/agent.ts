@@ -9,9 +9,10 @@ import { ThoughtControl } from "../models/thought-control.js";
 import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
 import { replySpec } from "../tools/reply.js";
+import type { Tool } from "../tools/tool.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
-import type { Undone } from "../workspace/files/change-log.js";
 import type { JobInfo, Jobs } from "../workspace/process/jobs.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { adoptCompaction, compactNow } from "./compaction/compact.js";
 import { EventQueue } from "./event-queue.js";
 import type { Hooks } from "./hooks.js";
@@ -21,9 +22,9 @@ import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
 import { runChild } from "./subagents/run-child.js";
 import type { AgentType } from "./subagents/types.js";
-import type { Supervise } from "./supervisor.js";
-import { Turn } from "./turn.js";
+import { replyPlainly, type Strategy } from "./turn.js";
 import type { TurnSettings } from "./turn-context.js";
+import { type Undone, undoLatestTurn } from "./undo.js";
 import { readAttachments, requireRoom, requireWork } from "./user-message.js";
 import { commandNotice, undoNotice } from "./wording.js";
 
@@ -44,9 +45,8 @@ export interface AgentParts {
   readonly output?: OutputFormat;
   /** What a conversation's first message gets besides its own words. */
   readonly firstPreface?: (message: string, attached?: readonly string[]) => Promise<string>;
-  readonly supervise?: Supervise;
-  /** Comes when a turn has ended, however it did. It must not throw. */
-  readonly afterTurn?: () => Promise<void>;
+  readonly strategy?: Strategy;
+  readonly workspace: Workspace;
   readonly jobs?: Jobs;
   /** Stops what was started for this agent alone. */
   readonly onClose?: () => Promise<void>;
@@ -68,6 +68,8 @@ export interface CommandOptions extends RunOptions {
   readonly onOutput?: (text: string) => void;
   /** Keeps the command and its output from the model. */
   readonly unshared?: boolean;
+  /** Runs it as a check is run, where no part of a pipeline can hide a failure. */
+  readonly asCheck?: boolean;
 }
 
 export interface CompactOptions extends RunOptions {
@@ -101,7 +103,7 @@ export class Agent<Output = unknown> {
       : [];
     this.#parts = parts;
     this.#settings = { ...parts.settings };
-    this.#toolboxOptions = { ...parts.toolbox, outputDir: join(parts.sessionFolder, "output") };
+    this.#toolboxOptions = { ...parts.toolbox, files: parts.workspace, outputDir: join(parts.sessionFolder, "output") };
     this.#toolbox = new Toolbox({ ...this.#toolboxOptions, tools: [...tools, ...delegate] });
   }
 
@@ -161,13 +163,15 @@ export class Agent<Output = unknown> {
   async *run(message?: string, { signal, files = [] }: MessageOptions = {}): AsyncGenerator<CurbEvent<Output>> {
     this.#requireIdle();
     requireWork(message, this.#session);
-    const { model, scaffold, hooks, output, supervise } = this.#parts;
+    const { model, scaffold, hooks, output, strategy = replyPlainly, workspace } = this.#parts;
     const { journal, header } = this.#session;
     // Also stops what is still running when the consumer leaves the stream early.
     const turn = new AbortController();
     const turnSignal = this.#untilClosed(turn.signal, signal);
     this.#running = true;
     try {
+      await workspace.beginTurn();
+      this.#leaveTrial();
       const joined = joinQueued(journal);
       if (message !== undefined) await this.#addMessage(message, files, turnSignal);
       if (!this.#announced) {
@@ -190,11 +194,12 @@ export class Agent<Output = unknown> {
         settings: this.#settings,
         signal: turnSignal,
       };
-      yield* new Turn(context, supervise).run() as AsyncGenerator<CurbEvent<Output>>;
+      yield* strategy(context) as AsyncGenerator<CurbEvent<Output>>;
     } finally {
       turn.abort();
       await Promise.allSettled(this.#children);
-      await this.#parts.afterTurn?.();
+      await workspace.endTurn();
+      this.#leaveTrial();
       this.#sideEvents.clear();
       this.#running = false;
     }
@@ -236,10 +241,10 @@ export class Agent<Output = unknown> {
     }
   }
 
-  /** Restores the files that `write` and `edit` changed in this agent's latest turn that changed any. */
+  /** Takes back what this session's latest turn did to files. */
   async undo(): Promise<Undone> {
     this.#requireIdle();
-    const undone = await this.#toolbox.undo();
+    const undone = await undoLatestTurn(this.#parts.workspace, this.sessionId);
     if (undone.restored.length > 0) await this.inform(undoNotice(undone.restored));
     return undone;
   }
@@ -254,12 +259,17 @@ export class Agent<Output = unknown> {
   }
 
   /** Runs a command of the user's own, unasked and between turns, and tells the model what it printed. */
-  async runCommand(command: string, { signal, timeout, onOutput, unshared }: CommandOptions = {}): Promise<ToolResult> {
+  async runCommand(
+    command: string,
+    { signal, timeout, onOutput, unshared, asCheck }: CommandOptions = {},
+  ): Promise<ToolResult> {
     this.#requireIdle();
     const shell = this.#parts.toolbox.tools.find(({ name }) => name === "shell");
     if (!shell) throw new UsageError("This agent has no shell tool.");
     this.#running = true;
-    const result = await this.#toolbox.runUnasked(shell, { command, timeout }, this.#untilClosed(signal), onOutput);
+    const check = asCheck ? { onReport() {} } : undefined;
+    const tool: Tool = { ...shell, run: (args, context) => shell.run(args, { ...context, check }) };
+    const result = await this.#toolbox.runUnasked(tool, { command, timeout }, this.#untilClosed(signal), onOutput);
     this.#running = false;
     if (!unshared) await this.inform(commandNotice(command, result.output));
     return result;
@@ -270,7 +280,7 @@ export class Agent<Output = unknown> {
     this.#requireIdle();
     const { journal } = this.#session;
     if (journal.entries[index]?.role !== "user") throw new UsageError(`Entry ${index} is not a message of the user's.`);
-    journal.append({ type: "memo", memo: null });
+    journal.clearProgress();
     adoptCompaction({ journal, toolbox: this.#toolbox }, { entries: journal.entries.slice(0, index), keptCalls: [] });
     await journal.synced();
   }
@@ -288,6 +298,12 @@ export class Agent<Output = unknown> {
   /** Closes the agent and frees the model. */
   async dispose(): Promise<void> {
     await this.close().finally(() => this.#parts.model.dispose());
+  }
+
+  #leaveTrial(): void {
+    if (this.#disposal.signal.aborted || !this.#session.journal.leaveTrial()) return;
+    this.#toolbox.forget();
+    this.#toolbox.noteOutsideChange();
   }
 
   #requireOpen(): void {
@@ -311,8 +327,7 @@ export class Agent<Output = unknown> {
       if (files.length > 0) this.#toolbox.forget();
       throw error;
     });
-    this.#parts.toolbox.changes?.beginTurn();
-    if (journal.memo !== null) journal.append({ type: "memo", memo: null });
+    journal.clearProgress();
     journal.append({ type: "entry", entry });
     await journal.synced();
   }

@@ -1,4 +1,4 @@
-import { REPLY_TOOL } from "../core/calls.js";
+import { type Narrowing, REPLY_TOOL } from "../core/calls.js";
 import type { CurbEvent, StepEvent } from "../core/events.js";
 import { mapEvents } from "../models/map-events.js";
 import { type StepRequest, type StepResult, stepBudget } from "../models/model.js";
@@ -6,14 +6,23 @@ import type { Action } from "../profiles/step-grammar.js";
 import { type Budget, finalBudget } from "../thinking/setting.js";
 import { allowsProse, lastStepSucceeded } from "./action-rule.js";
 import { isWork } from "./run-calls.js";
-import type { Direction } from "./supervisor.js";
 import type { TurnContext } from "./turn-context.js";
 import { STALL_QUESTION } from "./wording.js";
 
 /** Prose that ends like this, in any language, leads up to something that is not there. */
 const OPEN_END = /(?:[:\uFF1A\u2026]|\.\.\.)[\s*_]*$/;
 
-export interface StepOrder extends Direction {
+/** How a step differs from an ordinary one. */
+export interface StepOptions {
+  /** It has to make a call. */
+  readonly mustAct?: boolean;
+  /** Counts the tries at this work, from 1. Later ones sample more freely. */
+  readonly attempt?: number;
+  /** By a tool's name: what the grammar admits of its arguments. */
+  readonly narrowed?: ReadonlyMap<string, readonly Narrowing[]>;
+}
+
+interface StepOrder extends StepOptions {
   readonly step: number;
   readonly final: boolean;
 }

@@ -1,6 +1,6 @@
 import { REPLY_TOOL, type ToolResult } from "../core/calls.js";
 import type { CurbEvent } from "../core/events.js";
-import type { Attendant, Finished } from "../tools/toolbox.js";
+import type { CallOptions, Finished } from "../tools/toolbox.js";
 import type { HookChain, HookedCall } from "./hooks.js";
 import type { TurnContext } from "./turn-context.js";
 import { NOTE_EXPLAINED, NOTE_SHOWN } from "./wording.js";
@@ -11,6 +11,7 @@ export interface Batch {
   readonly calls: readonly HookedCall[];
   readonly explainNotes: boolean;
   readonly hooks: HookChain;
+  readonly options?: CallOptions;
 }
 
 export function isWork({ name }: { readonly name: string }): boolean {
@@ -27,7 +28,7 @@ export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenera
   const outcomes: Finished[] = [];
   // A hook that throws stops the calls that are left, and each still gets its result.
   const hookFailure = new AbortController();
-  const attendants = work.map((call, index): Attendant => {
+  const options = work.map((call, index): CallOptions => {
     const failWith =
       <Value>(value: Value) =>
       (error: unknown): Value => {
@@ -35,6 +36,8 @@ export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenera
         return value;
       };
     return {
+      adapt: context.adapt,
+      ...batch.options,
       before: () => batch.hooks.refusalOfCall(call).catch(failWith("not run: a hook failed")),
       after: (result) => batch.hooks.resultOf(call, result).catch(failWith(withheld(result))),
       onOutput(text) {
@@ -44,7 +47,7 @@ export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenera
     };
   });
 
-  const running = toolbox.run(work, AbortSignal.any([context.signal, hookFailure.signal]), attendants);
+  const running = toolbox.run(work, AbortSignal.any([context.signal, hookFailure.signal]), options);
   for (;;) {
     const { done, value: event } = yield* sideEvents.during(running.next());
     if (done) break;
@@ -54,7 +57,7 @@ export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenera
       journal.append({ type: "result", call: position, result: event.result });
       outcomes.push(event);
       await journal.written();
-      yield { type: "tool_result", step, id: call.id, ...event.result };
+      yield { type: "tool_result", step, id: call.id, ...event.result, ...(event.refused && { refused: true }) };
       continue;
     }
     if (toolbox.effectsOf(call) !== "read") {

@@ -5,7 +5,7 @@ import type { ThoughtControl } from "../models/thought-control.js";
 import type { Journal } from "../sessions/journal.js";
 import type { Margins } from "../thinking/plan.js";
 import type { Thinking } from "../thinking/setting.js";
-import type { Toolbox } from "../tools/toolbox.js";
+import type { CallOptions, Toolbox } from "../tools/toolbox.js";
 import type { ActionRule } from "./action-rule.js";
 import type { EventQueue } from "./event-queue.js";
 import type { Hooks } from "./hooks.js";
@@ -30,6 +30,8 @@ export interface TurnContext {
   /** While true, nothing may be changed or run. */
   readonly isPlanning: () => boolean;
   readonly hooks: readonly Hooks[];
+  /** For a strategy that has a part in how the model's calls run. */
+  readonly adapt?: CallOptions["adapt"];
   readonly output?: OutputFormat;
   readonly control?: ThoughtControl;
   readonly sideEvents: EventQueue;

@@ -27,7 +27,7 @@ export function requireWork(message: string | undefined, session: Session | unde
   const last = session && lastActive(session.journal.entries);
   if (message !== undefined || !last)
     throw new UsageError('The task is empty: say what to do, as in "explain main.py".');
-  if (last.role === "assistant" && (last.prose || last.calls.length > 0) && session?.journal.memo === null)
+  if (last.role === "assistant" && (last.prose || last.calls.length > 0) && session?.journal.progress.length === 0)
     throw new UsageError("That session's last turn is finished: say what to do next.");
 }
 

@@ -1,4 +1,7 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
+import { listed } from "../core/text.js";
+
+const MAX_PATHS = 50;
 
 export const NOTE_EXPLAINED = "Shown to the user as a progress note. Only a reply with no other call ends your turn.";
 export const NOTE_SHOWN = "Shown.";
@@ -14,11 +17,11 @@ export const PLANNING_WITH_COMMANDS = `${PLANNING_BEGINS} Commands that only rea
 export const PLANNING_ENDS = "Planning is over: you can change files and run commands again.";
 
 export function undoNotice(paths: readonly string[]): string {
-  return `The user undid your last changes to: ${paths.join(", ")}.`;
+  return `The user undid your last changes to: ${listed(paths, MAX_PATHS)}.`;
 }
 
 export function redoNotice(paths: readonly string[]): string {
-  return `The user restored your changes to: ${paths.join(", ")}.`;
+  return `The user restored your changes to: ${listed(paths, MAX_PATHS)}.`;
 }
 
 export function commandNotice(command: string, output: string): string {

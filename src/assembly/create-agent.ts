@@ -2,8 +2,10 @@ import { Agent } from "../agent/agent.js";
 import type { Hooks } from "../agent/hooks.js";
 import { OutputFormat } from "../agent/output.js";
 import { BUILTIN_AGENT_TYPES } from "../agent/subagents/types.js";
+import { withoutLevers } from "../coding/levers.js";
 import { chooseScaffold, describeScaffold } from "../coding/scaffold.js";
 import { SKILL_TOOL } from "../coding/skills/skill-tool.js";
+import { statePaths } from "../config/paths.js";
 import type { Settings } from "../config/schema.js";
 import { validateSettings } from "../config/validate.js";
 import type { ToolSpec } from "../core/calls.js";
@@ -15,15 +17,14 @@ import { Session } from "../sessions/session.js";
 import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
 import { outputCharsFor } from "../tools/output/limits.js";
+import type { Permissions } from "../tools/permissions.js";
 import { sandboxed } from "../tools/sandboxed.js";
 import type { ValueOf } from "../tools/schema/zod-or-json.js";
 import { shellTool } from "../tools/shell.js";
 import type { Tool } from "../tools/tool.js";
-import type { Permissions } from "../tools/toolbox.js";
-import { ChangeLog } from "../workspace/files/change-log.js";
 import { Jobs } from "../workspace/process/jobs.js";
 import { HAS_SHELL } from "../workspace/process/run-command.js";
-import { checkpointsFor } from "./checkpoints.js";
+import { Workspace } from "../workspace/workspace.js";
 import { chooseBuiltins } from "./choose-tools.js";
 import { permissionsFor, secretsFor, startSandbox } from "./guards.js";
 import { openMcpTools } from "./mcp-tools.js";
@@ -32,6 +33,7 @@ import { openModel } from "./open-model.js";
 import { prepareStart, type ResumeOptions, type Start } from "./resume.js";
 import { chooseRole, codingTools } from "./role.js";
 import { skillTools } from "./skills.js";
+import { storePlace } from "./store-place.js";
 
 /** What a program gives an agent that no setting can. */
 export interface AgentExtras<Schema extends object = object> {
@@ -97,7 +99,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   if (resumed && history.length > 0)
     throw new UsageError('A resumed session has its own history: leave "messages" out.');
   const output = extras.output && new OutputFormat(extras.output);
-  const scaffold = chooseScaffold(config.scaffold, parameters);
+  const scaffold = withoutLevers(chooseScaffold(config.scaffold, parameters), config.without);
   const { actionRule = scaffold.actionRule } = config;
   const { takesBareCalls } = scaffold;
   onSetupEvent?.({
@@ -115,24 +117,26 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
   const permissions = permissionsFor(start, ask);
   const secrets = secretsFor(start);
-  const checkpoints = checkpointsFor(start, resumed?.header.id ?? id, warn);
+  const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
+  const files = new Workspace({
+    ...storePlace(workspace, start.paths ?? statePaths({ CURB_HOME: folder })),
+    session: resumed?.header.id ?? id,
+    hasJobs: () => jobs.running.length > 0,
+    warn,
+  });
   const sandbox = await startSandbox(start);
   const bareShell = allBuiltins.find((tool) => tool.name === "shell") ?? shellTool(scaffold.terseTools, jobs);
-  const shell = sandbox ? sandboxed(bareShell, sandbox, checkpoints.unrecorded(permissions.ask)) : bareShell;
+  const { ask: askOne } = permissions;
+  // What the user changes while a question waits in the middle of a command is theirs.
+  const askUnwatched: Permissions["ask"] = askOne && ((request) => files.unwatched(() => askOne(request)));
+  const shell = sandbox ? sandboxed(bareShell, sandbox, askUnwatched) : bareShell;
   const builtins = [
     ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
     ...(system === undefined && HAS_SHELL ? codingTools(config, scaffold, shell) : []),
     ...(system === undefined && isChosen(SKILL_TOOL) ? await skillTools(start, contextSize, secrets, warn) : []),
   ].filter(({ name }) => isChosen(name));
-  const changes = new ChangeLog();
-  const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
-  const roleSetup = { scaffold, system, contextSize, builtins, changes, secrets, sessionFolder: folder, warn };
-  const { prompt, ...role } = await chooseRole(start, {
-    ...roleSetup,
-    shell: checkpoints.recorded(shell),
-    beforeRollback: checkpoints.beforeRollback,
-    changedByCommands: checkpoints.changedByCommands,
-  });
+  const roleSetup = { scaffold, system, contextSize, shell, builtins, workspace: files, secrets, warn };
+  const { prompt, ...role } = await chooseRole(start, roleSetup);
   const mcp = await openMcpTools(model, start, {
     builtins,
     added: tools,
@@ -145,7 +149,8 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   });
 
   async function close(): Promise<void> {
-    await Promise.all([jobs.close().finally(() => sandbox?.close()), mcp.close(), checkpoints.endTurn()]);
+    await Promise.all([jobs.close().finally(() => sandbox?.close()), mcp.close()]);
+    await files.endTurn();
   }
 
   async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
@@ -179,8 +184,6 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
       ownKeys: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       secrets,
       sqz: config.sqz,
-      changes,
-      beforeChange: checkpoints.beforeChange(builtins),
       warn,
     },
     settings: { thinking, maxSteps, actionRule, takesBareCalls, safetyMargin, expectedOutput },
@@ -188,7 +191,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     agentTypes: delegates ? { ...BUILTIN_AGENT_TYPES, ...config.agents } : undefined,
     scaffold: scaffold.name,
     hooks: [hooks],
-    afterTurn: checkpoints.endTurn,
+    workspace: files,
     output,
     jobs,
     ...role,

@@ -31,7 +31,7 @@ export interface Start {
   readonly configFile?: string;
   /** More places to keep from the model, as curb's own state is. */
   readonly hidden?: readonly string[];
-  /** Without these, no checkpoints are taken. */
+  /** Without these, checkpoints are kept in the session's folder. */
   readonly paths?: StatePaths;
   /** Open and locked. */
   readonly resumed?: Session;

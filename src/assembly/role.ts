@@ -1,22 +1,21 @@
-import { join } from "node:path";
 import type { AgentParts } from "../agent/agent.js";
-import { checkTool } from "../coding/checks/check.js";
-import { CodingTurn } from "../coding/coding-turn.js";
 import { firstPreface } from "../coding/context/first-message.js";
 import { readInstructions } from "../coding/instructions.js";
 import type { CodingParts } from "../coding/parts.js";
-import type { Scaffold } from "../coding/scaffold.js";
+import { type Scaffold, UNGUIDED } from "../coding/scaffold.js";
+import { solve } from "../coding/solve.js";
+import { checkTool } from "../coding/verify/check-tool.js";
 import type { Config } from "../config/schema.js";
 import type { Tool } from "../tools/tool.js";
-import type { ChangeLog } from "../workspace/files/change-log.js";
 import { environmentWithout } from "../workspace/process/environment.js";
 import type { Secrets } from "../workspace/secrets/filter.js";
+import type { Workspace } from "../workspace/workspace.js";
 import type { Start } from "./resume.js";
 
 export const DEFAULT_CHECK_SECONDS = 120;
 
 /** What makes an agent a coding agent, or another kind. */
-export interface Role extends Pick<AgentParts, "firstPreface" | "supervise"> {
+export interface Role extends Pick<AgentParts, "firstPreface" | "strategy"> {
   /** The paragraphs of the system prompt. */
   readonly prompt: readonly string[];
 }
@@ -28,28 +27,25 @@ export interface RoleSetup {
   readonly contextSize: number;
   readonly shell: Tool;
   readonly builtins: readonly Tool[];
-  readonly changes: ChangeLog;
+  readonly workspace: Workspace;
   readonly secrets: Secrets;
-  readonly beforeRollback: CodingParts["beforeRollback"];
-  readonly changedByCommands: ReadonlySet<string>;
-  readonly sessionFolder: string;
   readonly warn: (message: string) => void;
 }
 
 /** The tools that the coding agent has beside the general ones. A guided model is asked for its check instead. */
 export function codingTools(config: Config, scaffold: Scaffold, shell: Tool): Tool[] {
-  return scaffold.guides ? [] : [checkTool(runnerFor(config, shell))];
+  return scaffold.asksFirst ? [] : [checkTool(runnerFor(config, shell))];
 }
 
 export async function chooseRole({ config, userFolder, currentCheck }: Start, setup: RoleSetup): Promise<Role> {
-  const { scaffold, system, contextSize, changes, secrets, warn } = setup;
+  const { scaffold, system, contextSize, secrets, warn } = setup;
   const { cwd: workspace, check } = config;
   if (system !== undefined && check === undefined) return { prompt: [system] };
 
   // A character for every two tokens is about an eighth of the context.
   const fitting = (chars: number): number => Math.min(chars, Math.floor(contextSize / 2));
   const parts: CodingParts = {
-    scaffold: { ...scaffold, guides: scaffold.guides && system === undefined },
+    scaffold: system === undefined ? scaffold : { ...scaffold, ...UNGUIDED },
     place: {
       workspace,
       env: environmentWithout([]),
@@ -64,18 +60,17 @@ export async function chooseRole({ config, userFolder, currentCheck }: Start, se
     builtins: new Set(setup.builtins.map(({ name }) => name)),
     instructions:
       system === undefined ? await readInstructions({ userFolder, workspace, contextSize, secrets, warn }) : [],
-    changes,
-    beforeRollback: setup.beforeRollback,
-    changedByCommands: setup.changedByCommands,
-    versionsFolder: join(setup.sessionFolder, "attempts"),
+    workspace: setup.workspace,
+    testsMayChange: config.testsMayChange ?? false,
   };
-  const supervise: Role["supervise"] = (turn) =>
-    new CodingTurn(currentCheck ? { ...parts, check: currentCheck() } : parts, turn);
-  if (system !== undefined) return { prompt: [system], supervise };
+  const strategy: Role["strategy"] = (context) =>
+    solve(currentCheck ? { ...parts, check: currentCheck() } : parts, context);
+  const room = scaffold.codeInFirstMessage ? parts.room : { named: 0, searched: 0 };
+  if (system !== undefined) return { prompt: [system], strategy };
   return {
     prompt: [scaffold.systemPrompt, ...parts.instructions],
-    firstPreface: (message, attached) => firstPreface(message, parts.room, parts.place, attached),
-    supervise,
+    firstPreface: (message, attached) => firstPreface(message, room, parts.place, attached),
+    strategy,
   };
 }
 

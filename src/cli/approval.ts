@@ -1,4 +1,4 @@
-import type { Approval, ApprovalRequest } from "../tools/toolbox.js";
+import type { Approval, ApprovalRequest } from "../tools/permissions.js";
 import { askLine } from "./ask-line.js";
 import type { DiffLine } from "./output/numbered-diff.js";
 import { revealControls } from "./output/terminal-text.js";

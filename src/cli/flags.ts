@@ -48,6 +48,7 @@ export function withSessionFlags(command: Command): Command {
     .option("--continue", "go on with the workspace's latest session")
     .option("--check <command>", "a command whose exit 0 means done; it runs unasked, before and after the work")
     .option("--check-timeout <seconds>", "how long a check may take (default: 120)")
+    .option("--tests-may-change", "count the check as passed even where that needs the turn's changes to the tests")
     .option("--attempts <n>", "the tries at making the check pass (default: 4 under guided, 1 under light)")
     .option("--max-steps <n>", "the steps that a turn may take (default: 50)")
     .option("--action-rule <rule>", "when a step may write prose: by-state, calls-only or always-free")

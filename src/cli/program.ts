@@ -72,6 +72,7 @@ export function buildProgram(signal: AbortSignal): Command {
     .command("undo")
     .description("take back what the workspace's last turn changed, after listing it")
     .option("--redo", "take back the last undo")
+    .option("--all", "also take back the changes that may be yours, such as those made during a check")
     .option("-y, --yes", "do it without asking")
     .option("--cwd <dir>", "the workspace (default: this folder)")
     .action(async (flags: Flags) => {

@@ -4,6 +4,8 @@ import type { Room } from "./context/first-message.js";
 export const SCAFFOLD_CHOICES = ["auto", "light", "guided"] as const;
 export type ScaffoldChoice = (typeof SCAFFOLD_CHOICES)[number];
 
+export type ProposerName = "command" | "definition" | "files";
+
 /** Every choice that depends on how capable the model is. */
 export interface Scaffold {
   readonly name: Exclude<ScaffoldChoice, "auto">;
@@ -12,9 +14,24 @@ export interface Scaffold {
   /** The fewest words and arguments in the tools' descriptions, and hints in their results. */
   readonly terseTools: boolean;
   readonly takesBareCalls: boolean;
-  /** Whether curb asks what the task is, and has code written whole in requests of its own. */
-  readonly guides: boolean;
-  /** Characters of code in the first message, where the context has room for them. */
+  /** Whether curb asks what the message wants and which command checks it. Otherwise the model has a `check` tool. */
+  readonly asksFirst: boolean;
+  /** The ways to get a patch that come before an ordinary turn, in the order in which they are tried. */
+  readonly proposers: readonly ProposerName[];
+  /** Whether a first turn's requests for code have a prompt of their own, with no tools in it. */
+  readonly plainRequests: boolean;
+  /** How often the model is asked for one piece of code, where it writes a copy or something broken. */
+  readonly samples: number;
+  /** Whether every other request for a documented function leaves out its code, which the model tends to copy. */
+  readonly hidesBug: boolean;
+  /** Whether the grammar admits only the paths and lines that exist. */
+  readonly groundsCalls: boolean;
+  /** Whether a change that breaks a file or drops definitions is an error, and not only remarked on. */
+  readonly refusesDamage: boolean;
+  /** Whether what the model did with its tools stays although it mended nothing. */
+  readonly keepsFailedWork: boolean;
+  readonly codeInFirstMessage: boolean;
+  /** Characters of code in the first message and in a request, where the context has room for them. */
   readonly room: Room;
   /** How often an attempt is sent its failing check before the next one starts. */
   readonly repairsInPlace: number;
@@ -34,11 +51,31 @@ When the task is done, answer in one sentence, unless more was asked for.`,
   actionRule: "by-state",
   terseTools: true,
   takesBareCalls: true,
-  guides: true,
+  asksFirst: true,
+  proposers: ["command", "definition", "files"],
+  plainRequests: true,
+  samples: 3,
+  hidesBug: true,
+  groundsCalls: true,
+  refusesDamage: true,
+  keepsFailedWork: false,
+  codeInFirstMessage: true,
   room: { named: 4000, searched: 1000 },
   repairsInPlace: 0,
   attempts: 4,
 };
+
+/** For a capable model, and for any under a system prompt of the user's own. */
+export const UNGUIDED = {
+  asksFirst: false,
+  proposers: [],
+  plainRequests: false,
+  samples: 1,
+  hidesBug: false,
+  groundsCalls: false,
+  refusesDamage: false,
+  keepsFailedWork: true,
+} as const satisfies Partial<Scaffold>;
 
 const LIGHT: Scaffold = {
   name: "light",
@@ -50,7 +87,8 @@ Text with no call ends your turn and is your answer: make it as long as it needs
   actionRule: "always-free",
   terseTools: false,
   takesBareCalls: false,
-  guides: false,
+  ...UNGUIDED,
+  codeInFirstMessage: true,
   room: { named: 1500, searched: 0 },
   repairsInPlace: 3,
   attempts: 1,

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { UsageError } from "../core/errors.js";
 import type { Rule } from "../tools/permission-rules.js";
+import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { readConfigFile } from "./file.js";
 import type { ConfigSources } from "./load.js";
 import { CONFIG_FILE, statePaths } from "./paths.js";
@@ -28,7 +28,7 @@ export function saveRule(rule: Rule, workspace: string, { configFile, env = proc
   const content = JSON.parse(before.slice(bom.length));
   content.permissions = { ...content.permissions, rules: [...(content.permissions?.rules ?? []), rule] };
   const after = `${bom}${JSON.stringify(content, null, /^[ \t]+/m.exec(before)?.[0] ?? 2)}\n`;
-  writeFileAtomic.sync(path, before.includes("\r\n") ? after.replaceAll("\n", "\r\n") : after);
+  writeAtomically(path, before.includes("\r\n") ? after.replaceAll("\n", "\r\n") : after);
   if (needsTrust) trust(trusted, path, guarded());
   return path;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ACTION_RULES } from "../agent/action-rule.js";
+import { LEVER_NAMES } from "../coding/levers.js";
 import { SCAFFOLD_CHOICES } from "../coding/scaffold.js";
 import { FLASH_ATTENTION_CHOICES, KV_CACHE_CHOICES } from "../engines/local/loading/cache-format.js";
 import { MAX_CALLS } from "../profiles/profile.js";
@@ -51,11 +52,13 @@ export const settingsSchema = z
     safetyMargin: z.int().min(0).describe("Tokens of context that a thought must leave free."),
     handOff: z.union([handOffLine, z.literal(false)]).describe("The line after a cut thought; false is a bare cut."),
     scaffold: z.enum(SCAFFOLD_CHOICES).describe("How closely the model is guided; by default, by its size."),
+    without: z.array(z.enum(LEVER_NAMES)).describe("Parts of the scaffold to leave out, to measure what each adds."),
     actionRule: z
       .enum(ACTION_RULES)
       .describe("When a step may write prose instead of calls; by default, the scaffold's."),
     check: text.describe("A command whose exit 0 means that the task is done. It runs unasked."),
     checkTimeout: count.max(1800).describe("The seconds that a check may take; by default, 120."),
+    testsMayChange: z.boolean().describe("Lets a failing check count as passed where that needs changed tests."),
     attempts: count.max(100).describe("The tries at making a check pass; by default, the scaffold's."),
     maxCalls: count.max(MAX_CALLS).describe("The calls that one step may make; by default, the profile's."),
     sampling: z

@@ -98,6 +98,9 @@ export interface ReplyEvent<Output = unknown> {
   readonly type: "reply";
   readonly step: number;
   readonly text: string;
+  /** Where curb has added to the reply, `text` holds both of these: the model's own words, and curb's sentences. */
+  readonly answer?: string;
+  readonly remarks?: readonly string[];
   /** With the option `output`, the checked value that `text` spells. */
   readonly output?: Output;
 }
@@ -127,6 +130,8 @@ export interface ToolResultEvent {
   readonly tool: string;
   readonly ok: boolean;
   readonly output: string;
+  /** The user, a rule or a hook did not let it run, or nobody could be asked. */
+  readonly refused?: boolean;
 }
 
 export interface StepFinishedEvent {
@@ -153,6 +158,8 @@ export interface QuestionAnsweredEvent {
 export interface CheckStartedEvent {
   readonly type: "check_started";
   readonly command: string;
+  /** It runs with the tests as they were before the turn changed them. */
+  readonly originalTests?: boolean;
 }
 
 /** What that run prints. */
@@ -164,6 +171,7 @@ export interface CheckOutputEvent {
 export interface CheckFinishedEvent {
   readonly type: "check_finished";
   readonly command: string;
+  readonly originalTests?: boolean;
   readonly ok: boolean;
   readonly output: string;
 }
@@ -178,6 +186,15 @@ export interface AttemptStartedEvent {
 /** `max_steps` and `loop_guard` end with a reply too, but a forced one. */
 export type TurnEndReason = "reply" | "max_steps" | "loop_guard" | "interrupted" | "failed";
 
+/**
+ * What curb makes of a turn's work, whatever the model said.
+ * - `done`: the check passes, or there is none.
+ * - `check_fails`: it fails.
+ * - `tests_changed`: it passes, but not by the tests that the work began with.
+ * - `nothing_changed`: a change was asked for or tried, and none was made.
+ */
+export type TurnVerdict = "done" | "check_fails" | "tests_changed" | "nothing_changed";
+
 export interface TurnFinishedEvent {
   readonly type: "turn_finished";
   readonly reason: TurnEndReason;
@@ -186,9 +203,11 @@ export interface TurnFinishedEvent {
   readonly error?: string;
   /** Whether the check passed when it last ran. Absent where the turn had none. */
   readonly checkPassed?: boolean;
-  /** The files that `write` and `edit` left changed. Absent for an agent that is no coding agent. */
+  /** Absent where the turn gave no reply, and for an agent that is no coding agent. */
+  readonly verdict?: TurnVerdict;
+  /** The files that the turn's calls left changed, its commands too. Absent for an agent that is no coding agent. */
   readonly changedFiles?: readonly string[];
-  /** Whether commands ran, which may have changed other files. */
+  /** Whether commands ran, which may have changed more than the workspace's files. */
   readonly ranCommands?: boolean;
 }
 

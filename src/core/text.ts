@@ -103,3 +103,9 @@ export function fenced(text: string, language: string = ""): string {
 export function withoutTimings(output: string): string {
   return output.replace(/duration_ms:? [\d.]+|\b\d+(\.\d+)? ?m?s\b|@output\/\w+\.log/g, "");
 }
+
+/** The first few names, and a count of the rest. */
+export function listed(names: readonly string[], most: number = 10): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

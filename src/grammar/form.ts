@@ -7,7 +7,9 @@ export type Form =
   /** Some of the options, in their order, a line each; or else `none`, where there is one. */
   | { readonly kind: "list"; readonly options: readonly string[]; readonly none?: string }
   /** A fenced block whose text begins with `start`. Its fence is three backticks, and no line in it starts with that. */
-  | { readonly kind: "code"; readonly language: string; readonly start: string };
+  | { readonly kind: "code"; readonly language: string; readonly start: string }
+  /** What stands in for compacted steps: three short lists. */
+  | { readonly kind: "summary" };
 
 export const FENCE = "```";
 
@@ -22,6 +24,9 @@ export function formRule(rules: Rules, form: Form): Expression {
       }, undefined);
       return choice([fromHere, form.none].filter((option) => option !== undefined));
     }
+    case "summary":
+      rules.include("summary");
+      return ref("summary");
     case "code":
       rules.include("code");
       // The fence's last token often holds the line breaks after it.

@@ -35,6 +35,8 @@ const cellSchema = z.object({
   stoppedByItself: z.boolean(),
   /** The run ended with exit status 0, or would have. Older results lack it. */
   claimedSuccess: z.boolean().optional(),
+  /** What curb itself said of its work. */
+  verdict: z.enum(["done", "check_fails", "tests_changed", "nothing_changed"]).optional(),
   /** Of the test that the prompt quotes, run again by the bench. */
   testPassed: z.boolean().optional(),
   ending: z.enum(["reply", "max_steps", "loop_guard", "failed", "timeout", "crash"]),

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { CurbError, messageOf, UsageError } from "../core/errors.js";
 import { lockSession, type Unlock } from "../sessions/lock.js";
+import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { readVersioned } from "./json-file.js";
 import { differenceFrom, mergeSetups, usedSetup } from "./plan/setup.js";
 import { toCsv } from "./report/csv.js";
@@ -46,11 +46,9 @@ export function resumeResults(folder: string, setup: Setup): Results {
   return { ...earlier, setup: mergeSetups(used, setup) };
 }
 
-export async function saveResults(folder: string, results: Results): Promise<void> {
-  await Promise.all([
-    save(join(folder, RESULTS_FILE), `${JSON.stringify(results, null, 2)}\n`),
-    save(join(folder, "results.csv"), toCsv(results)),
-  ]);
+export function saveResults(folder: string, results: Results): void {
+  save(join(folder, RESULTS_FILE), `${JSON.stringify(results, null, 2)}\n`);
+  save(join(folder, "results.csv"), toCsv(results));
 }
 
 /** Writes the page, and its main plot as a file of its own. Returns the page's path. */
@@ -61,13 +59,16 @@ export async function saveReport(folder: string, results: Results): Promise<stri
     import("./report/plot-file.js"),
   ]);
   const path = join(folder, "report.html");
-  await Promise.all([save(path, reportPage(results)), save(join(folder, "plot.svg"), plotFile(results))]);
+  save(path, reportPage(results));
+  save(join(folder, "plot.svg"), plotFile(results));
   return path;
 }
 
-/** Writes to one path land in the order they were asked for, and a kill leaves the old content or the new. */
-async function save(path: string, content: string): Promise<void> {
-  await writeFileAtomic(path, content).catch((error: unknown) => {
+/** A kill leaves the old content or the new. */
+function save(path: string, content: string): void {
+  try {
+    writeAtomically(path, content);
+  } catch (error) {
     throw new CurbError(`Cannot save ${path} (${messageOf(error)}): mend that, then run the same command to go on.`);
-  });
+  }
 }

@@ -1,10 +1,8 @@
 import type { StepEvent } from "../core/events.js";
 import { forAttempt, type Sampling, stepSeed } from "../core/sampling.js";
-import { control } from "../core/segments.js";
 import type { PreludeVariant, Transcript } from "../core/transcript.js";
 import type { TokenEngine } from "../engines/engine.js";
 import { commonPrefixLength } from "../engines/request.js";
-import { summaryGrammar } from "../grammar/summary.js";
 import { stepAfter } from "../profiles/framing.js";
 import { type Profile, profileId } from "../profiles/profile.js";
 import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
@@ -73,10 +71,6 @@ export class GrammarModel implements Model {
     return (await retryQuietly(() => this.#encode(transcript, "bounded", signal), signal)).tokens.length;
   }
 
-  summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
-    return retryQuietly(() => this.#summarize(transcript, maxTokens, signal), signal);
-  }
-
   async fork(signal: AbortSignal): Promise<Model> {
     const engine = await this.engine.fork(signal);
     return new GrammarModel(engine, this.profile, this.encoder, this.options, this.info.vocabulary);
@@ -84,17 +78,6 @@ export class GrammarModel implements Model {
 
   dispose(): Promise<void> {
     return this.engine.dispose();
-  }
-
-  async #summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
-    const { tokens, sharedPrefix } = await this.#encode(transcript, "disabled", signal);
-    const request = { ...this.#sampler({ transcript }, "disabled"), sharedPrefix, maxTokens, signal };
-    const prompt = tokens.concat(await this.encoder.encode([control(this.profile.headers?.reply ?? "")], signal));
-    let summary = "";
-    for await (const event of this.engine.generate({ ...request, prompt, grammar: summaryGrammar() })) {
-      if (event.type === "text") summary += event.text;
-    }
-    return summary;
   }
 
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {

@@ -70,8 +70,6 @@ export interface Model {
   step(request: StepRequest): AsyncGenerator<StepEvent, StepResult>;
   /** The tokens in the prompt that a step on this transcript would get. */
   measure(transcript: Transcript, signal: AbortSignal): Promise<number>;
-  /** Answers the transcript's last entry with no thought, under `summaryGrammar`, in at most `maxTokens`. */
-  summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string>;
   /** The same model for a subagent. Its steps may run beside this one's, and leave this one's cache alone. */
   fork(signal: AbortSignal): Promise<Model>;
   dispose(): Promise<void>;

@@ -118,13 +118,13 @@ export class AgentBackend implements Backend {
       else if (event.type === "reply") reply = event.text;
       else if (event.type === "turn_finished") end = event;
     }
-    const { reason, error, checkPassed } = end ?? {};
+    const { reason, error, checkPassed, verdict } = end ?? {};
     if (reason !== "reply") signal.throwIfAborted();
     if (error) throw new ApiError(502, "turn_failed", error);
     emit({ type: "content", text: reply });
     // An error would throw the reply away, so unfinished work is told by the one other ending that every format has.
-    const finishReason = reason === "reply" && checkPassed !== false ? "stop" : "length";
-    return { finishReason, calls: [], steps, sessionId: agent.sessionId, checkPassed, reply };
+    const finishReason = reason === "reply" && (verdict ?? "done") === "done" ? "stop" : "length";
+    return { finishReason, calls: [], steps, sessionId: agent.sessionId, checkPassed, verdict, reply };
   }
 }
 

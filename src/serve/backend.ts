@@ -1,5 +1,5 @@
 import type { ToolCall } from "../core/calls.js";
-import type { ProgressNoteEvent, StepUsage } from "../core/events.js";
+import type { ProgressNoteEvent, StepUsage, TurnVerdict } from "../core/events.js";
 import type { ModelInfo } from "../models/model.js";
 import type { ServeRequest } from "./request.js";
 
@@ -17,6 +17,7 @@ export interface Ending {
   readonly steps: readonly Tokens[];
   readonly sessionId?: string;
   readonly checkPassed?: boolean;
+  readonly verdict?: TurnVerdict;
 }
 
 export type Emit = (part: Part) => void;

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { isRecord, jsonText, parseJson } from "../core/json.js";
 import type { Entry } from "../core/transcript.js";
 import { recordSchema, type SessionRecord } from "./records.js";
+import { fromVersion2 } from "./version-2.js";
 
 const GZIP_FROM_CHARS = 4096;
 const MAX_UNZIPPED_BYTES = 64 * 1024 ** 2;
@@ -17,7 +18,10 @@ export function encodeRecord(record: SessionRecord): string {
 export function decodeRecord(line: string): SessionRecord | undefined {
   try {
     const stored = parseJson(line) as { entry?: unknown; entries?: unknown[] };
-    return recordSchema.parse({ ...stored, entry: unpack(stored.entry), entries: stored.entries?.map(unpack) });
+    return (
+      fromVersion2(stored) ??
+      recordSchema.parse({ ...stored, entry: unpack(stored.entry), entries: stored.entries?.map(unpack) })
+    );
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import { REPLY_TOOL, type ToolCall, type ToolResult } from "../core/calls.js";
 import type { Entry } from "../core/transcript.js";
+import type { Progress } from "./progress.js";
 import type { SessionRecord } from "./records.js";
 
 export const OUTCOME_UNKNOWN = "Interrupted: outcome unknown. Check whether it took effect before you run it again.";
@@ -7,7 +8,9 @@ export const OUTCOME_UNKNOWN = "Interrupted: outcome unknown. Check whether it t
 /** The conversation that a run of records adds up to, the same when it is lived and when it is loaded. */
 export class History {
   queued: readonly string[] = [];
-  memo: unknown = null;
+  progress: Progress[] = [];
+  /** Whether the running attempt is a trial. */
+  inTrial = false;
   #closed: Entry[] = [];
   /** How many entries came before the running attempt. */
   #mark: number | undefined;
@@ -30,8 +33,9 @@ export class History {
       this.queued = record.texts;
       return;
     }
-    if (record.type === "memo") {
-      this.memo = record.memo;
+    if (record.type === "progress") {
+      if (record.restart) this.progress = [];
+      this.progress.push(...record.progress);
       return;
     }
     if (record.type === "result") {
@@ -49,6 +53,7 @@ export class History {
       const kept = record.rewind ? (this.#mark ?? Infinity) : Infinity;
       this.#closed = this.#closed.filter(({ role }, index) => index < kept || role === "user");
       this.#mark = this.#closed.length;
+      this.inTrial = record.trial ?? false;
     } else {
       this.#closed.push(record.entry);
       if (record.entry.role === "assistant") this.#calls = record.entry.calls;

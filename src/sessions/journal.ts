@@ -1,6 +1,7 @@
 import type { Entry } from "../core/transcript.js";
 import { History } from "./history.js";
 import type { LogWriter } from "./log-writer.js";
+import type { Progress } from "./progress.js";
 import type { SessionRecord } from "./records.js";
 
 /** What the loop writes to: a history, kept in a log where there is one. */
@@ -19,8 +20,9 @@ export class Journal {
     return this.history.queued;
   }
 
-  get memo(): unknown {
-    return this.history.memo;
+  /** Empty once a turn has finished. */
+  get progress(): readonly Progress[] {
+    return this.history.progress;
   }
 
   get canRewind(): boolean {
@@ -34,7 +36,18 @@ export class Journal {
     // A rewritten log starts at its last compaction.
     if (record.type !== "compaction") return;
     if (this.queued.length > 0) this.append({ type: "queued", texts: this.queued });
-    if (this.memo !== null) this.append({ type: "memo", memo: this.memo });
+    if (this.progress.length > 0) this.append({ type: "progress", restart: true, progress: [...this.progress] });
+  }
+
+  clearProgress(): void {
+    if (this.progress.length > 0) this.append({ type: "progress", restart: true, progress: [] });
+  }
+
+  /** The files of a trial that a turn stopped in have been taken back, so the conversation forgets it too. Returns whether there was one. */
+  leaveTrial(): boolean {
+    const { inTrial } = this.history;
+    if (inTrial) this.append({ type: "attempt", rewind: true });
+    return inTrial;
   }
 
   /** Waits until all that was appended would survive the end of this process. Throws if it could not be written. */

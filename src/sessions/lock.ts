@@ -1,7 +1,8 @@
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { CurbError, codeOf } from "../core/errors.js";
+import { processIdentity, runningProcess } from "../workspace/process/identity.js";
 import { cannotSave } from "./errors.js";
 
 /** Frees the lock. */
@@ -13,7 +14,7 @@ export type Unlock = () => void;
  */
 export async function lockSession(logPath: string): Promise<Unlock> {
   const [folder, prefix] = [dirname(logPath), `${basename(logPath, ".ndjson")}.lock.`];
-  const own = `${prefix}${identityOf(process.pid)}`;
+  const own = `${prefix}${processIdentity(process.pid)}`;
   const inUse = (pid: number): CurbError =>
     new CurbError(`This session is in use by process ${pid}: wait for it to end, or start a new session.`);
   await writeFile(join(folder, own), "", { flag: "wx", mode: 0o600 }).catch((error: unknown) =>
@@ -23,25 +24,12 @@ export async function lockSession(logPath: string): Promise<Unlock> {
 
   for (const name of await readdir(folder)) {
     if (!name.startsWith(prefix) || name === own) continue;
-    const holder = name.slice(prefix.length);
-    const pid = Number.parseInt(holder, 10);
-    if (identityOf(pid) === holder) {
+    const pid = runningProcess(name.slice(prefix.length));
+    if (pid !== undefined) {
       unlock();
       throw inUse(pid);
     }
     await rm(join(folder, name), { force: true });
   }
   return unlock;
-}
-
-/** Undefined for a process that has ended. On Linux it holds the start time too, since ids are used again. */
-function identityOf(pid: number): string | undefined {
-  try {
-    if (process.platform !== "linux") return process.kill(pid, 0) && String(pid);
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" ? undefined : `${pid}-${fields[19]}`;
-  } catch {
-    return undefined;
-  }
 }

@@ -2,14 +2,15 @@ import { z } from "zod";
 import type { ToolResult } from "../core/calls.js";
 import { isRecord } from "../core/json.js";
 import type { AssistantEntry, Entry, NoticeEntry, UserEntry } from "../core/transcript.js";
+import { type Progress, progressSchema } from "./progress.js";
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 const anyObject = z.record(z.string(), z.unknown());
 
 export const headerSchema = z.object({
   type: z.literal("session"),
-  version: z.literal([1, FORMAT_VERSION]),
+  version: z.literal([1, 2, FORMAT_VERSION]),
   id: z.string(),
   createdAt: z.string(),
   workspace: z.string(),
@@ -42,10 +43,13 @@ export type SessionRecord =
   | { readonly type: "result"; readonly call: number; readonly result: ToolResult }
   /** All that the user has typed for the next step, and that is not yet an entry. */
   | { readonly type: "queued"; readonly texts: readonly string[] }
-  /** An attempt starts here. With `rewind`, the history first returns to where the one before started. */
-  | { readonly type: "attempt"; readonly attempt: number; readonly rewind: boolean }
-  /** What the running turn's supervisor needs to go on after a restart. The latest counts; null clears it. */
-  | { readonly type: "memo"; readonly memo: unknown }
+  /**
+   * An attempt starts here. With `rewind`, the history first returns to where the one before started. A `trial` is one
+   * whose files are taken back if the turn stops, so the next turn first returns here.
+   */
+  | { readonly type: "attempt"; readonly attempt?: number; readonly rewind: boolean; readonly trial?: boolean }
+  /** Adds to what the running turn needs to go on after a restart. With `restart`, what came before no longer counts. */
+  | { readonly type: "progress"; readonly restart?: boolean; readonly progress: readonly Progress[] }
   /** Replaces the whole history. */
   | { readonly type: "compaction"; readonly entries: readonly Entry[] };
 
@@ -77,8 +81,13 @@ const assistant = z.object({
 export const recordSchema: z.ZodType<SessionRecord> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("entry"), entry: z.discriminatedUnion("role", [user, assistant, notice]) }),
   z.object({ type: z.literal("started"), call: position }),
-  z.object({ type: z.literal("attempt"), attempt: z.int().min(1), rewind: z.boolean() }),
-  z.object({ type: z.literal("memo"), memo: z.unknown() }),
+  z.object({
+    type: z.literal("attempt"),
+    attempt: z.int().min(1).optional(),
+    rewind: z.boolean(),
+    trial: z.boolean().optional(),
+  }),
+  z.object({ type: z.literal("progress"), restart: z.boolean().optional(), progress: z.array(progressSchema) }),
   z.object({ type: z.literal("queued"), texts: z.array(z.string()) }),
   z.object({ type: z.literal("result"), call: position, result }),
   z.object({

@@ -2,7 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { ToolError } from "../core/errors.js";
 import { countNewlines } from "../core/text.js";
-import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import type { Secrets } from "../workspace/secrets/filter.js";
@@ -45,7 +44,7 @@ interface WorkedOut {
 }
 
 export function editTool(terse: boolean, escapeFlag: boolean): Tool {
-  return defineTool({
+  const tool = defineTool({
     name: "edit",
     description: terse ? TERSE_DESCRIPTION : DESCRIPTION,
     schema: z.object({
@@ -63,6 +62,7 @@ export function editTool(terse: boolean, escapeFlag: boolean): Tool {
     },
     run: (args, context) => edit({ path: args.path, all: args.all, ...textsOf(args) }, terse, context),
   });
+  return { ...tool, recordsChanges: true };
 }
 
 function textsOf(args: { old: string; new: string; escaped?: boolean }): Pick<Edit, "old" | "replacement"> {
@@ -119,8 +119,7 @@ async function edit({ path, all, ...written }: Edit, terse: boolean, context: To
     );
   }
 
-  await writeAtomically(target, after, stats);
-  context.changes?.noteChange(target, before, after);
+  await context.writeFile(target, after);
   memory.noteEdited(target, before, after);
   memory.noteInserted([target, old, replacement], first.inserted);
   if (splices.length === 1) return `Edited ${name} at line ${linesOf(text, splices)}.`;

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { ToolError } from "../core/errors.js";
+import { unlessAborted } from "../core/interruption.js";
 import { clip } from "../core/text.js";
 import { displayPath, isInside } from "../workspace/files/paths.js";
 import type { Findings } from "../workspace/sandbox/protocol.js";
 import type { Confined, Sandbox } from "../workspace/sandbox/sandbox.js";
-import { unlessAborted } from "./interruption.js";
 import { describeRefusal, type Permissions } from "./permissions.js";
 import type { Tool, ToolContext } from "./tool.js";
 

@@ -1,6 +1,6 @@
 import type { ToolCall, ToolSpec } from "../core/calls.js";
-import type { ChangeLog } from "../workspace/files/change-log.js";
 import type { Place } from "../workspace/place.js";
+import type { Workspace } from "../workspace/workspace.js";
 import type { FileMemory } from "./files/file-memory.js";
 import type { TestReport } from "./test-reports/report.js";
 
@@ -11,7 +11,8 @@ export interface ToolContext extends Place {
   /** Longer output loses its middle, so a tool that can page should stay within this. */
   readonly maxOutputChars: number;
   readonly memory: FileMemory;
-  readonly changes?: ChangeLog;
+  /** Replaces or creates a file so that it can be undone. */
+  readonly writeFile: Workspace["write"];
   /** Where the whole output of commands is kept. It may not exist yet. */
   readonly outputDir?: string;
   /** Whether the output of commands goes through `sqz`. */
@@ -50,6 +51,8 @@ export interface Tool extends ToolSpec {
    * in place of `effects`, needs no approval of its own, and is never cached.
    */
   delegatedEffects?(args: ToolCall["args"]): Effects;
+  /** It tells the workspace of its changes itself, as `writeFile` does, so nothing has to look for them. */
+  readonly recordsChanges?: boolean;
   /** Its commands run in the sandbox. */
   readonly sandboxed?: boolean;
   /** The same tool, unable to change anything. Plan mode and read-only subagents get it. */

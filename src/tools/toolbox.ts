@@ -3,22 +3,22 @@ import { resolve } from "node:path";
 import { inspect } from "node:util";
 import type { ToolCall, ToolResult, ToolSpec } from "../core/calls.js";
 import { messageOf, ToolError, UsageError } from "../core/errors.js";
-import { cutMiddle } from "../core/text.js";
-import type { ChangeLog, Undone } from "../workspace/files/change-log.js";
+import { unlessAborted } from "../core/interruption.js";
+import { cutMiddle, listed } from "../core/text.js";
+import { writeAtomically } from "../workspace/files/atomic-write.js";
+import { resolvePath } from "../workspace/files/paths.js";
 import { environmentWithout } from "../workspace/process/environment.js";
 import { type Secrets, secretFilter, UNFILTERED } from "../workspace/secrets/filter.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { isRepeatable } from "./cache/repeatable.js";
 import { ResultCache } from "./cache/result-cache.js";
 import { StandingResults } from "./cache/standing-results.js";
 import { describeFailure } from "./failure.js";
 import { FileMemory } from "./files/file-memory.js";
-import { unlessAborted } from "./interruption.js";
 import { maskedOutput } from "./output/masked-output.js";
-import { authorize, type Permissions } from "./permissions.js";
+import { type Approval, type ApprovalRequest, authorize, type Permissions } from "./permissions.js";
 import { Registry } from "./registry.js";
 import type { Effects, Tool, ToolContext } from "./tool.js";
-
-export type { Approval, ApprovalRequest, Permissions } from "./permissions.js";
 
 export interface ToolboxOptions {
   readonly tools: readonly Tool[];
@@ -34,10 +34,8 @@ export interface ToolboxOptions {
   readonly outputDir?: string;
   /** Passes the output of commands through `sqz compress`, where that is installed. */
   readonly sqz?: boolean;
-  /** Shared with subagents, so that one undo covers their work too. */
-  readonly changes?: ChangeLog;
-  /** Told of a step's change once it is approved. What it returns is called when that has ended. */
-  readonly beforeChange?: (tool: Tool, args: ToolCall["args"]) => Promise<(() => Promise<void>) | undefined>;
+  /** Records changes. It is shared with subagents, so that one undo covers their work too. */
+  readonly files?: Workspace;
   readonly warn: (message: string) => void;
 }
 
@@ -51,10 +49,15 @@ export interface Finished {
   readonly waited?: boolean;
   /** Its result already stands in the prompt. */
   readonly unchanged?: boolean;
+  readonly refused?: boolean;
 }
 
-/** Attends one call. */
-export interface Attendant {
+/** How one call is run. */
+export interface CallOptions {
+  /** Gives the tool that takes the call in place of the one that it names. */
+  adapt?(tool: Tool, call: ToolCall): Tool;
+  /** Stands before the user's `ask`, and may answer for them what they have already allowed. */
+  approve?(request: ApprovalRequest, ask: NonNullable<Permissions["ask"]>): Promise<Approval>;
   /** Comes before the user is asked. A text refuses the call, and is its result. */
   before?(): Promise<string | undefined>;
   /** For a call that ran. */
@@ -87,7 +90,7 @@ export class Toolbox {
   readonly specs: readonly ToolSpec[];
   readonly #registry: Registry;
   readonly #permissions: Permissions;
-  readonly #beforeChange: ToolboxOptions["beforeChange"];
+  readonly #files: Workspace | undefined;
   readonly #context: Omit<ToolContext, "signal" | "lastChangeAt">;
   readonly #cache = new ResultCache();
   readonly #standing = new StandingResults();
@@ -95,11 +98,11 @@ export class Toolbox {
   #latestCalls: readonly ToolCall[] = [];
 
   constructor(options: ToolboxOptions) {
-    const { tools, workspace, permissions, maxOutputChars, ownKeys = [], outputDir, sqz, changes, warn } = options;
+    const { tools, workspace, permissions, maxOutputChars, ownKeys = [], outputDir, sqz, files, warn } = options;
     this.#registry = new Registry(tools, warn);
     this.specs = this.#registry.specs;
     this.#permissions = permissions;
-    this.#beforeChange = options.beforeChange;
+    this.#files = files;
     this.#context = {
       workspace: realWorkspace(workspace),
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
@@ -109,7 +112,7 @@ export class Toolbox {
       memory: new FileMemory(),
       outputDir: outputDir && resolve(outputDir),
       sqz,
-      changes,
+      writeFile: files ? files.write.bind(files) : async (path, content) => writeAtomically(path, content),
     };
   }
 
@@ -154,7 +157,7 @@ export class Toolbox {
     tool: Tool,
     args: ToolCall["args"],
     signal: AbortSignal,
-    onOutput?: Attendant["onOutput"],
+    onOutput?: CallOptions["onOutput"],
   ): Promise<ToolResult> {
     this.#context.secrets.refresh();
     return this.#execute(tool, { name: tool.name, args }, { ...this.#contextFor(signal), onOutput }).finally(() =>
@@ -170,16 +173,9 @@ export class Toolbox {
   /** Runs a call that belongs to no step, under the usual rules. */
   async runAlone(call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
     const admitted = await this.#admit(call, false, signal, {});
-    return "run" in admitted ? this.#execute(admitted.run, call, this.#contextFor(signal, admitted.reveals)) : admitted;
-  }
-
-  async undo(): Promise<Undone> {
-    const { changes, workspace } = this.#context;
-    try {
-      return (await changes?.undo(workspace)) ?? { restored: [], refused: [], ranCommands: false };
-    } finally {
-      this.#lastChangeAt = performance.now();
-    }
+    return "run" in admitted
+      ? this.#execute(admitted.run, call, this.#contextFor(signal, admitted.reveals))
+      : admitted.result;
   }
 
   /**
@@ -190,7 +186,7 @@ export class Toolbox {
   async *run(
     calls: readonly ToolCall[],
     signal: AbortSignal,
-    attendants: readonly Attendant[] = [],
+    options: readonly CallOptions[] = [],
   ): AsyncGenerator<ToolEvent> {
     this.#context.memory.beginStep();
     this.#latestCalls = calls;
@@ -199,16 +195,15 @@ export class Toolbox {
     for (const [index, call] of calls.entries()) {
       const onlyReads = this.effectsOf(call) === "read";
       if (!onlyReads) yield* this.#finish(wave);
-      const attendant = attendants[index] ?? {};
-      const admitted = await this.#admit(call, changeFailed && !onlyReads, signal, attendant);
-      const ended = "run" in admitted && !onlyReads ? await this.#beforeChange?.(admitted.run, call.args) : undefined;
+      const callOptions = options[index] ?? {};
+      const admitted = await this.#admit(call, changeFailed && !onlyReads, signal, callOptions);
       if ("run" in admitted) yield { type: "started", index };
-      const pending = "run" in admitted ? this.#attend(admitted, call, signal, attendant) : { result: admitted };
+      const pending = "run" in admitted ? this.#attend(admitted, call, signal, callOptions) : admitted;
       if (onlyReads) {
         wave.push({ index, call, finished: pending });
         if (!("run" in admitted)) yield* this.#finish(wave);
       } else {
-        const finished: Finished = await Promise.resolve(pending).finally(ended);
+        const finished: Finished = await pending;
         this.#lastChangeAt = performance.now();
         changeFailed ||= !finished.result.ok;
         yield { type: "finished", index, ...finished };
@@ -219,9 +214,9 @@ export class Toolbox {
 
   async *#finish(wave: PendingRead[]): AsyncGenerator<ToolEvent> {
     for (const { index, call, finished: pending } of wave.splice(0)) {
-      const { result, waited } = await pending;
+      const { result, ...rest } = await pending;
       const shown = isRepeatable(this.#registry.find(call.name)) ? this.#standing.show(call, result) : result;
-      yield { type: "finished", index, result: shown, waited, unchanged: shown !== result || undefined };
+      yield { type: "finished", index, result: shown, ...rest, unchanged: shown !== result || undefined };
     }
   }
 
@@ -230,25 +225,37 @@ export class Toolbox {
     call: ToolCall,
     skipped: boolean,
     signal: AbortSignal,
-    { before }: Attendant,
-  ): Promise<Admitted | ToolResult> {
-    if (signal.aborted) return this.#result(call, false, NOT_RUN);
-    if (skipped) return this.#result(call, false, SKIPPED);
-    const problem = this.validate(call);
-    if (problem) return this.#result(call, false, problem);
-    const tool = this.#registry.find(call.name) as Tool;
+    { before, adapt, approve }: CallOptions,
+  ): Promise<Admitted | Finished> {
+    const notRun = (output: string, refused?: true): Finished =>
+      signal.aborted
+        ? { result: this.#result(call, false, NOT_RUN) }
+        : { result: this.#result(call, false, output), refused };
+    const problem = signal.aborted ? NOT_RUN : skipped ? SKIPPED : this.validate(call);
+    if (problem) return notRun(problem);
+    const named = this.#registry.find(call.name) as Tool;
+    const tool = adapt?.(named, call) ?? named;
     try {
       const refusal = before && (await unlessAborted(before(), signal));
-      if (refusal !== undefined) return this.#result(call, false, refusal);
+      if (refusal !== undefined) return notRun(refusal, true);
       if (tool.delegatedEffects) return { run: tool };
       this.#context.secrets.refresh();
-      const grant = await unlessAborted(
-        authorize(tool, call.args, this.#permissions, this.#contextFor(signal)),
+      const context = this.#contextFor(signal);
+      const access = (await unlessAborted(Promise.resolve(tool.access?.(call.args, context)), signal)) ?? {};
+      const { ask } = this.#permissions;
+      const permissions = {
+        ...this.#permissions,
+        ask: ask && approve ? (request: ApprovalRequest) => approve(request, ask) : ask,
+      };
+      return await unlessAborted(
+        authorize({ ...tool, access: () => access }, call.args, permissions, context),
         signal,
+      ).then(
+        (grant) => ({ run: tool, ...grant }),
+        (error: unknown) => notRun(describeFailure(error), true),
       );
-      return { run: tool, ...grant };
     } catch (error) {
-      return this.#result(call, false, signal.aborted ? NOT_RUN : describeFailure(error));
+      return notRun(describeFailure(error));
     }
   }
 
@@ -256,14 +263,24 @@ export class Toolbox {
     { run: tool, reveals }: Admitted,
     call: ToolCall,
     signal: AbortSignal,
-    { after, onOutput }: Attendant,
+    { after, onOutput }: CallOptions,
   ): Promise<Finished> {
     const context = { ...this.#contextFor(signal, reveals), onOutput };
-    const result = await this.#execute(tool, call, context);
+    const result = await this.#recorded(tool, call, () => this.#execute(tool, call, context));
     const waited = await Promise.resolve()
       .then(() => tool.waits?.(call.args, context))
       .catch(() => false);
     return { result: (await after?.(result)) ?? result, waited };
+  }
+
+  /** Of a tool that doesn't record its changes, nothing is known but what the workspace sees it do. */
+  async #recorded(tool: Tool, { args }: ToolCall, run: () => Promise<ToolResult>): Promise<ToolResult> {
+    if (!this.#files || tool.effects === "read" || tool.recordsChanges || tool.delegatedEffects) return run();
+    const path = tool.effects === "write" && typeof args.path === "string" ? args.path : undefined;
+    const target = path && (await resolvePath(this.#files.root, path).catch(() => undefined));
+    const { result, destroyed } = await this.#files.watch("command", run, target);
+    if (destroyed.length === 0) return result;
+    return { ...result, output: `${result.output}\n[Undo can't bring back ${listed(destroyed)}. Tell the user.]` };
   }
 
   async #execute(tool: Tool, call: ToolCall, context: ToolContext): Promise<ToolResult> {
@@ -279,7 +296,6 @@ export class Toolbox {
     const { signal } = context;
     if (signal.aborted) return { ok: false, output: NOT_RUN };
     const onlyReads = this.effectsOf(call) === "read";
-    if (tool.effects === "execute" && !tool.delegatedEffects) this.#context.changes?.noteCommand();
     try {
       const work = isRepeatable(tool)
         ? this.#cache.run(tool, call, context)

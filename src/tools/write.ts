@@ -2,7 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { ToolError } from "../core/errors.js";
 import { counted, countLines } from "../core/text.js";
-import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { displayPath, resolvePath } from "../workspace/files/paths.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
 import { defineTool } from "./define-tool.js";
@@ -17,7 +16,7 @@ const DESCRIPTION =
   "Create a file, with its folders, or replace one that you have read in full. For a small change, use edit.";
 
 export function writeTool(terse: boolean, escapeFlag: boolean): Tool {
-  return defineTool({
+  const tool = defineTool({
     name: "write",
     description: terse ? "Create a new file." : DESCRIPTION,
     schema: z.object({ path: z.string(), content: z.string(), ...offeredIf(escapeFlag, ESCAPED) }),
@@ -32,6 +31,7 @@ export function writeTool(terse: boolean, escapeFlag: boolean): Tool {
     },
     run: ({ path, content, escaped }, context) => write(path, textArgument(content, escaped), context),
   });
+  return { ...tool, recordsChanges: true };
 }
 
 /** What a write would replace, for the person who approves it. A file that the model has not seen is never replaced. */
@@ -58,8 +58,7 @@ async function write(path: string, text: string, context: ToolContext): Promise<
   const unchanged = present?.equals(content);
   if (!unchanged) {
     if (present?.length) requireSeen(target, name, present, context);
-    await writeAtomically(target, content, stats);
-    context.changes?.noteChange(target, present, content);
+    await context.writeFile(target, content);
   }
   context.memory.noteWritten(target, content);
   if (unchanged) return `${name} already has this content.`;

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { writeSummary } from "../../src/agent/compaction/summarize.js";
 import { agentFor } from "../../src/assembly/create-agent.js";
 import { prepareStart } from "../../src/assembly/resume.js";
-import { summaryGrammar } from "../../src/grammar/summary.js";
+import { formGrammar } from "../../src/grammar/form.js";
 import { replySpec } from "../../src/tools/reply.js";
 import { PREAMBLE, READ, results, step, user } from "../support/conversation.js";
 import type { LlamaServer } from "../support/llama-server.js";
@@ -150,10 +151,12 @@ it("measures a transcript once, as the server counts it, and again when it has g
 it("summarizes under the grammar, with no tools or thought, after a fork is gone", async () => {
   const { model, sent } = await connect(server);
   await (await model.fork(signal)).dispose();
-  expect(await model.summarize({ preamble: PREAMBLE, entries: [user("Sum up.")] }, 30, signal)).toMatch(/^Done:\n- /);
+  expect(await writeSummary(model, { preamble: PREAMBLE, entries: [user("Sum up.")] }, 30, signal)).toMatch(
+    /^Done:\n- /,
+  );
   const [body] = sent();
   expect(body).toMatchObject({
-    grammar: summaryGrammar(),
+    grammar: formGrammar({ kind: "summary" }),
     max_tokens: 30,
     chat_template_kwargs: { enable_thinking: false },
   });
@@ -181,6 +184,6 @@ it("measures and summarizes again after a lost connection", async () => {
   proxy.intercept = ({ path }) => (lost.delete(path) ? { respond: { status: 502 } } : undefined);
   const transcript = { preamble: PREAMBLE, entries: [user("Sum up.")] };
   expect(await model.measure(transcript, signal)).toBeGreaterThan(0);
-  expect(await model.summarize(transcript, 30, signal)).toMatch(/^Done:\n- /);
+  expect(await writeSummary(model, transcript, 30, signal)).toMatch(/^Done:\n- /);
   expect(lost.size).toBe(0);
 });

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { writeSummary } from "../../src/agent/compaction/summarize.js";
 import { DecodeSpeed } from "../../src/models/decode-speed.js";
 import { PREAMBLE, user } from "../support/conversation.js";
 import type { LlamaServer } from "../support/llama-server.js";
@@ -100,7 +101,7 @@ it("has no thought under off, or in a summary, where the template opens one rega
   const server = await startChatServer("MiniMax-M2");
   onTestFinished(() => server.stop());
   const { model, override } = await connect(server);
-  expect(await model.summarize(TRANSCRIPT, 20, signal)).toMatch(/^Done:\n- /);
+  expect(await writeSummary(model, TRANSCRIPT, 20, signal)).toMatch(/^Done:\n- /);
   override({ ...ENDLESS, max_tokens: 20 });
   expect((await takeStep(model, { thinking: "off" })).usage).toMatchObject({
     reasoningTokens: 0,

@@ -23,7 +23,7 @@ test.each(CODES)("U+%s in a name is shown as text, even beside right-to-left let
     progressOf({ type: "notice", level: "warning", message: path }),
     callRow({ name: "read", args: { path } }).text,
     textOf(resultBlock({ ok: true, output: path }, 80)),
-    textOf(fileChangeBlock(path, undefined, Buffer.from(path))),
+    textOf(fileChangeBlock(path, undefined, Buffer.from(path), String)),
     textOf(replyBlock(`See a${control}txt.sh`, 80)),
   ];
   for (const text of shown) {

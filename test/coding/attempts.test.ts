@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { exitCodeFor } from "../../src/cli/exit-codes.js";
+import { defineTool } from "../../src/tools/define-tool.js";
 import { callText as call, collect, watching } from "../support/scripted.js";
 import { block, bug, CHECK, coding, edit, FILES } from "./support.js";
 
@@ -27,20 +28,20 @@ test("a failed attempt is rolled back and sampled afresh; a copy is none, and a 
   expect(read("calc.js")).toBe(bug("-"));
 });
 
-test("when none passes, the files of the one that failed least stay", async () => {
-  const files = { ...FILES, "test.sh": 'echo bad; grep -q "a / b" calc.js && echo worse; exit 1' };
-  const { run, read } = await guided([block("*"), block("/")], { files, attempts: 2 });
-  const { of, end } = await run(TASK);
-  expect([read("calc.js"), exitCodeFor(end), of("reply").length]).toEqual([bug("*"), 4, 1]);
+test("when none passes, a turn with tools comes last, and then the files are as they were", async () => {
+  const lastTry = call("edit", { path: "calc.js", old: "  return a - b;", new: "  return b - a;" });
+  const { run, read, prompt } = await guided([block("*"), block("/"), lastTry, "Fixed."], { attempts: 2 });
+  const { of, end, reply } = await run(TASK);
+  expect([read("calc.js"), exitCodeFor(end), end.changedFiles, attemptsOf(of)]).toEqual([bug("-"), 4, [], [1, 2]]);
+  expect([prompt(3).includes("<tools>"), prompt(3).includes("a / b")]).toEqual([true, false]);
+  expect(reply).toMatch(/^No file was changed.*\n\nFixed\.\n\nNot done/);
 });
 
-test("an attempt that mended one failure of two is kept", async () => {
-  const files = {
-    ...FILES,
-    "test.sh": 'grep -q "a - b" calc.js && echo first; grep -q "a + b" calc.js || { echo second; exit 1; }',
-  };
-  const { run, prompt } = await guided([block("*"), block("+"), "Two bugs."], { files, attempts: 1 });
-  expect([(await run(TASK)).end.checkPassed, prompt(2).includes("a * b")]).toEqual([true, true]);
+test("the user is asked once for a search", async () => {
+  const ask = vi.fn(async () => ({ allow: true }));
+  const { run } = await guided([block("*"), block("/"), block("+"), "Fixed."], { yes: false, hooks: { ask } });
+  expect([(await run(TASK)).end.verdict, ask.mock.calls.length]).toEqual(["done", 1]);
+  expect(ask.mock.calls[0][0].reason).toContain("without asking again");
 });
 
 test("what the user edits or types during an attempt is not lost", async () => {
@@ -56,32 +57,30 @@ test("what the user edits or types during an attempt is not lost", async () => {
   expect(agent.transcript.entries.map(({ text }) => text)).toContain("Keep my comment.");
 });
 
-test("a resume goes on in the attempt that was interrupted, and can still roll it back", async () => {
+test("Ctrl-C takes a sampled candidate back, and a resume goes on in that attempt", async () => {
   const first = await guided([block("*"), block("/")]);
   const stop = new AbortController();
-  await watching(
+  const { end: stopped } = await watching(
     first.agent.run(TASK, { signal: stop.signal }),
     ({ type, step }) => type === "tool_result" && step === 2 && stop.abort(),
   );
+  expect([first.read("calc.js"), stopped.changedFiles]).toEqual([bug("-"), []]);
+  expect(JSON.stringify(first.agent.transcript.entries)).not.toContain("a / b");
   await first.agent.dispose();
   const { home, cwd } = first;
-  const second = await guided(["Done.", block("+"), "Fixed."], {
-    home,
-    cwd,
-    resume: first.agent.sessionId,
-    check: undefined,
-  });
+  const second = await guided([block("+"), "Fixed."], { home, cwd, resume: first.agent.sessionId, check: undefined });
   const { of, end } = await collect(second.agent.run());
-  expect([attemptsOf(of), end.checkPassed, second.prompt(1).includes("a - b")]).toEqual([[2, 3], true, true]);
+  expect([attemptsOf(of), end.checkPassed, second.prompt(0).includes("a - b")]).toEqual([[2], true, true]);
 });
 
-test("the best attempt is not put back over the user's edit", async () => {
-  const files = { ...FILES, "test.sh": 'echo bad; grep -q "a / b" calc.js && echo worse; exit 1' };
-  const { agent, cwd, read } = await guided([block("*"), block("/")], { files, attempts: 2 });
+test("no rollback goes back past the user's edit", async () => {
+  const { agent, cwd, read } = await guided([block("*"), block("/"), call("shell", { command: "true" }), "No."], {
+    attempts: 2,
+  });
   await watching(agent.run(TASK), ({ type, attempt }) => {
     if (type === "attempt_started" && attempt === 2) writeFileSync(join(cwd, "calc.js"), `${bug("-")}// Mine.\n`);
   });
-  expect(read("calc.js")).toBe(`${bug("/")}// Mine.\n`);
+  expect(read("calc.js")).toBe(`${bug("-")}// Mine.\n`);
 });
 
 test("after a refusal nothing is rolled back, and the change is not asked for again", async () => {
@@ -136,15 +135,27 @@ describe("in the conversation", () => {
     expect(requests[3].prompt).toEqual(requests[0].prompt);
   });
 
-  test("an attempt that ran a command stays, since its effects do", async () => {
+  test("a rollback takes back a command too", async () => {
     const { run } = await light([
       edit("-", "*") + call("shell", { command: "touch x" }),
       "Done.",
       "Done.",
-      edit("*", "+"),
+      edit("-", "+"),
       "Fixed.",
     ]);
-    expect((await run(TASK)).end).toMatchObject({ checkPassed: true, ranCommands: true });
+    expect((await run(TASK)).end).toMatchObject({ checkPassed: true, ranCommands: true, changedFiles: ["calc.js"] });
+  });
+
+  test("an attempt that ran a tool of the user's own stays, since its effects do", async () => {
+    const tools = [defineTool({ name: "deploy", description: "", schema: { type: "object" }, run: () => "Sent." })];
+    const scripts = [edit("-", "*") + call("deploy", {}), "Done.", "Done.", edit("*", "+"), "Fixed."];
+    const { run } = await coding("light", scripts, { check: CHECK, attempts: 2, hooks: { tools } });
+    expect((await run(TASK)).end.checkPassed).toBe(true);
+  });
+
+  test("when none passes, the smaller of a capable model's own tries stays", async () => {
+    const { run, read } = await light([edit("-", "*"), "One.", "One.", created + edit("-", "/"), "Two.", "Two."]);
+    expect([(await run(TASK)).end.changedFiles, read("calc.js")]).toEqual([["calc.js"], bug("*")]);
   });
 
   test("a queued message that breaks the check does not take a delivered fix back", async () => {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { exitCodeFor } from "../../src/cli/exit-codes.js";
-import { compareFailures } from "../../src/coding/checks/failure.js";
 import { callText as call } from "../support/scripted.js";
 import { bug, CHECK, coding, edit, FILES } from "./support.js";
 
@@ -117,20 +116,10 @@ describe("damage", () => {
   });
 });
 
-test.each([
-  ["one of two mended", "test_a.py:3: E\ntest_a.py:9: E", "test_a.py:9: E", true],
-  ["a later assertion reached", 'File "/w/test.py", line 4', 'File "/w/test.py", line 5', true],
-  ["an earlier one broken", "at file:///w/test.mjs:5:8", "at file:///w/test.mjs:4:8", false],
-  ["the same failure in other words", "test_a.py:3: 1 != 2", "test_a.py:3: 3 != 2", false],
-  ["a crash before the tests", "test_a.py:3: E", "a.py:1: SyntaxError", false],
-  ["fewer lines, with no places", "bad: a\nbad: b\n0.2 s", "bad: b\n0.3 s", true],
-])("%s: progress is %s", (_, before, after, progress) => {
-  const { mended, added } = compareFailures(before, after, "/w");
-  expect(mended > 0 && added === 0).toBe(progress);
-});
-
 test("a test that a command changed is named, and a cache among the tests is not", async () => {
-  const command = "echo > tests/sum.js; echo > tests/sum.pyc";
-  const { run } = await coding("light", [call("shell", { command }), "Done."], { files: { "tests/sum.js": "fail()" } });
+  const command = "echo > tests/sum.js; mkdir tests/__pycache__; touch tests/__pycache__/sum.pyc tests/run.log";
+  const { run } = await coding("light", [call("shell", { command }), "Done."], {
+    files: { "tests/sum.js": "fail()", ".gitignore": "*.log" },
+  });
   expect((await run("Fix it.")).of("reply")[0].text).toBe("Done.\n\nTest files were changed: tests/sum.js.");
 });

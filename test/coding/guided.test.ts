@@ -63,7 +63,7 @@ test("a method keeps its docstring, its neighbours and the file's line endings, 
       "\r\n",
     );
   const code = "```python\n    def add(self, a, b):\n        return a + b\n\nprint(C().add(1, 2))\n```";
-  const { run, read } = await guided(["edit", "add in c.py", code, "Fixed."], {
+  const { run, read } = await guided(["edit", "C.add in c.py", code, "Fixed."], {
     files: { "c.py": source("-") },
     check: 'grep -q "a + b" c.py',
   });
@@ -85,8 +85,11 @@ test("a follow-up is sorted at the end of its conversation, whose cache stays", 
 
 test("the request for a fix brings the function that the failure points to", async () => {
   const padding = Array.from({ length: 300 }, (_, index) => `function pad${index}() {}\n`).join("");
-  const files = { "big.js": `function near() {\n  throw 1;\n}\n${padding}`, "test.sh": "echo big.js:2; exit 1" };
-  const { run, prompt } = await guided(["edit", "```javascript\nfunction near() {}\n```"], {
+  const files = {
+    "big.js": `function near() {\n  throw 1;\n}\n${padding}`,
+    "test.sh": "echo big.js:2; ! grep -q throw big.js",
+  };
+  const { run, prompt } = await guided(["edit", "```javascript\nfunction near() {}\n```", "Fixed."], {
     files,
     check: CHECK,
     attempts: 1,

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { writeSummary } from "../../src/agent/compaction/summarize.js";
 import { GrammarModel } from "../../src/models/grammar-model.js";
 import { GEMMA_EDITIONS } from "../../src/profiles/gemma-channel.js";
 import { HARMONY } from "../../src/profiles/harmony.js";
@@ -136,9 +137,8 @@ describe("Harmony", () => {
 
   test("a summary is written as a final message", async () => {
     const summary = "Done:\n- a\nLearned:\n- b\nStill to do:\n- c\n";
-    const { model, requests } = await modelOf(HARMONY, [summary], "gpt-oss");
-    expect(await model.summarize({ preamble: PREAMBLE, entries: [user("Sum up.")] }, 100, signal)).toBe(summary);
-    expect(scriptEngine("gpt-oss").spell(requests[0].prompt)).toMatch(/assistant<\|channel\|>final<\|message\|>$/);
+    const { model } = await modelOf(HARMONY, [actionText(HARMONY, summary)], "gpt-oss");
+    expect(await writeSummary(model, { preamble: PREAMBLE, entries: [user("Sum up.")] }, 100, signal)).toBe(summary);
   });
 });
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import type { Approval, ApprovalRequest } from "../../src/tools/toolbox.js";
+import type { Approval, ApprovalRequest } from "../../src/tools/permissions.js";
 import { callText } from "../support/call-text.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { scriptedAgent } from "../support/scripted.js";

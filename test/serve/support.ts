@@ -6,7 +6,7 @@ import OpenAI from "openai";
 import { expect, onTestFinished } from "vitest";
 import { profileFor } from "../../src/assembly/open-model.js";
 import { prepareStart } from "../../src/assembly/resume.js";
-import { unlessAborted } from "../../src/engines/turns.js";
+import { unlessAborted } from "../../src/core/interruption.js";
 import { GrammarModel } from "../../src/models/grammar-model.js";
 import { AgentBackend } from "../../src/serve/agent-backend.js";
 import { listen } from "../../src/serve/http/listen.js";

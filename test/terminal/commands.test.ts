@@ -36,7 +36,7 @@ test("without git, /undo takes back what the file tools did", async () => {
   const terminal = await scriptedTerminal([edit("a", "one", "1"), reply("Ended.")], { files: { a: "one\n" } });
   vi.stubEnv("PATH", tempFolder());
   onTestFinished(() => vi.unstubAllEnvs());
-  await terminal.send("Go.", /won't cover this turn.*Ended\./s);
+  await terminal.send("Go.", /Ended\./);
   await terminal.send("/undo", /Restored a\./);
   expect(terminal.read("a")).toBe("one\n");
 });

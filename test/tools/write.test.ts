@@ -86,7 +86,7 @@ test("a write swaps the file in, keeps its mode and goes through a link", async 
 test("a failed write leaves no temporary file", async () => {
   const box = new Fixture();
   mkdirSync(box.path("folder"));
-  await expect(writeAtomically(box.path("folder"), Buffer.from("x"), undefined)).rejects.toThrow("EISDIR");
+  expect(() => writeAtomically(box.path("folder"), "x")).toThrow("EISDIR");
   expect(readdirSync(box.root)).toEqual(["folder"]);
 });
 

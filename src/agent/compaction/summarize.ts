@@ -1,4 +1,4 @@
-import type { Entry, NoticeEntry, Preamble } from "../../core/transcript.js";
+import type { Entry, NoticeEntry, Preamble, Transcript } from "../../core/transcript.js";
 import type { Model } from "../../models/model.js";
 import { summaryNotice, summaryRequest } from "../wording.js";
 
@@ -23,11 +23,28 @@ export async function summarize(
   for (const entries of [...sources, ...laterHalves(sources.at(-1) ?? [], standing)]) {
     const transcript = { preamble, entries: [...entries, { role: "notice", text: summaryRequest(keep) } as const] };
     if ((await model.measure(transcript, signal)) + maxTokens >= model.info.contextSize) continue;
-    const text = await model.summarize(transcript, maxTokens, signal);
+    const text = await writeSummary(model, transcript, maxTokens, signal);
     // A line that the limit cut could say the opposite of what was meant.
     return { role: "notice", text: summaryNotice(text.slice(0, text.lastIndexOf("\n") + 1)) };
   }
   return { role: "notice", text: summaryNotice("") };
+}
+
+/** A summary that the limit cut is read from the step's events, since its result holds none of it. */
+export async function writeSummary(
+  model: Model,
+  transcript: Transcript,
+  maxTokens: number,
+  signal: AbortSignal,
+): Promise<string> {
+  const action = { tools: [], prose: true, form: { kind: "summary" } } as const;
+  let summary = "";
+  const events = model.step({ step: 0, transcript, action, thinking: "off", maxTokens, signal });
+  for (let next = await events.next(); ; next = await events.next()) {
+    if (next.done) return next.value.fault ? summary : `${next.value.entry.prose}\n`;
+    if (next.value.type === "step_started") summary = "";
+    else if (next.value.type === "prose_delta") summary += next.value.text;
+  }
 }
 
 /** Ever fewer of the latest steps, always with the messages that stay. */

@@ -11,7 +11,7 @@ import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
 import { EventQueue } from "../event-queue.js";
 import type { Hooks } from "../hooks.js";
 import { offerTools } from "../planning.js";
-import { Turn } from "../turn.js";
+import { replyPlainly } from "../turn.js";
 import type { TurnSettings } from "../turn-context.js";
 import { childMessage, describeChildFailure } from "../wording.js";
 import type { Assignment } from "./delegate.js";
@@ -81,7 +81,7 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
 
   const model = await parent.model.fork(signal);
   try {
-    yield* new Turn({
+    yield* replyPlainly({
       model,
       // The parent's, so that the child starts from the same evaluated state. Its grammar narrows the tools.
       preamble: parent.session.header.preamble,
@@ -97,7 +97,7 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
       sideEvents: new EventQueue(),
       settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },
       signal,
-    }).run();
+    });
   } finally {
     await model.dispose();
   }

@@ -52,7 +52,7 @@ export async function bench(flags: BenchFlags, signal: AbortSignal): Promise<voi
     const records = arms.map(({ record }) => record);
     const setup = describeSetup(records, tasks, seeds, matrix.timeout ?? DEFAULT_TIMEOUT_SECONDS);
     const results = resumeResults(out, setup);
-    await saveResults(out, results);
+    saveResults(out, results);
     const view = new BenchView(() => within(setup, results.cells), arms);
     try {
       await runCells(schedule(arms, tasks, seeds, results.cells), results, out, view, signal);
@@ -87,7 +87,7 @@ function runCells(phases: Phase[], results: Results, out: string, view: BenchVie
     onStart: (plan) => view.started(plan),
     async onEnd(cell) {
       results.cells.push(cell);
-      await saveResults(out, results);
+      saveResults(out, results);
       view.ended(cell);
     },
   });

@@ -1,5 +1,6 @@
 import { Mutex } from "async-mutex";
-import { takeTurn, unlessAborted } from "../turns.js";
+import { unlessAborted } from "../../core/interruption.js";
+import { takeTurn } from "../turns.js";
 
 /** The sole use of a context, until released. */
 export interface Lease {

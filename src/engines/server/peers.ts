@@ -1,6 +1,6 @@
+import { unlessAborted } from "../../core/interruption.js";
 import type { GenerateRequest } from "../engine.js";
 import { commonPrefixLength } from "../request.js";
-import { unlessAborted } from "../turns.js";
 import type { ServerClient } from "./client.js";
 import { ALIKE_SHARE, leaveInSlot, type Seat } from "./seat.js";
 

@@ -41,8 +41,11 @@ function passage(kind: string, place: string, text: string): Markup {
   return text ? html`<h3>${kind} <small>${place}</small></h3><pre class="${kind}">${text}</pre>\n` : html``;
 }
 
-function factsOf({ wallMs, ending, steps, completionTokens, thoughtTokens, cuts, repairs, attempts }: Cell): string {
-  const counts = {
+function factsOf(cell: Cell): string {
+  const { wallMs, ending, verdict, steps, completionTokens, thoughtTokens, cuts, repairs, attempts } = cell;
+  const facts = {
+    ending,
+    "curb's verdict": verdict,
     steps,
     "tokens generated": completionTokens,
     "of them thought": thoughtTokens,
@@ -50,6 +53,6 @@ function factsOf({ wallMs, ending, steps, completionTokens, thoughtTokens, cuts,
     repairs,
     attempts,
   };
-  const known = Object.entries(counts).filter(([, count]) => typeof count === "number");
-  return [duration(wallMs), `ending: ${ending}`, ...known.map(([name, count]) => `${name}: ${count}`)].join(" · ");
+  const known = Object.entries(facts).filter(([, value]) => value !== undefined && value !== null);
+  return [duration(wallMs), ...known.map(([name, value]) => `${name}: ${value}`)].join(" · ");
 }

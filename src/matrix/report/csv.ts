@@ -5,7 +5,18 @@ const COLUMNS = [
   ...["arm", "model", "engine", "thinking", "task", "seed", "solved", "stoppedByItself", "ending", "wallMs"],
   ...METRIC_NAMES,
   ...["reason", "reply", "server", "backend", "curb", "node", "nodeLlamaCpp"],
-  ...["cpu", "cores", "memoryGb", "platform", "finishedAt", "falseClaim", "testPassed", "attempts", "waitedMs"],
+  ...[
+    "cpu",
+    "cores",
+    "memoryGb",
+    "platform",
+    "finishedAt",
+    "falseClaim",
+    "testPassed",
+    "attempts",
+    "waitedMs",
+    "verdict",
+  ],
 ];
 const MAX_TEXT_CHARS = 500;
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { writeSummary } from "../../agent/compaction/summarize.js";
 import type { Preamble } from "../../core/transcript.js";
 import type { GenerateRequest, GenerationEvent, TokenEngine } from "../../engines/engine.js";
 import { commonPrefixLength } from "../../engines/request.js";
@@ -31,7 +32,7 @@ interface Sent {
 export async function warmUp(model: Model, preamble: Preamble, thinking: Thinking | undefined): Promise<void> {
   const transcript = { preamble, entries: [{ role: "user", text: `Hello ${randomUUID()}.` } as const] };
   const { signal } = new AbortController();
-  if (model.info.ownsPrompt) return void (await model.summarize(transcript, 1, signal));
+  if (model.info.ownsPrompt) return void (await writeSummary(model, transcript, 1, signal));
   // A server that writes the prompt leaves the tools out of a summary's.
   const action = { tools: preamble.tools, prose: true };
   const request = { step: 1, transcript, action, thinking: stepBudget(model.info, thinking, []), signal };

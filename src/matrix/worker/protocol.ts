@@ -30,7 +30,7 @@ export interface Ended {
   readonly waitedMs?: number;
   readonly reply?: string;
   readonly error?: string;
-  readonly checkPassed?: boolean;
+  readonly verdict?: Cell["verdict"];
   readonly log?: string;
   readonly backend?: string;
 }

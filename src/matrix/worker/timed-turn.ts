@@ -11,15 +11,15 @@ export async function timedTurn(
   const started = performance.now();
   const elapsed = (): number => Math.min(performance.now() - started, timeoutMs);
   const signal = AbortSignal.timeout(Math.ceil(timeoutMs));
-  let ended: Pick<Ended, "ending" | "error" | "checkPassed"> = { ending: "crash" };
+  let ended: Pick<Ended, "ending" | "error" | "verdict"> = { ending: "crash" };
   let reply: string | undefined;
   try {
     for await (const event of turn(signal)) {
       report({ type: "event", event, atMs: elapsed() });
       if (event.type === "reply") reply = event.text;
       if (event.type !== "turn_finished") continue;
-      const { reason, error, checkPassed } = event;
-      ended = { ending: reason === "interrupted" ? "timeout" : reason, error, checkPassed };
+      const { reason, error, verdict } = event;
+      ended = { ending: reason === "interrupted" ? "timeout" : reason, error, verdict };
     }
   } catch (error) {
     ended = { ending: signal.aborted ? "timeout" : "crash", error: messageOf(error) };

@@ -3,7 +3,6 @@ import { forAttempt, type Sampling, stepSeed } from "../../core/sampling.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { ServerClient } from "../../engines/server/client.js";
 import { formGrammar } from "../../grammar/form.js";
-import { summaryGrammar } from "../../grammar/summary.js";
 import type { Margins } from "../../thinking/plan.js";
 import { isDuration, MAX_BUDGET, secondsOf } from "../../thinking/setting.js";
 import { ActionEvents } from "../action-events.js";
@@ -55,10 +54,6 @@ export class ChatModel implements Model {
     return retryQuietly(() => this.#measure(transcript, signal), signal);
   }
 
-  summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
-    return retryQuietly(() => this.#summarize(transcript, maxTokens, signal), signal);
-  }
-
   async fork(): Promise<Model> {
     return new ChatModel(this.info, this.client, this.template, this.settings, this);
   }
@@ -75,21 +70,6 @@ export class ChatModel implements Model {
     const tokens = await countTokens(this.client, await render(this.client, prompt, signal), signal);
     this.#measured = { request, tokens };
     return tokens;
-  }
-
-  async #summarize(transcript: Transcript, maxTokens: number, signal: AbortSignal): Promise<string> {
-    const body = {
-      ...withThinking(chatPrompt(transcript, [], this.template), false),
-      ...this.#sampler({ transcript }),
-      ...underGrammar(summaryGrammar()),
-      max_tokens: maxTokens,
-    };
-    let summary = "";
-    for await (const { choices } of complete(this.client, body, signal)) {
-      // Where the template opens a thought regardless, the server takes the summary for one.
-      for (const { delta } of choices) summary += (delta.reasoning_content ?? "") + (delta.content ?? "");
-    }
-    return this.template.markers.restore(summary);
   }
 
   async *#attempt(request: StepRequest): AsyncGenerator<StepEvent, StepResult> {

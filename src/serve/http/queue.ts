@@ -1,4 +1,4 @@
-import { unlessAborted } from "../../engines/turns.js";
+import { unlessAborted } from "../../core/interruption.js";
 import type { Emit, Ending, Job, Part } from "../backend.js";
 import { ApiError } from "../errors.js";
 

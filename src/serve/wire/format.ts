@@ -45,8 +45,8 @@ export function newId(prefix: string): string {
 }
 
 /** What an agent's turn adds to an answer, in every format. */
-export function turnFields({ sessionId, checkPassed }: Ending): object {
-  return { session_id: sessionId, check_passed: checkPassed };
+export function turnFields({ sessionId, checkPassed, verdict }: Ending): object {
+  return { session_id: sessionId, check_passed: checkPassed, verdict };
 }
 
 export function openAiError({ status, code, message, param }: ApiError): { readonly error: object } {

@@ -2,7 +2,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { Agent, fetch, type RequestInit, Response } from "undici";
-import { unlessAborted } from "../interruption.js";
+import { unlessAborted } from "../../core/interruption.js";
 import { FloodGuard } from "./flood-guard.js";
 import type { ResolvedSettings } from "./settings.js";
 
@@ -21,7 +21,10 @@ export class HttpTransport extends StreamableHTTPClientTransport {
 
   constructor({ url = "", headers }: ResolvedSettings) {
     const guarded = (target: string | URL, init?: RequestInit) => this.#fetch(target, init);
-    super(parseAddress(url), { requestInit: { headers }, fetch: guarded as unknown as FetchLike });
+    super(parseAddress(url), {
+      requestInit: { headers: parseHeaders(headers) },
+      fetch: guarded as unknown as FetchLike,
+    });
     // The SDK's client calls these before its own.
     this.onmessage = (message) => this.#guard.noteMessage(message);
     this.onerror = () => this.#guard.noteWork();
@@ -65,4 +68,13 @@ function parseAddress(text: string): URL {
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error('its "url" must start with http:// or https://');
   if (url.username || url.password) throw new Error('its "url" holds a password, which belongs in "headers"');
   return url;
+}
+
+/** The platform's own error quotes the value, which may be a key. */
+function parseHeaders(headers: ResolvedSettings["headers"]): Headers {
+  try {
+    return new Headers(headers);
+  } catch {
+    throw new Error('one of its "headers" has a character that no header may hold, such as a line break');
+  }
 }

@@ -5,7 +5,7 @@ import { ErrorCode, McpError, PaginatedResultSchema, ResultSchema } from "@model
 import { z } from "zod";
 import type { ToolCall } from "../../core/calls.js";
 import { messageOf, ToolError } from "../../core/errors.js";
-import { unlessAborted } from "../interruption.js";
+import { unlessAborted } from "../../core/interruption.js";
 import { HttpTransport } from "./http-transport.js";
 import { ProcessTransport } from "./process-transport.js";
 import type { ResolvedSettings } from "./settings.js";

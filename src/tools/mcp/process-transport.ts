@@ -7,10 +7,10 @@ import { ReadBuffer, STDIO_DEFAULT_MAX_BUFFER_SIZE } from "@modelcontextprotocol
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { ToolError } from "../../core/errors.js";
+import { unlessAborted } from "../../core/interruption.js";
 import { jsonText } from "../../core/json.js";
 import { formatBytes } from "../../core/text.js";
 import { endWithProcess, stopGroup } from "../../workspace/process/process-group.js";
-import { unlessAborted } from "../interruption.js";
 import { FloodGuard, MAX_MESSAGE_BYTES } from "./flood-guard.js";
 import type { ResolvedSettings } from "./settings.js";
 

@@ -1,86 +1,159 @@
-import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { mkdir, rm, writeFile } from "node:fs/promises";
-import { devNull } from "node:os";
+import { randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { CurbError, codeOf } from "../../core/errors.js";
-import { pathOutside } from "../process/trusted-path.js";
+import lockfile from "proper-lockfile";
+import { CurbError } from "../../core/errors.js";
+import { digestOf } from "../../core/text.js";
+import { processIdentity, runningProcess } from "../process/identity.js";
+import { Objects } from "../snapshots/objects.js";
+import { SNAPSHOT_LIMITS, type SnapshotLimits, takeSnapshot } from "../snapshots/take-snapshot.js";
+import { loadTree, objectsOf, type Snapshot, storeTree } from "../snapshots/tree.js";
+import { Checkpoint, type CheckpointHeader } from "./checkpoint.js";
+import { causeOf } from "./errors.js";
+import { netChanges } from "./trails.js";
 
-const MAX_OUTPUT_BYTES = 1024 ** 3;
-/** Files go in and come out byte for byte, whatever a `.gitattributes` says. */
-const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n";
+const KEPT_TURNS = 20;
+const DAY_MS = 24 * 3600 * 1000;
+const KEPT_MS = 30 * DAY_MS;
+const LOCK = { stale: 5000, retries: { retries: 300, minTimeout: 200, maxTimeout: 200 }, onCompromised: () => {} };
 
-/** A git repository in curb's own folder, with the workspace as its work tree. It reads none of the user's git settings. */
+export interface StorePlace {
+  /** The workspace, with links resolved. */
+  readonly root: string;
+  /** Holds a folder for each workspace. */
+  readonly stores: string;
+  /** curb's own files and folders, which a snapshot leaves out. */
+  readonly state: readonly string[];
+  readonly limits?: SnapshotLimits;
+}
+
+/** A workspace's saved contents and checkpoints, which every curb process there shares. */
 export class Store {
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #repository: string;
+  readonly folder: string;
+  readonly objects: Objects;
+  /** The latest snapshot, which spares the next one reading what has not changed. */
+  #latest: { readonly hash: string; readonly snapshot: Snapshot } | undefined;
 
-  constructor(
-    readonly workspace: string,
-    folder: string,
-  ) {
-    this.#repository = join(folder, "git");
-    this.#env = {
-      PATH: pathOutside([workspace]),
-      GIT_DIR: this.#repository,
-      GIT_WORK_TREE: workspace,
-      GIT_CONFIG_GLOBAL: devNull,
-      GIT_CONFIG_NOSYSTEM: "1",
-    };
+  constructor(readonly place: StorePlace) {
+    this.folder = join(place.stores, digestOf(place.root).slice(0, 32));
+    this.objects = new Objects(join(this.folder, "objects"));
   }
 
-  /** Only under the ledger's lock, which is why a lock of git's can only be left from a crash. */
-  async prepare(): Promise<void> {
-    await rm(join(this.#repository, "index.lock"), { force: true });
-    const attributes = join(this.#repository, "info", "attributes");
-    if (existsSync(attributes)) return;
-    await this.git(["init", "--quiet", "--template="]);
-    await mkdir(join(this.#repository, "info"), { recursive: true });
-    await writeFile(attributes, ATTRIBUTES);
+  get exists(): boolean {
+    return existsSync(this.folder);
   }
 
-  /** In the syntax of `.gitignore`. */
-  exclude(patterns: readonly string[]): Promise<void> {
-    return writeFile(join(this.#repository, "info", "exclude"), patterns.join("\n"));
+  /** Runs `work` while no other process begins a turn, restores files or sweeps here. */
+  async locked<Result>(work: () => Promise<Result>): Promise<Result> {
+    let unlock: (() => Promise<void>) | undefined;
+    try {
+      for (const name of ["turns", "running"]) await mkdir(join(this.folder, name), { recursive: true, mode: 0o700 });
+      unlock = await lockfile.lock(this.folder, { ...LOCK, lockfilePath: join(this.folder, "lock") });
+      // Another process may have swept away what this one's latest snapshot refers to.
+      if (this.#latest?.hash !== this.#latestHash()) this.#latest = undefined;
+      return await work();
+    } catch (error) {
+      if (error instanceof CurbError) throw error;
+      throw new CurbError(`The checkpoints in ${this.folder} can't be used: ${causeOf(error)}.`, { cause: error });
+    } finally {
+      await unlock?.().catch(() => {});
+    }
   }
 
-  async git(args: readonly string[], input?: string | Buffer, timeout?: number): Promise<string> {
-    return (await this.#run(args, input, timeout)).toString();
+  /** Saves the files as they are. `keepKinds` is for a snapshot that is compared with the one before. */
+  async snapshot(keepKinds: boolean = false): Promise<{ readonly hash: string; readonly snapshot: Snapshot }> {
+    const previous = this.#latest?.snapshot ?? this.#storedLatest();
+    const snapshot = await takeSnapshot({ ...this.place, objects: this.objects }, previous, keepKinds);
+    const hash = storeTree(snapshot, this.objects);
+    if (hash !== this.#latest?.hash) writeFileSync(join(this.folder, "latest"), hash);
+    this.#latest = { hash, snapshot };
+    return this.#latest;
   }
 
-  async save(content: Buffer): Promise<void> {
-    await this.git(["hash-object", "-w", "--stdin"], content);
+  create(header: Omit<CheckpointHeader, "version">, id: string = randomUUID()): Checkpoint {
+    return Checkpoint.create(this.#pathOf(id), header);
   }
 
-  /** Each answer is `ID blob SIZE`, a line break, the content, and another line break. */
-  async load(ids: readonly string[]): Promise<Buffer[]> {
-    const answers = await this.#run(["cat-file", "--batch"], ids.map((id) => `${id}\n`).join(""));
-    let at = 0;
-    return ids.map(() => {
-      const start = answers.indexOf("\n", at) + 1;
-      const size = Number(answers.toString("latin1", at, start).split(" ")[2]);
-      if (Number.isNaN(size)) throw new CurbError(`A saved file is missing from ${this.#repository}.`);
-      at = start + size + 1;
-      return answers.subarray(start, start + size);
-    });
+  find(id: string): Checkpoint | undefined {
+    return /^[\w-]+$/.test(id) && existsSync(this.#pathOf(id)) ? Checkpoint.read(this.#pathOf(id)) : undefined;
   }
 
-  /** Deletes all but these objects and the latest snapshot. */
-  async prune(blobs: ReadonlySet<string>, trees: readonly string[]): Promise<void> {
-    const holder = await this.git(["mktree"], [...blobs].map((id) => `100644 blob ${id}\t${id}\n`).join(""));
-    await this.git(["prune", "--expire=now", holder.trim(), ...trees]);
+  /** Oldest first. */
+  checkpoints(): Checkpoint[] {
+    return this.#allCheckpoints().filter(({ header }) => Date.now() - header.at < KEPT_MS);
   }
 
-  #run(args: readonly string[], input?: string | Buffer, timeout?: number): Promise<Buffer> {
-    const options = { cwd: this.workspace, env: this.#env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES } as const;
-    return new Promise((resolve, reject) => {
-      const child = execFile("git", args, { ...options, timeout }, (error, stdout, stderr) => {
-        if (!error) resolve(stdout);
-        else if (codeOf(error) === "ENOENT") reject(new CurbError("git is not installed"));
-        else if (error.killed && timeout) reject(new CurbError(`listing the files takes over ${timeout / 1000} s`));
-        else reject(new CurbError(`git failed: ${stderr.toString().trim().split("\n").at(-1) || error.message}`));
-      });
-      child.stdin?.on("error", () => {}).end(input);
-    });
+  /** The turns that have not ended, by id, each with its process unless that has died. */
+  unfinished(): Map<string, number | undefined> {
+    const names = readdirSync(join(this.folder, "running")).map((name) => name.split("."));
+    return new Map(names.map(([id = "", identity = ""]) => [id, runningProcess(identity)]));
+  }
+
+  noteRunning({ id }: Checkpoint): void {
+    writeFileSync(join(this.folder, "running", `${id}.${processIdentity(process.pid)}`), "");
+  }
+
+  noteEnded(id: string): void {
+    const folder = join(this.folder, "running");
+    for (const name of readdirSync(folder)) if (name.startsWith(`${id}.`)) rmSync(join(folder, name), { force: true });
+  }
+
+  /** Once a day, or after much has been saved, frees what only old turns need. The lock must be held. */
+  async sweep(): Promise<void> {
+    const marker = join(this.folder, "swept");
+    const sweptAt = statSync(marker, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const isDue = Date.now() - sweptAt > DAY_MS || this.objects.addedBytes > 2 * SNAPSHOT_LIMITS.savedBytes;
+    if (!isDue || this.unfinished().size > 0) return;
+    const recent = this.checkpoints();
+    const latest = recent.filter(({ changes }) => netChanges(changes).length > 0).slice(-KEPT_TURNS);
+    // A session's older turns stay with its latest, since /diff shows them all.
+    const sessions = new Set([...latest, ...recent.slice(-KEPT_TURNS)].map(({ id, header }) => header.session ?? id));
+    const kept = new Map(
+      recent.flatMap((each) => (sessions.has(each.header.session ?? each.id) ? [[each.id, each]] : [])),
+    );
+    for (const { id, path } of this.#allCheckpoints()) if (!kept.has(id)) await rm(path);
+
+    const snapshot = this.#storedLatest();
+    const needed = new Set(snapshot && objectsOf(snapshot));
+    for (const { before, after } of [...kept.values()].flatMap(({ changes }) => changes)) {
+      for (const version of [before, after]) if (version?.kind === "file" && version.hash) needed.add(version.hash);
+    }
+    await this.objects.keepOnly(needed);
+    await writeFile(marker, "");
+    await this.#removeIdleStores();
+  }
+
+  async #removeIdleStores(): Promise<void> {
+    for (const name of await readdir(this.place.stores)) {
+      const folder = join(this.place.stores, name);
+      const { mtimeMs = Date.now() } = (await stat(folder).catch(() => undefined)) ?? {};
+      if (folder !== this.folder && Date.now() - mtimeMs > KEPT_MS) await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  #allCheckpoints(): Checkpoint[] {
+    const folder = join(this.folder, "turns");
+    return readdirSync(folder)
+      .flatMap((name) => Checkpoint.read(join(folder, name)) ?? [])
+      .sort((a, b) => a.header.at - b.header.at);
+  }
+
+  #pathOf(id: string): string {
+    return join(this.folder, "turns", `${id}.ndjson`);
+  }
+
+  #latestHash(): string | undefined {
+    const path = join(this.folder, "latest");
+    return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+  }
+
+  /** Without it, a snapshot only takes longer. */
+  #storedLatest(): Snapshot | undefined {
+    try {
+      return loadTree(this.#latestHash() ?? "", this.objects);
+    } catch {
+      return undefined;
+    }
   }
 }

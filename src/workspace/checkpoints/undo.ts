@@ -1,121 +1,129 @@
-import { lstat, rm, rmdir } from "node:fs/promises";
-import { dirname } from "node:path";
-import { messageOf } from "../../core/errors.js";
-import { compareText } from "../../core/text.js";
-import { isInside } from "../files/paths.js";
-import { addChanges, type Checkpoint, type Ledger } from "./ledger.js";
-import { changesBetween, takeSnapshot } from "./snapshot.js";
+import { CurbError } from "../../core/errors.js";
+import { isCache, isSaved, sameContent } from "../snapshots/version.js";
+import type { Checkpoint } from "./checkpoint.js";
+import { currentCommit } from "./commit.js";
+import { type Left, type Move, planRestore, type RestorePlan } from "./plan-restore.js";
+import { withRecovered } from "./recover.js";
+import { type Restored, restore } from "./restore.js";
 import type { Store } from "./store.js";
-import { look, objectOf, putBack, type Version } from "./version.js";
+import { isCurbs, trailsOf } from "./trails.js";
 
-/** How many files are held in memory at once. */
-const BATCH = 16;
-/** A file system's clock may lag the system's by a tick. */
-const CLOCK_SLACK_MS = 20;
-
-export interface Move {
-  readonly path: string;
-  readonly from: Version;
-  readonly to: Version;
+export interface UndoOptions {
+  readonly redo?: boolean;
+  /** Also takes back the changes that may be the user's. */
+  readonly all?: boolean;
+  /** Looks only at this session's turns. */
+  readonly session?: string;
 }
 
-export interface Plan {
-  readonly turn: Pick<Checkpoint, "id" | "at" | "gap">;
+export interface UndoPlan extends RestorePlan {
+  readonly id: string;
+  /** When the turn began. */
+  readonly at: number;
   readonly redo: boolean;
-  readonly moves: readonly Move[];
-  /** Files that something else has changed since, which are left alone. */
-  readonly changedSince: readonly string[];
+  /** Paths that go back only to a version of the user's, from the middle of the turn. */
+  readonly partly: readonly string[];
+  /** Why some of what the turn's commands did is not known. */
+  readonly gap?: string;
+  /** The repository's commit, where that is another than when the turn began. */
+  readonly commit?: string;
+  /** Whether commands ran in that turn or a later one. */
+  readonly ranCommands: boolean;
 }
 
-export interface Failure {
-  readonly path: string;
-  readonly cause: string;
-}
-
-/** For the latest turn that still has something to take back, or for the turn that was undone last. With `session`, among its turns. */
-export async function planUndo(ledger: Ledger, redo: boolean, session?: string): Promise<Plan | undefined> {
-  if (!ledger.exists) return undefined;
-  return ledger.update(async (turns, store) => {
-    const candidates = turns
-      .filter((turn) => session === undefined || turn.session === session)
-      .filter(({ undoneAt }) => redo === (undoneAt !== undefined))
-      .sort((a, b) => (a.undoneAt ?? 0) - (b.undoneAt ?? 0));
-    for (const turn of candidates.reverse()) {
-      const plan = await planFor(turn, redo, await crashChanges(turn, store, ledger));
-      if (plan.moves.length + plan.changedSince.length > 0 || (turn.gap && !redo)) return plan;
+/** For the latest turn that has something to take back or to name, or for the turn that was undone last. */
+export async function planUndo(store: Store, options: UndoOptions = {}): Promise<UndoPlan | undefined> {
+  if (!store.exists) return undefined;
+  const { redo = false, session } = options;
+  return withRecovered(store, async () => {
+    const turns = store.checkpoints().filter(({ header }) => session === undefined || header.session === session);
+    for (const turn of candidates(turns, options)) {
+      const plan = redo ? planRedo(turn, store) : planTurn(turn, store, options.all);
+      const { gap, committed, undoneAt } = turn.facts;
+      const names = plan.left.length > 0 || (!redo && (gap !== undefined || committed));
+      if (plan.moves.length === 0 && (!names || (undoneAt && !redo))) continue;
+      requireQuiet(store, turn);
+      const commit = await currentCommit(store.place.root);
+      return {
+        ...plan,
+        id: turn.id,
+        at: turn.header.at,
+        redo,
+        gap: redo ? undefined : gap,
+        commit: redo || commit === turn.header.commit || turn.header.commit === "unknown" ? undefined : commit,
+        ranCommands: turns.slice(turns.indexOf(turn)).some(({ facts }) => facts.ranCommands),
+      };
     }
+    if (!redo) requireQuiet(store);
     return undefined;
   });
 }
 
 /** What it replaces is in the store already, which is what makes a redo possible. */
-export function applyUndo(ledger: Ledger, { turn: { id, at }, redo, moves }: Plan): Promise<Failure[]> {
-  return ledger.update(async (turns, store) => {
-    const failures: Failure[] = [];
-    const attempt = async ({ path, from }: Move, work: () => Promise<void>): Promise<void> => {
-      try {
-        // An answer can take minutes.
-        if ((await look(path))?.version !== from) throw new Error("it changed just now");
-        await work();
-      } catch (error) {
-        failures.push({ path, cause: messageOf(error) });
-      }
-    };
-    // First, since a file may stand where a folder has to go.
-    for (const move of moves.filter(({ to }) => to === null)) {
-      await attempt(move, () => rm(move.path).then(() => removeNewFolders(dirname(move.path), at, store.workspace)));
+export function applyUndo(store: Store, { id, redo, moves }: UndoPlan): Promise<Restored> {
+  return withRecovered(store, async () => {
+    const turn = store.find(id);
+    if (!turn) throw new CurbError("That turn's checkpoint is gone.");
+    requireQuiet(store, turn);
+    store.noteRunning(turn);
+    try {
+      if (!redo) turn.append({ undoneFrom: turn.facts.undoneFrom ?? turn.mark });
+      const restored = await restore(moves, turn, store.objects);
+      // After a failure the turn stays where it is, so that the rest can be tried again.
+      if (restored.failures.length === 0)
+        turn.append(redo ? { undoneAt: null, undoneFrom: null } : { undoneAt: Date.now() });
+      return restored;
+    } finally {
+      store.noteEnded(id);
     }
-    const restored = moves.filter((move): move is Move & { to: string } => move.to !== null);
-    for (let start = 0; start < restored.length; start += BATCH) {
-      const batch = restored.slice(start, start + BATCH);
-      const contents = await store.load(batch.map(({ to }) => objectOf(to)));
-      for (const [index, move] of batch.entries()) {
-        await attempt(move, () => putBack(move.path, move.to, contents[index] as Buffer));
-      }
-    }
-    const turn = turns.find((each) => each.id === id);
-    if (turn?.pending) {
-      addChanges(
-        turn,
-        moves.map(({ path, from, to }) => ({ path, before: to, after: from })),
-      );
-      turn.pending = undefined;
-    }
-    // After a failure the turn stays where it is, so that the rest can be tried again.
-    if (turn && failures.length === 0) turn.undoneAt = redo ? undefined : Date.now();
-    return failures;
   });
 }
 
-export function describeGap(gap: string): string {
-  return `Only the file tools are covered, not commands: ${gap}.`;
-}
-
-/** A command whose end curb never saw is taken to have made every change since. */
-async function crashChanges(turn: Checkpoint, store: Store, { place }: Ledger): Promise<Checkpoint["changes"]> {
-  if (!turn.pending) return turn.changes;
-  const settled = { ...turn };
-  addChanges(settled, await changesBetween(store, turn.pending, await takeSnapshot(store, place.state)));
-  return settled.changes;
-}
-
-async function planFor(turn: Checkpoint, redo: boolean, changes: Checkpoint["changes"]): Promise<Plan> {
-  const [moves, changedSince]: [Move[], string[]] = [[], []];
-  for (const { path, before, after } of changes.toSorted((a, b) => compareText(a.path, b.path))) {
-    const [from, to] = redo ? [before, after] : [after, before];
-    const now = from === to ? to : (await look(path))?.version;
-    if (now === to) continue;
-    if (now === from) moves.push({ path, from, to });
-    else changedSince.push(path);
-  }
-  return { turn, redo, moves, changedSince };
-}
-
-/** git knows no folders, so an empty one goes only if it was made after the turn began. */
-async function removeNewFolders(folder: string, since: number, workspace: string): Promise<void> {
-  if (isInside(folder, workspace) || (await lstat(folder)).birthtimeMs < since - CLOCK_SLACK_MS) return;
-  await rmdir(folder).then(
-    () => removeNewFolders(dirname(folder), since, workspace),
-    () => {},
+/** Whether some of what the turn took stays taken, through no choice of the user's. */
+export function isIncomplete({ left, gap }: UndoPlan, { failures }: Restored): boolean {
+  return (
+    failures.length > 0 || gap !== undefined || left.some(({ reason }) => reason === "lost" || reason === "blocked")
   );
+}
+
+/** In the order in which they are tried. `all` can finish the undo that has just listed what it left. */
+function candidates(turns: readonly Checkpoint[], { redo, all }: UndoOptions): Checkpoint[] {
+  const undone = turns
+    .filter(({ facts }) => typeof facts.undoneFrom === "number")
+    .sort((a, b) => (b.facts.undoneAt ?? Infinity) - (a.facts.undoneAt ?? Infinity));
+  return redo ? undone : turns.filter((turn) => !turn.facts.undoneAt || (all && turn === undone[0])).reverse();
+}
+
+type Planned = RestorePlan & Pick<UndoPlan, "partly">;
+
+function planRedo(turn: Checkpoint, { objects }: Store): Planned {
+  return { ...planRestore(trailsOf(turn.changes.slice(turn.facts.undoneFrom ?? turn.mark)), objects), partly: [] };
+}
+
+function planTurn({ changes }: Checkpoint, { objects }: Store, all: boolean = false): Planned {
+  const [ownTrails, allTrails] = [trailsOf(changes.filter(isCurbs)), trailsOf(changes)];
+  const partlyOf = (trails: typeof allTrails): string[] =>
+    trails.flatMap((each) => (each.interrupted ? each.path : []));
+  const whole = planRestore(allTrails, objects);
+  if (all || changes.every(isCurbs)) return { ...whole, partly: partlyOf(allTrails) };
+
+  const { moves, left } = planRestore(ownTrails, objects);
+  const goals = new Map(moves.map(({ path, to }) => [path, to]));
+  const isUnsure = ({ path, from, to }: Move): boolean =>
+    goals.has(path) ? !sameContent(goals.get(path) ?? null, to) : !(isCache(from) && !isSaved(from) && to === null);
+  const reasons = new Map<string, Left["reason"]>([
+    ...[...left, ...whole.left].map(({ path, reason }) => [path, reason] as const),
+    ...whole.moves.filter(isUnsure).map(({ path }) => [path, "unsure"] as const),
+  ]);
+  return { moves, left: [...reasons].map(([path, reason]) => ({ path, reason })), partly: partlyOf(ownTrails) };
+}
+
+/** An undo in the middle of another curb's command would be taken for that command's doing. */
+function requireQuiet(store: Store, turn?: Checkpoint): void {
+  for (const [id, pid] of store.unfinished()) {
+    const work =
+      id === turn?.id ? "is still at work on that turn" : store.find(id)?.facts.pending && "is running a command here";
+    if (work)
+      throw new CurbError(`Nothing was changed: another curb, process ${pid}, ${work}. Wait for it, or stop it.`);
+  }
 }

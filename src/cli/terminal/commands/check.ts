@@ -17,8 +17,12 @@ export const check: SlashCommand = {
     if (command === undefined) throw new UsageError("There is no check yet. Set one, as in /check npm test.");
     const timeout = session.start.config.checkTimeout ?? DEFAULT_CHECK_SECONDS;
     // A turn runs a check that is set, and tells the model of it then.
-    const { ok } = await conversation.run(command, { timeout, unshared: Boolean(argument || session.check) });
-    screen.note(describeCheck(command, ok));
+    const { ok } = await conversation.run(command, {
+      timeout,
+      asCheck: true,
+      unshared: Boolean(argument || session.check),
+    });
+    screen.note(describeCheck({ command, ok }));
     if (!argument) return;
     session.check = command;
     screen.note("It is the check of each turn until /check off.");

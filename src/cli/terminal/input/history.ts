@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync } from "node:fs";
-import writeFileAtomic from "write-file-atomic";
 import { codeOf, messageOf } from "../../../core/errors.js";
+import { writeAtomically } from "../../../workspace/files/atomic-write.js";
 import { printable } from "../../output/terminal-text.js";
 
 const KEPT = 500;
@@ -21,7 +21,7 @@ export class History {
       const lines = readFileSync(path, "utf8").trimEnd().split("\n");
       const kept = lines.slice(-KEPT);
       this.#entries = kept.flatMap(parseEntry);
-      if (lines.length > 2 * KEPT) writeFileAtomic.sync(path, `${kept.join("\n")}\n`, PRIVATE);
+      if (lines.length > 2 * KEPT) writeAtomically(path, `${kept.join("\n")}\n`);
     });
   }
 

@@ -62,7 +62,7 @@ export class Conversation {
   }
 
   /** A command of the user's own, with its output on the screen as it comes. */
-  run(command: string, options: Pick<CommandOptions, "timeout" | "unshared">): Promise<ToolResult> {
+  run(command: string, options: Pick<CommandOptions, "timeout" | "unshared" | "asCheck">): Promise<ToolResult> {
     const { agent, narrator } = this.session;
     return this.work.alone("running a command", (signal) => {
       this.screen.forgetFolds();

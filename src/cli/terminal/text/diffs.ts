@@ -24,10 +24,15 @@ export function diffBlock(lines: readonly DiffLine[], kept: number = 20): Block 
 }
 
 /** One file of `/diff`. */
-export function fileChangeBlock(name: string, before: Buffer | undefined, after: Buffer | undefined): Block {
+export function fileChangeBlock(
+  name: string,
+  before: Buffer | undefined,
+  after: Buffer | undefined,
+  mask: (text: string) => string,
+): Block {
   const sides = [before ?? Buffer.alloc(0), after ?? Buffer.alloc(0)] as const;
   const hidden = whyHidden(name, sides);
-  const lines = hidden ? [] : numberedDiff(decodeText(sides[0]), decodeText(sides[1]));
+  const lines = hidden ? [] : numberedDiff(mask(decodeText(sides[0])), mask(decodeText(sides[1])));
   const count = (mark: string): string => mark + lines.filter(({ text }) => text.startsWith(mark)).length;
   const about = `${before ? (after ? "changed" : "deleted") : "created"}, ${hidden ?? `${count("+")} ${count("-")}`}`;
   const head = { lead: cyan("• "), text: `${bold(oneLine(name))} ${dim(about)}` };

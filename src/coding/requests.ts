@@ -1,0 +1,97 @@
+import { budgetNow } from "../agent/model-step.js";
+import type { Turn } from "../agent/turn.js";
+import type { CurbEvent } from "../core/events.js";
+import type { Transcript } from "../core/transcript.js";
+import { writtenStep } from "../core/transcript.js";
+import type { Form } from "../grammar/form.js";
+import { mapEvents } from "../models/map-events.js";
+import type { StepRequest, StepResult } from "../models/model.js";
+
+const MAX_ANSWER_TOKENS = 200;
+
+/** A request beside the conversation, which leaves no trace in it. */
+export interface SideRequest {
+  readonly system: string;
+  /** The user's side and the model's, by turns. */
+  readonly messages: readonly string[];
+  readonly attempt?: number;
+  /** The message of a request that may come next, or its start. */
+  readonly next?: string;
+}
+
+/**
+ * Puts requests to the model with no tools in sight, which a small model answers far better. Once a conversation has
+ * a history, they are added to its end instead: they need that history, and it stays in the engine's cache.
+ */
+export class SideRequests {
+  constructor(
+    private readonly turn: Turn,
+    public hasHistory: boolean,
+  ) {}
+
+  /** A short answer, with no thought. Undefined where the request doesn't fit or the answer was cut off. */
+  async *ask(topic: string, side: SideRequest, form?: Form): AsyncGenerator<CurbEvent, string | undefined> {
+    const request = await this.#request(side, form);
+    if (!request) return undefined;
+    const events = this.turn.context.model.step({ ...request, thinking: "off", maxTokens: MAX_ANSWER_TOKENS });
+    const { entry, usage, fault } = yield* mapEvents(events, (event) =>
+      event.type === "prefill_progress" || event.type === "notice" ? [event] : [],
+    );
+    yield { type: "question_answered", step: request.step, topic, answer: entry.prose, usage };
+    return fault ? undefined : entry.prose;
+  }
+
+  /** Text of a call that curb will make. It is thought about and reported like any step. */
+  async *write(
+    side: SideRequest,
+    form: Form,
+    call: { readonly id: string; readonly tool: string; readonly argument: string },
+    maxActionTokens: number,
+  ): AsyncGenerator<CurbEvent, StepResult | undefined> {
+    const { context } = this.turn;
+    const request = await this.#request(side, form);
+    if (!request) return undefined;
+    const { step } = request;
+    const thinking = budgetNow(context, side);
+    const thought = thinking === "off" ? 0 : typeof thinking === "number" ? 2 * thinking : Infinity;
+    const maxTokens = thought + context.settings.expectedOutput + maxActionTokens;
+    const delta = { type: "call_delta", step, id: call.id, tool: call.tool } as const;
+    let started = false;
+    const result = yield* mapEvents(
+      context.model.step({ ...request, thinking, maxTokens, control: context.control }),
+      (event): CurbEvent[] => {
+        if (event.type !== "prose_delta") return [event];
+        const start = started ? [] : [{ ...delta, phase: "started", text: "" } as const];
+        started = true;
+        return [...start, { ...delta, phase: "argument", argument: call.argument, text: event.text }];
+      },
+    );
+    yield { type: "llm_completion", step, ...result.usage };
+    return result.fault ? undefined : result;
+  }
+
+  async #request(side: SideRequest, form: Form | undefined): Promise<Omit<StepRequest, "thinking"> | undefined> {
+    const { model, settings, signal } = this.turn.context;
+    const transcript = this.#transcript(side);
+    if ((await model.measure(transcript, signal)) + settings.safetyMargin > model.info.contextSize) return undefined;
+    return {
+      step: this.turn.nextStep,
+      transcript,
+      sibling: side.next === undefined ? undefined : this.#transcript({ ...side, messages: [side.next] }),
+      action: { tools: [], prose: true, form },
+      attempt: side.attempt,
+      signal,
+    };
+  }
+
+  #transcript({ system, messages }: SideRequest): Transcript {
+    const { preamble, journal } = this.turn.context;
+    const entries = messages.map((text, index) =>
+      index % 2 === 0
+        ? ({ role: "user", text: this.hasHistory && index === 0 ? `${system}\n\n${text}` : text } as const)
+        : writtenStep(text),
+    );
+    if (this.hasHistory) return { preamble, entries: [...journal.entries, ...entries] };
+    return { preamble: { ...preamble, system, tools: [] }, entries };
+  }
+}

@@ -1,0 +1,57 @@
+import { DELEGATE_TOOL } from "../agent/subagents/delegate.js";
+import type { TurnContext } from "../agent/turn-context.js";
+import { REPLY_TOOL, type ToolResult } from "../core/calls.js";
+import type { CurbEvent } from "../core/events.js";
+import type { Entry } from "../core/transcript.js";
+
+/** Counts what became of a turn's calls that could change something, those of its subagents too. */
+export class CallTally {
+  /** Calls of tools that write files. */
+  readonly writes = { tried: 0, made: 0 };
+  /** Commands that exited with 0. */
+  commandsRun = 0;
+  /** Calls of any tool that does more than read. */
+  tried = 0;
+  /** Calls of the user's own tools that ran. What they did may lie outside the files, so it can't be taken back. */
+  ownEffects = 0;
+  /** That count when the running attempt began. */
+  ownEffectsAtParent = 0;
+  wasRefused = false;
+
+  /** `earlier` are the entries from before a restart. */
+  constructor(
+    private readonly context: TurnContext,
+    private readonly builtins: ReadonlySet<string>,
+    earlier: readonly Entry[],
+  ) {
+    for (const entry of earlier) if (entry.role === "results") for (const result of entry.results) this.#count(result);
+  }
+
+  get hasOwnTools(): boolean {
+    return this.context.toolbox.specs.some(({ name }) => this.#isOwn(name));
+  }
+
+  async *follow(events: AsyncGenerator<CurbEvent>): AsyncGenerator<CurbEvent> {
+    for await (const event of events) {
+      const inner = event.type === "subagent_event" ? event.event : event;
+      if (inner.type === "tool_result") this.#count(inner);
+      yield event;
+    }
+  }
+
+  #count({ tool: name, ok, refused }: ToolResult & { readonly refused?: boolean }): void {
+    const effects = this.context.toolbox.effectsOf({ name, args: {} });
+    if (effects === "read" || name === REPLY_TOOL || name === DELEGATE_TOOL) return;
+    this.tried++;
+    this.wasRefused ||= refused === true;
+    if (ok && this.#isOwn(name)) this.ownEffects++;
+    if (ok && effects === "execute") this.commandsRun++;
+    if (effects !== "write") return;
+    this.writes.tried++;
+    if (ok) this.writes.made++;
+  }
+
+  #isOwn(name: string): boolean {
+    return !this.builtins.has(name) && name !== DELEGATE_TOOL;
+  }
+}

@@ -1,0 +1,52 @@
+import type { CurbEvent } from "../core/events.js";
+import { cutMiddle } from "../core/text.js";
+import { INTENTS, type Intent } from "../sessions/progress.js";
+import type { SideRequests } from "./requests.js";
+
+/** What a message asks for shows at its start or its end. */
+const MAX_TASK_CHARS = 600;
+const NONE = "none";
+
+const SORTING = `Say what the user's message asks for, in one word.
+edit: the text of a file must be written or changed, or a bug fixed.
+command: files must be deleted or moved, their lines filtered or sorted, or something installed.
+answer: the user only wants to be told something.
+
+Examples:
+Where is the cache cleared? -> answer
+Add a --verbose option to main.go. -> edit
+Remove the build folder. -> command
+Why is the import in a.py slow? -> answer
+parse() crashes on empty input. -> edit
+Run the linter and tell me what it says. -> answer
+Save the first column of list.csv as out.txt. -> command
+Create a Makefile for main.c. -> edit
+Describe util.rb. -> answer
+Look over my changes. -> answer
+How could I add logging to app.ts? -> answer
+One class is unused. Which? -> answer`;
+
+function sortingMessage(task: string): string {
+  return `${cutMiddle(task, MAX_TASK_CHARS, "")} ->`;
+}
+
+/** Has the model say whether the task asks for a change. Where it can't, nothing is demanded of it. */
+export async function* askIntent(task: string, requests: SideRequests): AsyncGenerator<CurbEvent, Intent> {
+  const request = { system: SORTING, messages: [sortingMessage(task)] };
+  const answer = yield* requests.ask("request", request, { kind: "choice", options: INTENTS });
+  return INTENTS.find((intent) => intent === answer) ?? "answer";
+}
+
+export async function* askCheck(
+  task: string,
+  intent: Intent,
+  candidates: readonly string[],
+  requests: SideRequests,
+): AsyncGenerator<CurbEvent, string | undefined> {
+  if (candidates.length === 0) return undefined;
+  const options = [...candidates, NONE];
+  const question = `Which command runs the tests that show whether it is done? Say one of:\n${options.join("\n")}`;
+  const request = { system: SORTING, messages: [sortingMessage(task), intent, question] };
+  const answer = yield* requests.ask("check", request, { kind: "choice", options });
+  return candidates.find((command) => command === answer);
+}

@@ -1,0 +1,205 @@
+import type { TurnContext } from "../../agent/turn-context.js";
+import type { ToolCall } from "../../core/calls.js";
+import { ToolError } from "../../core/errors.js";
+import type { AttemptStartedEvent, CurbEvent } from "../../core/events.js";
+import { describeFailure } from "../../tools/failure.js";
+import { compareReports } from "../../tools/test-reports/compare.js";
+import type { Tool, ToolContext } from "../../tools/tool.js";
+import { changesBetween, type Snapshot } from "../../workspace/snapshots/tree.js";
+import { isCache } from "../../workspace/snapshots/version.js";
+import { languageOf } from "../../workspace/symbols/languages.js";
+import type { CodingParts } from "../parts.js";
+import type { TaskLog } from "../task-log.js";
+import { checkStays } from "../wording.js";
+import { type CheckRun, failedTests, fromLog, toLog } from "./check-run.js";
+import { CHECK_TOOL } from "./check-tool.js";
+import { sitesIn } from "./sites.js";
+
+/** What a run stays true for: these files, with nothing done by curb since. */
+interface Moment {
+  readonly mark: number;
+  readonly commandCount: number;
+  readonly snapshot: Snapshot | undefined;
+  /** Source files changed while it ran, so it may have judged other code than is there now. */
+  readonly isShaky: boolean;
+}
+
+/** A turn's check, a command whose exit 0 means done: which it is, and what it has said. */
+export class Check {
+  /** Undefined until the user or the model names one. */
+  command: string | undefined;
+  /** The check's first run, and the mark of the files that it ran on. */
+  start: { readonly mark: number; readonly run: CheckRun } | undefined;
+  latest: CheckRun | undefined;
+  #moment: Moment | undefined;
+  #announced = 0;
+
+  constructor(
+    private readonly parts: CodingParts,
+    private readonly context: TurnContext,
+    private readonly log: TaskLog,
+  ) {
+    const [named, start] = [log.latest("check")?.command, log.latest("start")];
+    this.command = parts.check ?? named;
+    this.start = start && named === this.command ? { mark: start.mark, run: fromLog(start.run) } : undefined;
+  }
+
+  /** The user's runs unasked, and the work goes on until it passes. */
+  get isUsers(): boolean {
+    return this.parts.check !== undefined;
+  }
+
+  attemptStarted(): AttemptStartedEvent {
+    this.#announced = this.log.attempt;
+    return { type: "attempt_started", attempt: this.#announced };
+  }
+
+  /**
+   * What the check says of the files as they are. It runs only if something has changed. With `failing`, the tests that
+   * failed there run first where the runner allows it, and the rest only if one of them passes.
+   */
+  async *current(failing?: CheckRun): AsyncGenerator<CurbEvent, CheckRun | undefined> {
+    const { command } = this;
+    if (command === undefined || this.context.isPlanning()) return undefined;
+    if (await this.#isFresh()) return this.latest;
+    const { sideEvents } = this.context;
+    yield { type: "check_started", command };
+    const before = failing?.report;
+    const only = before && before.counts.passed > 0 && before.loadFailures.length === 0 ? failedTests(before) : [];
+    let run = yield* sideEvents.during(this.#runUnasked(command, failing, only));
+    const mendsSome = run.ok || (before && run.report && compareReports(before, run.report).mended.length > 0);
+    if (run.narrowed && mendsSome) run = yield* sideEvents.during(this.#runUnasked(command, failing));
+    if (run.ok && this.#moment?.isShaky) run = yield* sideEvents.during(this.#runUnasked(command, failing));
+    // A check that rewrites source each time would never come to rest.
+    this.#moment &&= run.narrowed ? undefined : { ...this.#moment, isShaky: false };
+    yield* sideEvents.during(this.#take(command, run));
+    return run;
+  }
+
+  /** A run that judges other files than the turn's, and so leaves no trace. */
+  async *runAside(command: string): AsyncGenerator<CurbEvent, CheckRun> {
+    yield { type: "check_started", command, originalTests: true };
+    const run = yield* this.context.sideEvents.during(this.#runUnasked(command));
+    this.#moment = undefined;
+    yield { type: "check_finished", command, originalTests: true, ok: run.ok, output: run.output };
+    return run;
+  }
+
+  /** For a call of the model's that runs the check or names one, the tool that takes it so. */
+  adapt(tool: Tool, { name, args }: ToolCall): Tool | undefined {
+    if (this.context.isPlanning() || !(name === CHECK_TOOL || (name === "shell" && !args.background))) return undefined;
+    if (args.command === this.command || (name === CHECK_TOOL && this.#mayBeNamed)) return this.asCheck(tool);
+    return name === CHECK_TOOL && this.command !== undefined ? withRemark(tool, checkStays(this.command)) : undefined;
+  }
+
+  /** The same tool, whose command becomes the check. */
+  asCheck(tool: Tool): Tool {
+    const run: Tool["run"] = async (args, context) => {
+      const command = String(args.command);
+      const result = await this.#execute(tool, args, context, command === this.command ? this.latest : undefined);
+      const old = this.command !== command && this.latest?.ok === false && result.ok ? this.latest : undefined;
+      // A failure that points into the workspace is no typing mistake, so a command that passes can't take its place.
+      const stays = old && (old.report?.counts.failed || sitesIn(old, this.parts.place.workspace).length > 0);
+      if (stays || context.signal.aborted) this.#moment = undefined;
+      else await this.#take(command, result, old && this.command);
+      if (!result.ok) throw new ToolError(result.output);
+      return stays ? `${result.output}\n${checkStays(this.command as string)}` : result.output;
+    };
+    return { ...tool, recordsChanges: true, run };
+  }
+
+  /** Until its first change the model may name another check, as after a typing mistake. The user's always stays. */
+  get #mayBeNamed(): boolean {
+    const { workspace } = this.parts;
+    const isUntouched = this.log.attempt === 1 && workspace.changesSince(this.start?.mark ?? 0).length === 0;
+    return !this.isUsers && (this.command === undefined || isUntouched);
+  }
+
+  async #take(command: string, run: CheckRun, abandoned?: string): Promise<void> {
+    const { sideEvents } = this.context;
+    if (command !== this.command || !this.start) {
+      this.command = command;
+      this.start = { mark: this.parts.workspace.mark, run };
+      await this.log.add(
+        { kind: "check", command, abandoned },
+        { kind: "start", mark: this.start.mark, run: toLog(run) },
+      );
+    }
+    this.latest = run;
+    sideEvents.push({ type: "check_finished", command, ok: run.ok, output: run.output });
+    if (!run.ok && this.#announced === 0) sideEvents.push(this.attemptStarted());
+  }
+
+  async #runUnasked(command: string, before?: CheckRun, only?: readonly string[]): Promise<CheckRun> {
+    const { toolbox, signal, sideEvents } = this.context;
+    const { shell, timeoutSeconds: timeout } = this.parts.runner;
+    let run: CheckRun | undefined;
+    const tool: Tool = {
+      ...shell,
+      run: async (args, context) => {
+        run = await this.#execute(shell, args, context, before ?? this.start?.run, only);
+        return run.output;
+      },
+    };
+    const onOutput = (text: string): void => sideEvents.push({ type: "check_output", text });
+    const { output } = await toolbox.runUnasked(tool, { command, timeout }, signal, onOutput);
+    signal.throwIfAborted();
+    return { ok: false, ...run, output };
+  }
+
+  /** The user may save a file while a check runs, so what changes meanwhile is not taken for curb's own. */
+  async #execute(
+    tool: Tool,
+    args: ToolCall["args"],
+    context: ToolContext,
+    before: CheckRun | undefined,
+    only: readonly string[] = [],
+  ): Promise<CheckRun> {
+    const { workspace } = this.parts;
+    const { mark } = workspace;
+    let found: Pick<CheckRun, "report" | "narrowed"> = {};
+    const check: ToolContext["check"] = {
+      only: only.length > 0 ? only : undefined,
+      before: before?.report,
+      onReport: (report, { narrowed }) => {
+        found = { report, narrowed };
+      },
+    };
+    const { result } = await workspace.watch("unknown", async () => {
+      try {
+        return { ok: true, output: await tool.run(args, { ...context, check }) };
+      } catch (error) {
+        return { ok: false, output: describeFailure(error) };
+      }
+    });
+    const isShaky = workspace.changesSince(mark, true).some(({ path, before }) => before !== null && languageOf(path));
+    const snapshot = await workspace.snapshot();
+    this.#moment = { mark: workspace.mark, commandCount: workspace.commandCount, snapshot, isShaky };
+    return { ...found, ok: result.ok, output: context.secrets.mask(result.output) };
+  }
+
+  async #isFresh(): Promise<boolean> {
+    const { workspace } = this.parts;
+    const moment = this.#moment;
+    if (!moment || (moment.isShaky && this.latest?.ok)) return false;
+    const snapshot = await workspace.snapshot();
+    if (workspace.commandCount !== moment.commandCount || workspace.changesSince(moment.mark).length > 0) return false;
+    if (!snapshot || !moment.snapshot) return false;
+    return changesBetween(moment.snapshot, snapshot, workspace.root).every(
+      ({ before, after }) => before === null && isCache(after),
+    );
+  }
+}
+
+function withRemark(tool: Tool, remark: string): Tool {
+  return {
+    ...tool,
+    async run(args, context) {
+      try {
+        return `${await tool.run(args, context)}\n${remark}`;
+      } catch (error) {
+        throw error instanceof ToolError ? new ToolError(`${error.message}\n${remark}`) : error;
+      }
+    },
+  };
+}
