@@ -9,6 +9,9 @@ import { type Page, readPage } from "../workspace/files/page.js";
 import { testedCodeRemark } from "../workspace/files/tested-code.js";
 import { decodeText, MAX_LOADED_BYTES, requireTextFile, statIfPresent } from "../workspace/files/text-file.js";
 import { masksIn } from "../workspace/secrets/masks.js";
+import { languageOf } from "../workspace/symbols/languages.js";
+import { outlineOf } from "../workspace/symbols/outline.js";
+import { outlineLines } from "../workspace/symbols/outline-lines.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { maskedChunks, maskRemark } from "./files/masked-file.js";
@@ -20,6 +23,10 @@ import type { Tool, ToolContext } from "./tool.js";
 
 const MAX_LISTED = 100;
 const STREAM_CHUNK_BYTES = 1024 * 1024;
+const MAX_OUTLINED_BYTES = 512 * 1024;
+/** Of a page. */
+const OUTLINE_SHARE = 0.3;
+const MAX_OUTLINE_CHARS = 4000;
 
 const NOT_UTF8 = "This file's encoding is not UTF-8, so some characters show as \ufffd.";
 
@@ -79,7 +86,9 @@ async function read(
     secrets,
   );
   const numberChars = numbered ? `${lineCount ?? firstLine + room}\t`.length : 0;
-  const page = await readPage(chunks, firstLine, maxLines, room, numberChars);
+  const isFirstLook = firstLine === 1 && maxLines === Infinity;
+  const outline = isFirstLook && content ? await outlineOfLongFile(name, content, room, context) : "";
+  const page = await readPage(chunks, firstLine, maxLines, room - outline.length, numberChars);
   const size = `${lineCount ? `${counted(lineCount, "line")}, ` : ""}${formatBytes(stats.size)}`;
   if (page.lines === 0) throw new ToolError(`${name} (${size}) ends before line ${firstLine}. Use a lower offset.`);
 
@@ -94,8 +103,18 @@ async function read(
     masksIn(page.text).length > 0 && maskRemark(terse),
     whole ? terse && (await testedCodeRemark(target, page.text, context.workspace)) : trailer(page, firstLine, size),
   ].filter(Boolean);
-  const text = numbered ? withNumbers(page.text, firstLine) : page.text;
+  const text = outline + (numbered ? withNumbers(page.text, firstLine) : page.text);
   return remarks.length > 0 ? `${text}${text.endsWith("\n") ? "" : "\n"}[${remarks.join(" ")}]` : text;
+}
+
+/** Spares the model paging through a source file to find one definition. Empty for a file that fits in `room`. */
+async function outlineOfLongFile(name: string, content: Buffer, room: number, context: ToolContext): Promise<string> {
+  if (!languageOf(name) || content.length <= room || content.length > MAX_OUTLINED_BYTES) return "";
+  const text = context.secrets.mask(decodeText(content));
+  const { declarations = [] } = (text.length > room && (await outlineOf(name, text))) || {};
+  if (declarations.length < 2) return "";
+  const lines = outlineLines(text, declarations, Math.min(room * OUTLINE_SHARE, MAX_OUTLINE_CHARS));
+  return `[Outline, with line numbers:\n${lines.join("\n")}\nThe file's text follows.]\n`;
 }
 
 function withNumbers(text: string, firstLine: number): string {

@@ -3,11 +3,12 @@ import { ToolError } from "../core/errors.js";
 import { clip, compareText, fitLines, oneLine, REMARK_CHARS } from "../core/text.js";
 import { ripgrep } from "../workspace/process/ripgrep.js";
 import { KINDS, type Kind, type Occurrence } from "../workspace/symbols/parse.js";
-import { type SourceFile, SymbolIndex } from "../workspace/symbols/symbol-index.js";
+import { indexOf, type SourceFile } from "../workspace/symbols/symbol-index.js";
 import { type WantedName, wantedName } from "../workspace/symbols/wanted-name.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { scaledLines } from "./output/limits.js";
+import { showBodies } from "./searching/bodies.js";
 import { matchLines, maxShown, showLines } from "./searching/match-lines.js";
 import { nearMatches } from "./searching/near-matches.js";
 import type { Tool, ToolContext } from "./tool.js";
@@ -16,40 +17,40 @@ const MAX_NAME_CHARS = 300;
 const MAX_COLUMNS = 200;
 const MAX_TEXT_MATCHES = 15;
 /** `kind` is left out of the prompt, so a result has to name it. */
-const USES = '[If you need its uses, add kind "callers" or "imports".]';
+const USES = '[For its code, add kind "body". For its uses, add kind "callers" or "imports".]';
 
 const DESCRIPTION =
-  "Find where a function, class or Class.method is defined, by parsing the code. kind asks for its callers or imports instead.";
+  "Find where a function, class or Class.method is defined, by parsing the code. kind asks for its body, callers or imports instead.";
 
-/** Toolboxes that share the returned tool share its index. */
 export function symbolsTool(terse: boolean): Tool {
-  const indexes = new Map<string, SymbolIndex>();
   return repeatable(
     defineTool({
       name: "symbols",
       description: terse ? "Find where a function or class is defined." : DESCRIPTION,
       unlisted: terse ? ["kind"] : undefined,
-      schema: z.object({ name: z.string(), kind: z.enum(KINDS).optional() }),
+      schema: z.object({ name: z.string(), kind: z.enum([...KINDS, "body"]).optional() }),
       effects: "read",
       run({ name, kind = "definition" }, context) {
-        const wanted = wantedName(name.slice(0, MAX_NAME_CHARS), kind);
+        const wanted = wantedName(name.slice(0, MAX_NAME_CHARS), occurrenceKind(kind));
         if (!wanted) throw new ToolError("Give the name of one function or class.");
-        const index = indexes.get(context.workspace) ?? new SymbolIndex();
-        indexes.set(context.workspace, index);
-        return findSymbol(index, wanted, kind, terse, context);
+        return findSymbol(wanted, kind, terse, context);
       },
     }),
   );
 }
 
+function occurrenceKind(asked: Kind | "body"): Kind {
+  return asked === "body" ? "definition" : asked;
+}
+
 async function findSymbol(
-  index: SymbolIndex,
   wanted: WantedName,
-  kind: Kind,
+  asked: Kind | "body",
   terse: boolean,
   context: ToolContext,
 ): Promise<string> {
-  const found = await index.find(wanted.name, context);
+  const kind = occurrenceKind(asked);
+  const found = await indexOf(context.workspace).find(wanted.name, context);
   if (!found) return textMatches("The project is too large to index.", wanted.name, terse, context);
   const named = found.files
     .toSorted((a, b) => compareText(a.path, b.path))
@@ -66,6 +67,8 @@ async function findSymbol(
   const hits = (owned.length > 0 ? owned : ofKind).filter(
     ({ file, at }, position, all) => file !== all[position - 1]?.file || at.line !== all[position - 1]?.at.line,
   );
+  const bodies = asked === "body" ? await showBodies(hits, context) : undefined;
+  if (bodies) return bodies;
   const lines = hits
     .slice(0, maxShown(context))
     .map(({ file, at }) => `${oneLine(file.path)}:${at.line}:${lineText(file, at)}`);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Mutex } from "async-mutex";
+import { LRUCache } from "lru-cache";
 import { IGNORE_FILES } from "../files/ignore-rules.js";
 import { isCurrent } from "../freshness.js";
 import type { Place } from "../place.js";
@@ -12,6 +13,8 @@ import { findSources, readSource } from "./source-files.js";
 /** What a query spends on files that don't hold its name, so that a large tree is indexed over several queries. */
 const PARSE_AHEAD_MS = 2000;
 const TIME_LIMIT_MS = 20_000;
+/** A server may go through many workspaces, and each index holds the text of its files. */
+const MAX_WORKSPACES = 4;
 
 export interface SourceFile {
   /** From the workspace. */
@@ -29,7 +32,7 @@ export interface Found {
 }
 
 /** One workspace's symbols. */
-export class SymbolIndex {
+class SymbolIndex {
   readonly #files = new Map<string, SourceFile>();
   readonly #unparsed = new Set<SourceFile>();
   readonly #byName = new Map<string, Set<SourceFile>>();
@@ -39,11 +42,23 @@ export class SymbolIndex {
   /** Undefined when the workspace is too large to index. Queries take turns, since each may update the index. */
   find(name: string, context: Place): Promise<Found | undefined> {
     return this.#queue.runExclusive(async () => {
-      const fresh = this.#watch && isCurrent(this.#watch.startedAt, context) && (await this.#watch.sawNoChange());
-      if (!fresh && !(await this.#refresh(context))) return undefined;
+      if (!(await this.#isUpToDate(context))) return undefined;
       const complete = await this.#parseFor(name, context.signal);
       return { files: [...(this.#byName.get(name) ?? [])], complete };
     });
+  }
+
+  /** Every source file, with its text. None is parsed for this. Undefined when the workspace is too large to index. */
+  sources(context: Place): Promise<SourceFile[] | undefined> {
+    return this.#queue.runExclusive(async () =>
+      (await this.#isUpToDate(context)) ? [...this.#files.values()] : undefined,
+    );
+  }
+
+  /** Reads what has changed first. */
+  async #isUpToDate(context: Place): Promise<boolean> {
+    const fresh = this.#watch && isCurrent(this.#watch.startedAt, context) && (await this.#watch.sawNoChange());
+    return fresh || this.#refresh(context);
   }
 
   async #refresh({ workspace, signal }: Place): Promise<boolean> {
@@ -110,4 +125,11 @@ export class SymbolIndex {
     this.#unparsed.delete(file);
     for (const { name } of file.occurrences) this.#byName.set(name, (this.#byName.get(name) ?? new Set()).add(file));
   }
+}
+
+const indexes = new LRUCache<string, SymbolIndex>({ max: MAX_WORKSPACES, memoMethod: () => new SymbolIndex() });
+
+/** All that asks about a workspace shares one index, so that no file is read or parsed twice. */
+export function indexOf(workspace: string): SymbolIndex {
+  return indexes.memo(workspace);
 }
