@@ -3,6 +3,8 @@ import { importedFiles, isTestFile } from "../../workspace/files/tested-code.js"
 import type { Place } from "../../workspace/place.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
 import type { Site } from "../verify/sites.js";
+import type { Location } from "../locate/location.js";
+import { SMALL_FILE_CHARS } from "../locate/show.js";
 import { openSource, type SourceFile } from "./source-file.js";
 
 const MAX_EXCERPTS = 6;
@@ -39,8 +41,9 @@ function lineOf({ text }: SourceFile, offset: number): number {
 /** Collects what fits of files, in the order asked for. */
 export class Excerpts {
   readonly all: Excerpt[] = [];
-  readonly #opened = new Set<string>();
-  #chars = 0;
+  /** The files that were asked for by path, whether or not they fitted. */
+  readonly opened = new Set<string>();
+  chars = 0;
 
   constructor(
     private readonly place: Place,
@@ -51,10 +54,10 @@ export class Excerpts {
   async add(paths: readonly string[], maxChars: number): Promise<void> {
     const queue = new Set(paths);
     for (const path of queue) {
-      if (this.all.length >= MAX_EXCERPTS || this.#opened.size >= MAX_OPENED) return;
+      if (this.all.length >= MAX_EXCERPTS || this.opened.size >= MAX_OPENED) return;
       const file = await openSource(path, this.place);
-      if (!file || this.#opened.has(file.name)) continue;
-      this.#opened.add(file.name);
+      if (!file || this.opened.has(file.name)) continue;
+      this.opened.add(file.name);
       const isTest = isTestFile(file.name);
       const imports =
         isTest || this.wanted.followsImports ? await importedFiles(file.target, file.text, this.place.workspace) : [];
@@ -66,10 +69,23 @@ export class Excerpts {
     }
   }
 
+  /** Adds each location's file if that is small, or else its function. */
+  async addLocations(locations: readonly Location[], maxChars: number): Promise<void> {
+    for (const { path, name } of locations) {
+      const file = await openSource(path, this.place);
+      const taken = this.all.filter((excerpt) => excerpt.file.name === path);
+      if (!file || taken.some(({ definition }) => !definition || definition.qualifiedName === name)) continue;
+      const isSmall = taken.length === 0 && file.text.length <= SMALL_FILE_CHARS;
+      if (isSmall && this.#take({ file, tests: [] }, maxChars)) continue;
+      const definition = file.outline?.functions.find(({ qualifiedName }) => qualifiedName === name);
+      if (definition) this.#take({ file, definition, tests: [] }, maxChars);
+    }
+  }
+
   #take(excerpt: Excerpt, maxChars: number): boolean {
-    const chars = this.#chars + textOf(excerpt).length;
+    const chars = this.chars + textOf(excerpt).length;
     if (chars > maxChars || this.all.length >= MAX_EXCERPTS) return false;
-    this.#chars = chars;
+    this.chars = chars;
     this.all.push(excerpt);
     return true;
   }
@@ -79,5 +95,9 @@ export function quoteExcerpt(excerpt: Excerpt): string {
   const { file, definition, tests } = excerpt;
   const part = definition ? ` from line ${lineOf(file, definition.start)}` : "";
   const role = tests.length > 0 ? `, a test of ${tests.join(", ")}` : "";
-  return `Text of ${file.name}${part}${role}:\n"""\n${textOf(excerpt)}\n"""`;
+  return quoteText(file.name + part + role, textOf(excerpt));
+}
+
+export function quoteText(heading: string, text: string): string {
+  return `Text of ${heading}:\n"""\n${text}\n"""`;
 }

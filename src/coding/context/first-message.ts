@@ -1,6 +1,10 @@
 import { listWorkspace } from "../../workspace/listing.js";
 import type { Place } from "../../workspace/place.js";
-import { type Excerpt, Excerpts, quoteExcerpt, type Wanted } from "./excerpts.js";
+import { languageOf } from "../../workspace/symbols/languages.js";
+import { locateFromTask } from "../locate/from-task.js";
+import type { Location } from "../locate/location.js";
+import { codeAt, describeSuspects } from "../locate/show.js";
+import { type Excerpt, Excerpts, quoteExcerpt, quoteText, type Wanted } from "./excerpts.js";
 import { pathsIn, wordsIn } from "./mentions.js";
 import { rankedFiles } from "./ranked-files.js";
 
@@ -11,23 +15,23 @@ export interface Room {
 }
 
 const MAX_SEARCHED_FILES = 3;
+const MAX_GUESSES = 3;
+/** Guesses may be wrong, so they get this share of the room that named code gets. */
+const GUESSED_SHARE = 0.5;
 
-/** What a message is most likely about: the files and functions that it names, then those that a search ranks highest. */
+/** What a message is most likely about: the files and functions that it names, then those that rank highest. */
 export async function likelyCode(
   message: string,
   room: Room,
   place: Place,
   more: Partial<Wanted> = {},
 ): Promise<Excerpt[]> {
-  const words = wordsIn(message);
-  const excerpts = new Excerpts(place, {
-    ...more,
-    picks: (definition, file) => words.has(definition.name) || more.picks?.(definition, file) === true,
-  });
-  await excerpts.add(pathsIn(message), room.named);
+  const excerpts = await namedFiles(message, room, place, more);
+  const { named, guessed } = await locationsBeyond(excerpts, message, place);
+  await excerpts.addLocations(named, room.named);
   if (room.searched === 0) return excerpts.all;
-  const ranked = await rankedFiles(words, (await listWorkspace(place.workspace)).split("\n"), place);
-  await excerpts.add(ranked.slice(0, MAX_SEARCHED_FILES), room.searched);
+  await excerpts.addLocations(guessed, room.named * GUESSED_SHARE);
+  await excerpts.add(await searchedFiles(message, [...named, ...guessed], place), room.searched);
   return excerpts.all;
 }
 
@@ -38,8 +42,48 @@ export async function firstPreface(
   place: Place,
   attached: readonly string[] = [],
 ): Promise<string> {
-  const shown = (await likelyCode(message, room, place))
-    .filter(({ file, definition }) => definition || !attached.includes(file.name))
-    .map(quoteExcerpt);
-  return [`Files in the current directory:\n${await listWorkspace(place.workspace)}`, ...shown].join("\n\n");
+  const excerpts = await namedFiles(message, room, place);
+  const { named, guessed } = await locationsBeyond(excerpts, message, place);
+  const isSearching = room.searched > 0;
+  const wanted = [...named, ...(isSearching ? guessed : [])].filter(({ path }) => !attached.includes(path));
+  const maxChars = room.named * (named.length > 0 ? 1 : GUESSED_SHARE) - excerpts.chars;
+  const located = await codeAt(wanted, maxChars, place);
+  if (isSearching) {
+    const used = located.reduce((sum, { text }) => sum + text.length, 0);
+    await excerpts.add(await searchedFiles(message, wanted, place), room.searched - used);
+  }
+  return [
+    `Files in the current directory:\n${await listWorkspace(place.workspace)}`,
+    ...excerpts.all.filter(({ file, definition }) => definition || !attached.includes(file.name)).map(quoteExcerpt),
+    ...located.map(({ heading, text }) => quoteText(heading, text)),
+    // A capable model reads what it needs, so a guess costs it one line.
+    ...(isSearching || named.length > 0 || guessed.length === 0 ? [] : [describeSuspects(guessed)]),
+  ].join("\n\n");
+}
+
+async function namedFiles(message: string, room: Room, place: Place, more: Partial<Wanted> = {}): Promise<Excerpts> {
+  const words = wordsIn(message);
+  const excerpts = new Excerpts(place, {
+    ...more,
+    picks: (definition, file) => words.has(definition.name) || more.picks?.(definition, file) === true,
+  });
+  await excerpts.add(pathsIn(message), room.named);
+  return excerpts;
+}
+
+/** The definitions outside the files that a message names. One that names a file has said where to look, and needs no guess. */
+async function locationsBeyond(
+  excerpts: Excerpts,
+  message: string,
+  place: Place,
+): Promise<{ named: Location[]; guessed: Location[] }> {
+  const all = (await locateFromTask(message, place)).filter(({ path }) => !excerpts.opened.has(path));
+  const guessed = excerpts.opened.size > 0 ? [] : all.filter(({ named }) => !named).slice(0, MAX_GUESSES);
+  return { named: all.filter(({ named }) => named), guessed };
+}
+
+/** A search of the text finds what has no definitions, such as settings. It adds source only where none was located. */
+async function searchedFiles(message: string, located: readonly Location[], place: Place): Promise<string[]> {
+  const ranked = await rankedFiles(wordsIn(message), (await listWorkspace(place.workspace)).split("\n"), place);
+  return ranked.slice(0, MAX_SEARCHED_FILES).filter((name) => located.length === 0 || !languageOf(name));
 }
