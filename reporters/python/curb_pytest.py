@@ -1,5 +1,7 @@
 """A pytest plugin. pytest finds it by the entry point beside it, so that nothing breaks where it is out of reach."""
 
+import sys
+
 import pytest
 from curb_report import open_report
 
@@ -8,6 +10,32 @@ def pytest_configure(config):
     report = open_report("pytest")
     if report:
         config.pluginmanager.register(Recorder(report))
+    if "curb_coverage" in sys.modules:
+        # The passing tests do the narrowing, so `-x` must not stop the run.
+        config.option.maxfail = 0
+        config.pluginmanager.register(CoverageByTest(sys.modules["curb_coverage"]))
+
+
+class CoverageByTest(object):
+    def __init__(self, coverage):
+        self.coverage = coverage
+        self.outcomes = set()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        items[:] = self.coverage.failing_first(items, lambda item: item.nodeid, lambda item: item.location[0])
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item):
+        self.outcomes = set()
+        began = self.coverage.begin(item.nodeid)
+        if (yield).excinfo:
+            self.outcomes.add("unfinished")
+        if began:
+            self.coverage.end(next((each for each in ("unfinished", "failed", "skipped") if each in self.outcomes), "passed"))
+
+    def pytest_runtest_logreport(self, report):
+        self.outcomes.add(report.outcome)
 
 
 class Recorder(object):

@@ -1,5 +1,6 @@
 """Makes unittest's runner report to curb. sitecustomize.py loads it once a program has imported unittest."""
 
+import sys
 import unittest
 
 from curb_report import open_report
@@ -22,6 +23,36 @@ def install():
             report.send()
 
     unittest.TextTestRunner.run = run
+    if "curb_coverage" in sys.modules:
+        install_coverage(sys.modules["curb_coverage"])
+
+
+def install_coverage(coverage):
+    run_suite, run_case = unittest.TextTestRunner.run, unittest.TestCase.run
+
+    def run_reordered(runner, suite):
+        # The passing tests do the narrowing, so `-f` must not stop the run.
+        runner.failfast = False
+        tests = tests_in(suite)
+        if len(tests) == suite.countTestCases():
+            suite = unittest.TestSuite(coverage.failing_first(tests, lambda test: test.id(), type))
+        return run_suite(runner, suite)
+
+    def run_recorded(case, result=None):
+        def problems():
+            return len(getattr(result, "failures", ())) + len(getattr(result, "errors", ()))
+
+        if not coverage.begin(case.id()):
+            return run_case(case, result)
+        before, outcome = problems(), "unfinished"
+        try:
+            returned = run_case(case, result)
+            outcome = "failed" if problems() > before else "passed"
+            return returned
+        finally:
+            coverage.end(outcome)
+
+    unittest.TextTestRunner.run, unittest.TestCase.run = run_reordered, run_recorded
 
 
 def tests_in(suite):

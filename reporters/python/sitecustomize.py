@@ -43,4 +43,8 @@ def import_shadowed():
 
 if sys.version_info >= (3, 5):
     sys.meta_path.insert(0, AfterUnittest())
+    if "CURB_COVERAGE" in os.environ:
+        import curb_coverage
+
+        curb_coverage.start()
 import_shadowed()

@@ -56,6 +56,12 @@ async function shell(
 ): Promise<string> {
   const seconds = timeout > 0 ? Math.min(timeout, MAX_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
   if (context.check) return check(command, seconds, context, context.check);
+  if (context.substitute) {
+    const { output, leftRunning } = await runCommand(context.substitute.script, seconds * 1000, context);
+    await leftRunning?.stop("stopped");
+    context.substitute.onEnd(output + (leftRunning?.takeOutput() ?? ""));
+    return "";
+  }
   const request = parseJobRequest(command);
   if (request) return controlJob(request, jobs, seconds * 1000, context);
 

@@ -28,6 +28,8 @@ export interface ToolContext extends Place {
     /** The report is undefined for a runner that curb doesn't know. */
     readonly onReport: (report: TestReport | undefined, run: { readonly narrowed: boolean }) => void;
   };
+  /** The shell runs this script of curb's own in the command's place, confined as that would be, and leaves no job. */
+  readonly substitute?: { readonly script: string; readonly onEnd: (output: string) => void };
 }
 
 /** What a call is about to touch, for the permission check and for the person who is asked. */

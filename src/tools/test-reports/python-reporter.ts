@@ -8,7 +8,10 @@ import { pytestTrace } from "./runners/python-trace.js";
 import type { Result, Run } from "./runners/runner.js";
 import { unittestFailure } from "./runners/unittest.js";
 
-const FOLDER = fileURLToPath(new URL("../../../reporters/python", import.meta.url));
+/** The code that curb loads into a project's test runner. */
+export const REPORTERS = fileURLToPath(new URL("../../../reporters", import.meta.url));
+/** An assignment for a shell, under which Python loads the reporter. */
+export const PYTHON_PATH = `PYTHONPATH=${quoted(`${REPORTERS}/python`)}"\${PYTHONPATH:+:$PYTHONPATH}"`;
 /** The ids travel in the command's script, which is one argument of a program and has a limit. */
 const MAX_ONLY_CHARS = 16_000;
 
@@ -30,9 +33,13 @@ const RECORD = z.object({
 
 /** Assignments for a shell, under which pytest and unittest report to the descriptor, and run `only` those tests. */
 export function pythonReporterVariables(descriptor: number, only: readonly string[] = []): string {
-  const ids = JSON.stringify([...new Set(only.map(sharedName))]);
-  const request = `{"descriptor":${descriptor},"only":${ids.length > MAX_ONLY_CHARS ? "[]" : ids}}`;
-  return `CURB_TEST_REPORT=${quoted(request)} PYTHONPATH=${quoted(FOLDER)}"\${PYTHONPATH:+:$PYTHONPATH}"`;
+  return `CURB_TEST_REPORT=${quoted(`{"descriptor":${descriptor},"only":${idsAsJson(only)}}`)} ${PYTHON_PATH}`;
+}
+
+/** An empty list where they are too many. */
+export function idsAsJson(ids: readonly string[]): string {
+  const json = JSON.stringify([...new Set(ids.map(sharedName))]);
+  return json.length > MAX_ONLY_CHARS ? "[]" : json;
 }
 
 export function readPythonRecords(sent: string, mask: (text: string) => string): { runs: Runs; narrowed: boolean } {
