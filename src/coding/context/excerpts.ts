@@ -2,9 +2,9 @@ import { countNewlines } from "../../core/text.js";
 import { importedFiles, isTestFile } from "../../workspace/files/tested-code.js";
 import type { Place } from "../../workspace/place.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
-import type { Site } from "../verify/sites.js";
 import type { Location } from "../locate/location.js";
 import { SMALL_FILE_CHARS } from "../locate/show.js";
+import type { Site } from "../verify/sites.js";
 import { openSource, type SourceFile } from "./source-file.js";
 
 const MAX_EXCERPTS = 6;
