@@ -24,7 +24,8 @@ exports.start = () => {
   }
   ask("Profiler.enable");
   ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
-  process.on("exit", () => flush());
+  // A test that is still open when the process fails has crashed it.
+  process.on("exit", (code) => (code !== 0 && current !== outerTest ? exports.end(current, false) : flush()));
   return outerTest === "";
 };
 

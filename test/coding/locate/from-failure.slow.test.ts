@@ -25,10 +25,8 @@ test.each([
   const found = await locateFailure(command, place);
   expect(labels(found).slice(0, 2)).toEqual(["rebate in src/shop/rates.py", "total in src/shop/cart.py"]);
   expect(found[0]).toMatchObject({ why: "only failing tests run it" });
-  expect(found[0].lines).toEqual([
-    { line: 3, score: 1 },
-    { line: 2, score: expect.closeTo(Math.SQRT1_2) },
-  ]);
+  expect(found[0].lines).toEqual([2, 3].map((line) => ({ line, score: 1 })));
+  expect(found[1].lines).toEqual([{ line: 4, score: expect.closeTo(Math.SQRT1_2) }]);
   expect(labels(found).join()).not.toContain("test_shop");
   expect(readdirSync(place.workspace, { recursive: true })).toEqual(before);
   expect(readdirSync(temporary)).toEqual([]);
@@ -68,7 +66,7 @@ test.each([
   for (const name of Object.keys(process.env)) if (name.startsWith("VITEST")) vi.stubEnv(name, undefined);
   const [first, second] = await locateFailure(command, place);
   expect(first).toMatchObject({ path, name: "rebate", why: "only failing tests run it" });
-  expect(numbersOf(first)[0]).toBe(6);
+  expect(numbersOf(first).slice(0, 2)).toEqual([5, 6]);
   expect(numbersOf(first)).not.toContain(8);
   expect(second.name).toBe("total");
 });
@@ -92,10 +90,24 @@ require("node:test")("many", run("10", "9"));
 require("node:test")("one", run("1", "1"));`,
   });
   const [first] = await locateFailure("node --test", place);
-  expect([first.name, first.why, numbersOf(first)[0]]).toEqual(["rebate", "only failing tests run it", 3]);
+  expect([first.name, first.why, numbersOf(first)[1]]).toEqual(["rebate", "only failing tests run it", 3]);
 });
 
-test("in a function of 500 lines, the line that only the failing test runs comes first", async () => {
+test("a test that crashes its process counts as failed", async () => {
+  const place = placeWith({
+    "cart.mjs": CART,
+    "cart.test.mjs": `import test from "node:test";
+import { total } from "./cart.mjs";
+test("one", () => void total(1));
+test("many", () => process.exit(total(10) === 9 ? 0 : 1));`,
+  });
+  expect((await locateFailure("node --test", place))[0]).toMatchObject({
+    name: "rebate",
+    why: "only failing tests run it",
+  });
+});
+
+test("in a function of 500 lines, the branch that only the failing test takes comes first", async () => {
   const branches = Array.from({ length: 250 }, (_, n) => `    if n == ${n}:\n        return ${n === 200 ? 0 : n}\n`);
   const place = placeWith({
     "a.py": `def same(n):\n${branches.join("")}`,
@@ -103,7 +115,7 @@ test("in a function of 500 lines, the line that only the failing test runs comes
       "from a import same\ndef test_a():\n    assert same(200) == 200\ndef test_b():\n    assert same(249)\n",
   });
   const [first] = await locateFailure("python3 -m pytest", place);
-  expect([first.name, numbersOf(first)[0], first.lines.length]).toEqual(["same", 403, 202]);
+  expect([first.name, numbersOf(first).slice(0, 2), first.lines.length]).toEqual(["same", [402, 403], 202]);
 });
 
 test("what a script prints comes back masked", async () => {
