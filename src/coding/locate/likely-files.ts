@@ -6,12 +6,13 @@ import { languageOf } from "../../workspace/symbols/languages.js";
 import { pacer } from "../../workspace/symbols/pace.js";
 import { indexOf } from "../../workspace/symbols/symbol-index.js";
 import { isOwnCode } from "./parts.js";
-import { IDENTIFIER, type Query, termCounter } from "./query.js";
+import { type Query, termCounter } from "./query.js";
 import { Rarity, relevanceAmong, type Searched } from "./relevance.js";
 
 const READING_MS = 3000;
 const SCANNING_MS = 2000;
 const SEARCHING_MS = 3000;
+const MIN_SEARCHED_CHARS = 5;
 const MAX_FILES = 20;
 const MAX_FILES_A_NAME = 3;
 const MAX_DEFINING_FILES = 20;
@@ -85,16 +86,21 @@ function namesDefinedIn(source: string): Set<string> {
   return new Set(DEFINING_LINES.flatMap((line) => Array.from(source.matchAll(line), ([, name = ""]) => name)));
 }
 
-/** In a tree too large to read in time, each file stands for its lines that hold a name written as code. */
-async function linesWithNames({ words }: Query, place: Place): Promise<Source[]> {
-  const names = [...words].flatMap(([name, isCode]) =>
-    isCode ? (name.replaceAll("$", " ").match(IDENTIFIER) ?? []) : [],
-  );
-  if (names.length === 0) return [];
-  const pattern = `\\b(?:${names.join("|")})\\b`;
-  const found = await withinTime(SEARCHING_MS, place, (limited) => ripgrep(pattern, "regex", place.workspace, limited));
+/**
+ * In a tree too large to read in time, each file stands for its lines that hold one of the query's names or longer
+ * words. Each is searched for by itself, since a common one fills a search's output and would hide the rare ones.
+ */
+async function linesWithNames({ words, title }: Query, place: Place): Promise<Source[]> {
+  const wanted = [...words]
+    .filter(([word, isCode]) => isCode || (title.has(word) && word.length >= MIN_SEARCHED_CHARS))
+    .sort(([a, aIsCode], [b, bIsCode]) => Number(bIsCode) - Number(aIsCode) || b.length - a.length);
   const sources = new Map<string, string>();
-  for (const { path, text } of found?.matches ?? []) sources.set(path, `${sources.get(path) ?? ""}${text}\n`);
+  await withinTime(SEARCHING_MS, place, async (limited) => {
+    for (const [word] of wanted) {
+      const { matches, complete } = await ripgrep(word, "literal", place.workspace, limited);
+      for (const { path, text } of complete ? matches : []) sources.set(path, `${sources.get(path) ?? ""}${text}\n`);
+    }
+  });
   return [...sources]
     .map(([path, source]) => ({ path: displayPath(place.workspace, path), source }))
     .filter(({ path }) => languageOf(path) && isOwnCode(path));

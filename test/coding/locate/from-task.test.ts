@@ -1,8 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { firstPreface } from "../../../src/coding/context/first-message.js";
 import { locateFromTask } from "../../../src/coding/locate/from-task.js";
 import { chooseScaffold } from "../../../src/coding/scaffold.js";
 import { secretFilter } from "../../../src/workspace/secrets/filter.js";
+import { indexOf } from "../../../src/workspace/symbols/symbol-index.js";
 import { manyFiles } from "../../tools/fixture.js";
 import { FILLER, labels, placeWith, SHAPES } from "./support.js";
 
@@ -38,6 +39,15 @@ test("a definition is found among many files that use it, and its callers follow
   expect(first).toMatchObject({ path: "z.py", name: "load_user", named: true });
   expect(second).toMatchObject({ name: "show", why: "it calls load_user", named: false });
 });
+
+test.each(["Fix Triangle.area", "A Triangle comes out too large"])(
+  "in a tree too large to read, a common name hides no rare one: %s",
+  async (task) => {
+    const place = placeWith({ ...manyFiles(40, (at) => `a${at}.py`, "x.area\n".repeat(1000)), "z.py": SHAPES });
+    vi.spyOn(indexOf(place.workspace), "sources").mockResolvedValue(undefined);
+    expect(labels(await locateFromTask(task, place))[0]).toMatch(/^Triangle.* in z.py$/);
+  },
+);
 
 test("a comment above a definition counts as its words", async () => {
   const files = {
