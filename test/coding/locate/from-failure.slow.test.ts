@@ -82,6 +82,27 @@ test.each([
   expect(found.slice(0, 2).map(({ name }) => name)).toEqual(["total", "rebate"]);
 });
 
+test.each(["jest --no-cache", "mocha cart.test.js"])(
+  "coverage finds the line under `npm test` with %s",
+  async (runner) => {
+    const place = placeWith({
+      "package.json": JSON.stringify({
+        scripts: { test: `NODE_OPTIONS=--no-warnings ${resolve("node_modules/.bin", runner)}` },
+      }),
+      "cart.js": `${CART.replaceAll("export ", "")}module.exports = total;\n`,
+      "cart.test.js": `const [assert, total] = [require("assert"), require("./cart.js")];
+it("many", () => assert.equal(total(10), 9));
+it("one", () => assert.equal(total(1), 1));`,
+    });
+    const [first] = await locateFailure("npm test", place);
+    expect([first.name, first.why, numbersOf(first).slice(0, 2)]).toEqual([
+      "rebate",
+      "only failing tests run it",
+      [2, 3],
+    ]);
+  },
+);
+
 test("a program that a test starts counts as a part of that test", async () => {
   const place = placeWith({
     "cart.mjs": `${CART}if (total(Number(process.argv[2])) !== Number(process.argv[3])) process.exit(1);\n`,
