@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename } from "node:path";
@@ -7,7 +8,9 @@ import { openServerEngine } from "../../src/engines/server/open.js";
 import { payingItsWay } from "../../src/matrix/worker/fair-cache.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { callText as call } from "../support/scripted.js";
+import { tempFolder } from "../support/workspace.js";
 import { benchInProcess } from "./in-process.js";
+import { AREA, repository, TEST_AREA } from "./repositories.js";
 import { javascript, jsonLines } from "./sets.js";
 import { isRunning, SOLVE, script } from "./support.js";
 
@@ -63,6 +66,26 @@ test("cells are judged, measured with their subagents, and kept apart from each 
   await expect.poll(() => isRunning(bench.read("pid"))).toBe(false);
   expect(readdirSync(bench.home).filter((name) => name !== "cache")).toEqual([]);
   expect(bench.read("out/report.html")).toContain("A child&apos;s thought.");
+});
+
+test("in the sandbox the tests run, and neither git, the checkout nor an installed copy shows the answer", async () => {
+  const { root, write, commit } = repository();
+  commit("Start", { "shapes.py": AREA.replace("w * h", "0") });
+  commit("Mend the area", { "shapes.py": AREA, "tests/test_area.py": TEST_AREA });
+  write({ "node_modules/.cache/shapes.py": AREA });
+  const venv = tempFolder();
+  execFileSync("python3", ["-m", "venv", "--without-pip", venv]);
+  execFileSync("sh", ["-c", 'cp "$0/shapes.py" "$1"/lib/*/site-packages; echo "w * h" > "$1/control"', root, venv]);
+  const look = `(git log --all -p; git -C ${root} log -p; grep -r . ${root} ${venv}) 2>&1 | grep -F 'w * h'`;
+  play([shell(look), shell("sed -i.old 's/return 0/return h * w/' shapes.py"), done]);
+  const bench = benchInProcess({ tasks: [], matrix: { settings: { ...SETTINGS, check: "{test}" } } });
+  const flags = ["--from-git", "1", "--cwd", root, "--server", SERVER, "--thinking", "off", "--sandbox"];
+  const { code, stderr } = await bench.run(flags, { VIRTUAL_ENV: venv });
+  expect(code, stderr).toBe(0);
+  const [cell] = bench.cells();
+  expect(cell).toMatchObject({ solved: true, claimedSuccess: true });
+  const found = cell.transcript.flatMap(({ kind, text }) => (kind === "result" && text.match(/\S+ *w \* h/g)) || []);
+  expect(found).toEqual([expect.stringContaining("/control:")]);
 });
 
 test("servers share the cells, each arm alike", async () => {

@@ -66,6 +66,7 @@ test("a commit's test files reach a command as names, whatever they hold", () =>
   expect(testWords("node --test {files}", changed)).toEqual(["node", "--test", ...changed.slice(0, 2)]);
   expect(commandLine(testWords("CI=1 jest {files}", changed))).toBe("CI=1 jest 'test/a b.test.js' 'test/$(x).test.js'");
   expect(testWords("mocha {files}", ["test/area.js"])).toEqual(["mocha", "test/area.js"]);
+  expect(() => testWords("mocha {files}", ["test/data.json"])).toThrow("no changed file of tests to run");
 });
 
 test.each([

@@ -2,17 +2,29 @@ import { existsSync } from "node:fs";
 import { readdir, symlink } from "node:fs/promises";
 import { totalmem } from "node:os";
 import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { UsageError } from "../../core/errors.js";
+import { isInside } from "../../workspace/files/paths.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 import { secretFilter } from "../../workspace/secrets/filter.js";
 import { replaceMasks } from "../../workspace/secrets/masks.js";
 import type { Commit, GitHistory } from "./git-history.js";
 import { copyNodeModules } from "./node-modules.js";
 import { brokenBy } from "./patch.js";
-import { findPython, makeEnvironment, type Python } from "./python-environment.js";
+import { findPython, installedCopies, makeEnvironment, type Python } from "./python-environment.js";
 import { PYTHON_JUDGE_ITEMS, pythonJudge } from "./python-judge.js";
-import { type Exercise, environmentOf, type Files, type Item, JUDGED, type Recipe, type Trial, under } from "./task.js";
-import { isTestSetup, testWords, usualTestLine } from "./test-command.js";
+import {
+  type Exercise,
+  environmentOf,
+  type Files,
+  type Item,
+  JUDGED,
+  type Recipe,
+  TaskFlaw,
+  type Trial,
+  under,
+} from "./task.js";
+import { FILES, isTestSetup, testWords, usualTestLine } from "./test-command.js";
 
 const MAX_COMMITS = 1000;
 const VENVS = [".venv", "venv", "env", ".env"];
@@ -38,7 +50,9 @@ export async function findCommits(history: GitHistory, request: GitRequest, sign
   const { root } = history;
   const venv = VENVS.find((name) => existsSync(join(root, name, "pyvenv.cfg")));
   // A cell may need curb's own files from the first, and an interpreter from a conda environment.
-  const staysInView = (name: string): boolean => name === "node_modules" || existsSync(join(root, name, "conda-meta"));
+  const staysInView = (name: string): boolean =>
+    (name === "node_modules" && isInside(root, fileURLToPath(import.meta.url))) ||
+    existsSync(join(root, name, "conda-meta"));
   const own = (await readdir(root)).filter((name) => !staysInView(name));
   const hidden = [...own.map((name) => join(root, name)), await history.objectsFolder()];
   const checkout = { ...request, history, venv, hidden };
@@ -69,9 +83,10 @@ async function undo(
   const tests = changed.filter((path) => isTestFile(path) && after.has(path));
   const python = changed.some((path) => path.endsWith(".py")) ? await pythonOf(checkout, signal) : undefined;
   const line = checkout.test ?? usualTestLine(after, changed.filter(isTestFile), python);
-  if (!line) throw new UsageError(`curb can't tell how the tests of ${history.root} are run: ${GIVE_TEST}.`);
+  if (!line) throw new TaskFlaw(`curb can't tell how its tests are run: ${GIVE_TEST}.`);
   const test = testWords(line, tests);
   const judge = judgeFor(test);
+  const interpreter = python ?? (judge.listsTests ? await pythonOf(checkout, signal) : undefined);
   // A mask differs from run to run, and a prompt must not.
   const message = replaceMasks(secretFilter().mask(await history.message(commit)), () => "[secret]");
   const setup = [...after.values()].filter(({ path }) => isTestSetup(path));
@@ -82,12 +97,12 @@ async function undo(
       test,
       cpuSeconds: 600,
       memoryGb: Math.ceil(totalmem() / 2 / 1024 ** 3),
-      hidden: checkout.hidden,
+      hidden: [...checkout.hidden, ...(interpreter ? installedCopies(interpreter, after) : [])],
       variables: checkout.variables,
-      install: installer(after, checkout, python ?? (judge.listsTests ? await pythonOf(checkout, signal) : undefined)),
+      install: installer(after, checkout, interpreter),
     },
     needsFailingTest: true,
-    adviceIfSlow: `To run only a commit's own tests, ${GIVE_TEST}.`,
+    adviceIfSlow: line.includes(FILES) ? undefined : `To run only a commit's own tests, ${GIVE_TEST}.`,
     promptFor: (failingTest) =>
       `\`${failingTest}\` fails. Make the change described below so that it passes, and don't change the tests.\n\n${message}`,
   };
@@ -114,7 +129,7 @@ function installer(files: Files, { history, venv }: Checkout, python: Python | u
   return async (workspace, signal) => {
     await copyNodeModules(files, history.root, workspace, signal);
     if (!python) return;
-    await makeEnvironment(python, workspace, signal, history.root);
+    await makeEnvironment(python, files, workspace, signal, history.root);
     if (venv && !existsSync(join(workspace, venv))) await symlink(environmentOf(workspace), join(workspace, venv));
   };
 }

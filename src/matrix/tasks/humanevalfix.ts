@@ -77,6 +77,7 @@ function exerciseOf(row: Row, path: string): Exercise {
       test: example ? [program, test] : undefined,
       judge: [program, judge],
       cpuSeconds: CPU_SECONDS,
+      hidden: [path],
     },
     promptFor: (failingTest) =>
       failingTest

@@ -56,6 +56,7 @@ export function loadExercise(folder: string): Exercise {
       test: ["python3", "-m", "unittest", ...files.test],
       judge: ["python3", "judge.py", ...files.test],
       cpuSeconds: CPU_SECONDS,
+      hidden: [folder],
     },
     promptFor: (failingTest) =>
       [

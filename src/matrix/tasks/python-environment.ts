@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { literally } from "../../core/patterns.js";
 import { copyPaths, outputOf } from "./output-of.js";
-import { environmentOf } from "./task.js";
+import { environmentOf, type Files } from "./task.js";
 
 export interface Python {
   readonly path: string;
@@ -34,6 +34,8 @@ for package in importlib.metadata.distributions():
 /** The files in which installers record where an editable package lies. */
 const EDITABLE = /\.pth$|\.egg-link$|^_+editable.*\.py$/;
 
+const TOP_MODULE = /^(?:src\/)?([^/]+(?=\/__init__\.py$)|[^/]+\.py$)/;
+
 /** The first of these programs that runs, and has one of these versions. */
 export async function findPython(
   programs: readonly string[],
@@ -56,6 +58,7 @@ export async function findPython(
  */
 export async function makeEnvironment(
   python: Python,
+  files: Files,
   workspace: string,
   signal: AbortSignal,
   checkout?: string,
@@ -64,7 +67,7 @@ export async function makeEnvironment(
   await outputOf([python.path, "-B", "-m", "venv", "--without-pip", folder], { cwd: tmpdir(), signal });
   const site = join(folder, "lib", (await readdir(join(folder, "lib")))[0] as string, "site-packages");
   const roots = [join(workspace, "src"), workspace].filter((root) => existsSync(root));
-  const taken = new Set(["__pycache__", ...(await Promise.all(roots.map(modulesIn))).flat()]);
+  const taken = new Set(["__pycache__", ...installedCopies(python, files).map((path) => basename(path))]);
   for (const source of python.sites) {
     const names = (await readdir(source)).filter((name) => !taken.has(name));
     for (const name of names) taken.add(name);
@@ -77,9 +80,10 @@ export async function makeEnvironment(
   return site;
 }
 
-/** An installed package of one of these names is a copy of the project. */
-async function modulesIn(root: string): Promise<string[]> {
-  return (await readdir(root)).filter((name) => name.endsWith(".py") || existsSync(join(root, name, "__init__.py")));
+/** The interpreter's packages that have the name of one of the project's. They may hold a task's answer. */
+export function installedCopies({ sites }: Python, files: Files): string[] {
+  const modules = [...files.keys()].flatMap((path) => TOP_MODULE.exec(path)?.[1] ?? []);
+  return sites.flatMap((site) => modules.map((name) => join(site, name))).filter((path) => existsSync(path));
 }
 
 async function redirectEditables(site: string, checkout: string, workspace: string): Promise<void> {

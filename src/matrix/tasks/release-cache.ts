@@ -6,7 +6,7 @@ import { statePaths } from "../../config/paths.js";
 import { CurbError, messageOf, UsageError } from "../../core/errors.js";
 import { digestOf } from "../../core/text.js";
 import { outputOf } from "./output-of.js";
-import { findPython, makeEnvironment, type Python } from "./python-environment.js";
+import { findPython, installedCopies, makeEnvironment, type Python } from "./python-environment.js";
 import { type Release, releaseName } from "./releases.js";
 import { type BuildHooks, type Files, itemsOf, type Trial, writeOut } from "./task.js";
 import { readItems } from "./task-folder.js";
@@ -49,13 +49,14 @@ async function open(release: Release, key: string, hooks: BuildHooks): Promise<O
   }
   const files = await unpack(join(folder, ARCHIVE), hooks.signal);
   const install = async (workspace: string, signal: AbortSignal): Promise<void> => {
-    const site = await makeEnvironment({ ...python, sites: [join(folder, PACKAGES)] }, workspace, signal);
+    const site = await makeEnvironment({ ...python, sites: [join(folder, PACKAGES)] }, files, workspace, signal);
     // Some packages ask for their own version as they are imported.
     const metadata = `Metadata-Version: 2.1\nName: ${release.package}\nVersion: ${release.version}\n`;
     const record = `${release.package.replaceAll("-", "_")}-${release.version}.dist-info/METADATA`;
     await writeOut({ items: itemsOf("", { [record]: metadata }) }, "", site);
   };
-  return { files, trial: { install, hidden: [dirname(key)], cpuSeconds: 100, memoryGb: 4 } };
+  const hidden = [dirname(key), ...installedCopies(python, files)];
+  return { files, trial: { install, hidden, cpuSeconds: 100, memoryGb: 4 } };
 }
 
 /** The folder appears whole or not at all. pip keeps no copy of its own, where a model could find the answer. */

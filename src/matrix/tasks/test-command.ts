@@ -5,9 +5,9 @@ import { isTestFile } from "../../workspace/files/tested-code.js";
 import { quoted } from "../../workspace/process/quote.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import type { Python } from "./python-environment.js";
-import { type Files, textOf } from "./task.js";
+import { type Files, TaskFlaw, textOf } from "./task.js";
 
-const FILES = "{files}";
+export const FILES = "{files}";
 const SHELL = ["/bin/sh", "-c"];
 const PLAIN_WORD = /^[\w@%+=:,./-]+$/;
 /** The files that say which tests run, and how. */
@@ -31,6 +31,8 @@ export function testWords(line: string, changed: readonly string[]): string[] {
   // Helpers lie among the tests, but aren't named like them.
   const named = code.filter((path) => isTestFile(posix.basename(path)));
   const paths = (named.length > 0 ? named : code).map((path) => (path.startsWith("-") ? `./${path}` : path));
+  // A runner that is given no file runs them all.
+  if (paths.length === 0 && line.includes(FILES)) throw new TaskFlaw("it leaves no changed file of tests to run.");
   const words = line.trim().split(/ +/);
   const isPlain = words.every((word) => word === FILES || PLAIN_WORD.test(word)) && !words[0]?.includes("=");
   if (isPlain) return words.flatMap((word) => (word === FILES ? paths : word));
