@@ -14,6 +14,7 @@ const MAX_REPLY_TOKENS = 2048;
 
 const [self, server, state, seed, prompt] = process.argv.slice(1);
 const warming = prompt === undefined;
+const isRepository = existsSync(".git");
 const socket = join(state, "server.sock");
 
 async function relay(from, to) {
@@ -53,7 +54,7 @@ async function outside() {
 
 /** In a repository aider is given no file, like curb, and finds its way by its own map of the code. */
 function fileFlags() {
-  if (existsSync(".git")) return ["--no-auto-commits", "--no-dirty-commits", "--no-gitignore"];
+  if (isRepository) return ["--no-auto-commits", "--no-dirty-commits", "--no-gitignore"];
   const { BENCH_SOURCES: sources } = process.env;
   const files = readdirSync(".", { recursive: true }).filter((path) => statSync(path).isFile());
   const isEditable = (path) => !sources || sources.split("\n").includes(path);
@@ -87,8 +88,8 @@ async function inside() {
   };
   const flags = [
     `--model=${MODEL}`,
-    // What aider's docs advise for weaker models.
-    "--edit-format=whole",
+    // aider's docs advise whole files for weaker models, but a real package's files are longer than a reply may be.
+    `--edit-format=${isRepository ? "diff" : "whole"}`,
     `--model-metadata-file=${save("metadata.json", metadata)}`,
     `--model-settings-file=${save("settings.yml", [{ name: MODEL, extra_params: request }])}`,
     `--chat-history-file=${join(state, "chat.md")}`,

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, readlinkSync } from "node:fs";
 import { createServer } from "node:http";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
@@ -52,8 +52,10 @@ test.skipIf(!hasAider)("in a repository aider is given no file, and gets the one
   commit("Start", { "double.js": "function double(n) { return n + 2 }\nmodule.exports = { double }\n" });
   const fixed = "exports.double = (n) => n * 2";
   commit("Multiply", { "double.js": fixed, "test/a.js": 'require("assert").equal(require("../double").double(3), 6)' });
-  const { requests, url } = await mockServer(["Hi", "Please add double.js to the chat.", listing(fixed)]);
-  const arm = JSON.parse(readFileSync(MATRIX, "utf8").replaceAll("{matrix}", dirname(MATRIX))).arms.at(-1);
+  const change = `<<<<<<< SEARCH\nmodule.exports = { double }\n=======\n${fixed}\n>>>>>>> REPLACE`;
+  const { requests, url } = await mockServer(["Hi", "Please add double.js to the chat.", listing(change)]);
+  const matrix = readFileSync(join(dirname(MATRIX), "swesmith.json"), "utf8");
+  const arm = JSON.parse(matrix.replaceAll("{matrix}", dirname(MATRIX))).arms.at(-1);
   const bench = benchFolder({ tasks: [], matrix: { arms: [arm] } });
   const { code, stderr } = await bench.run([
     "--from-git",
@@ -66,7 +68,9 @@ test.skipIf(!hasAider)("in a repository aider is given no file, and gets the one
     url,
   ]);
   expect(code, stderr).toBe(0);
-  expect(bench.cells()).toMatchObject([{ solved: true, reply: expect.stringContaining("Repo-map: using") }]);
+  expect(bench.cells()).toMatchObject([
+    { solved: true, reply: expect.stringMatching(/diff edit format.*Repo-map: using/s) },
+  ]);
   const [, first, second] = requests.map(({ messages }) => JSON.stringify(messages));
   expect(first).toContain("double.js");
   expect([first.includes("module.exports"), second.includes("module.exports")]).toEqual([false, true]);
