@@ -11,6 +11,7 @@ const BUILTINS = new Map<string, readonly [ToolKind, string]>([
   ["read", ["read", "path"]],
   ["write", ["edit", "path"]],
   ["edit", ["edit", "path"]],
+  ["rename", ["edit", "name"]],
   ["search", ["search", "pattern"]],
   ["glob", ["search", "pattern"]],
   ["symbols", ["search", "name"]],

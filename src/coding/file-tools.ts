@@ -10,7 +10,7 @@ import type { TaskLog } from "./task-log.js";
 import type { Check } from "./verify/check.js";
 import { damageOf } from "./verify/damage.js";
 import { changedTests } from "./verify/tests.js";
-import { droppedDefinitions, ORIGINAL_TESTS_COUNT, stoppedParsing } from "./wording.js";
+import { droppedDefinitions, ORIGINAL_TESTS_COUNT, stoppedParsing, undefinedNames } from "./wording.js";
 
 /** `write` or `edit`, with a word on what the change breaks. Any other tool is returned as it is. */
 export function adaptFileTool(tool: Tool, parts: CodingParts, log: TaskLog, check: Check): Tool {
@@ -37,12 +37,14 @@ export function adaptFileTool(tool: Tool, parts: CodingParts, log: TaskLog, chec
       const change = workspace.changesSince(mark).find(({ after }) => after?.kind === "file");
       if (!change) return output;
       const name = displayPath(workspace.root, change.path);
-      const { broken, dropped } = await damageOf(name, textOf(change.before), textOf(change.after) ?? "");
+      const [before, after] = [textOf(change.before), textOf(change.after) ?? ""];
+      const { broken, dropped, unresolved } = await damageOf(name, before, after, context);
       const isJudged =
         check.isUsers && check.start?.run.ok === false && !parts.testsMayChange && change.before !== null;
       const report = [
         output,
-        broken && stoppedParsing(name, broken.errorLine),
+        broken && stoppedParsing(name, broken),
+        unresolved.length > 0 && undefinedNames(name, unresolved),
         isWrite && dropped.length > 0 && droppedDefinitions(name, dropped),
         isJudged && (await changedTests([change], check.command, parts)).length > 0 && ORIGINAL_TESTS_COUNT,
       ].filter(Boolean);

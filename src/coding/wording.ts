@@ -1,5 +1,6 @@
 // What the coding agent says to the model and the user. No word here is about a particular task.
 import { listed } from "../core/text.js";
+import type { SyntaxProblem } from "../workspace/symbols/syntax-error.js";
 import type { CheckRun } from "./verify/check-run.js";
 
 const MAX_TESTS_NAMED = 5;
@@ -28,8 +29,12 @@ export function ignoredFilesStay(names: readonly string[]): string {
 export const FILES_PUT_BACK = "Your latest changes mended nothing, so the files were put back.";
 export const OLDER_ATTEMPT_KEPT = "The files were put back as an earlier attempt left them, which failed less.";
 
-export function stoppedParsing(name: string, line: number | undefined): string {
-  return `But now ${name} has a syntax error${line ? ` near line ${line}` : ""}. Mend that first.`;
+export function stoppedParsing(name: string, { errorLine, reason }: SyntaxProblem): string {
+  return `But now ${name} has a syntax error${errorLine ? ` near line ${errorLine}` : ""}${reason ? `: ${reason}` : ""}. Mend that first.`;
+}
+
+export function undefinedNames(name: string, names: readonly string[]): string {
+  return `${name} now uses ${listed(names)}, which it does not define or import.`;
 }
 
 export function droppedDefinitions(name: string, dropped: readonly string[]): string {

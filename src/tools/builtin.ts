@@ -3,6 +3,7 @@ import { HAS_SHELL } from "../workspace/process/run-command.js";
 import { editTool } from "./edit.js";
 import { globTool } from "./glob.js";
 import { readTool } from "./read.js";
+import { renameTool } from "./rename.js";
 import { searchTool } from "./search.js";
 import { shellTool } from "./shell.js";
 import { symbolsTool } from "./symbols.js";
@@ -27,5 +28,6 @@ export function builtinTools({ escapeFlag, terse = false, jobs = new Jobs() }: B
     writeTool(terse, escapeFlag),
     ...(HAS_SHELL ? [shellTool(terse, jobs)] : []),
     globTool(terse),
+    renameTool(),
   ];
 }

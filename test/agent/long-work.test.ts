@@ -14,7 +14,7 @@ const SUMMARY = "Done:\n- read the files\nLearned:\n- the code is 42\nStill to d
 const start = async (scripts, settings) => scriptedAgent(scriptEngine(), scripts, { files, ...settings });
 
 describe("compaction", () => {
-  const CONTEXT = 15_000;
+  const CONTEXT = 15_300;
   const numbers = (count, from) => Array.from({ length: count }, (_, index) => `${from + index}\n`).join("");
   const message = "Find the code.\n  Keep   this </think> as it is.";
 

@@ -190,7 +190,7 @@ test("the built-in specs stay terse", () => {
     ...new Fixture({}, { tools: builtinTools({ escapeFlag: false, terse: true }) }).toolbox.specs,
     replySpec,
   ];
-  expect(specs.map(({ name }) => name).join()).toBe("read,search,symbols,edit,write,shell,glob,reply");
+  expect(specs.map(({ name }) => name).join()).toBe("read,search,symbols,edit,write,shell,glob,rename,reply");
   const listed = specs.map((spec) => [spec.name, spec.description, listedSchema(spec)]);
   expect(JSON.stringify(listed).length / specs.length).toBeLessThan(170);
 });

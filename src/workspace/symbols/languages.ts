@@ -6,12 +6,13 @@ export interface SourceLanguage {
   readonly grammar: string;
   readonly extensions: readonly string[];
   readonly query: string;
+  readonly hasJsx?: boolean;
 }
 
 const LANGUAGES: readonly SourceLanguage[] = [
   { grammar: "typescript", extensions: [".ts", ".mts", ".cts"], query: TYPESCRIPT },
-  { grammar: "tsx", extensions: [".tsx"], query: TSX },
-  { grammar: "javascript", extensions: [".js", ".jsx", ".mjs", ".cjs"], query: JAVASCRIPT },
+  { grammar: "tsx", extensions: [".tsx"], query: TSX, hasJsx: true },
+  { grammar: "javascript", extensions: [".js", ".jsx", ".mjs", ".cjs"], query: JAVASCRIPT, hasJsx: true },
   { grammar: "python", extensions: [".py", ".pyi"], query: PYTHON },
   { grammar: "go", extensions: [".go"], query: GO },
   { grammar: "rust", extensions: [".rs"], query: RUST },

@@ -33,7 +33,6 @@ export interface Outline {
   /** The functions and all else, in the file's order, so a class comes before its members. */
   readonly declarations: readonly Declaration[];
   readonly parses: boolean;
-  readonly errorLine?: number;
 }
 
 type Body = Omit<Definition, "name" | "qualifiedName">;
@@ -50,8 +49,7 @@ export async function outlineOf(path: string, text: string): Promise<Outline | u
   return readTree(text, language, (captures, root) => {
     const { functions, declarations } = declaredIn(captures, text);
     const names = declarations.map(({ name }) => name);
-    const errorLine = root.hasError ? firstError(root) : undefined;
-    return { names, functions, declarations, parses: !root.hasError, errorLine };
+    return { names, functions, declarations, parses: !root.hasError };
   });
 }
 
@@ -117,11 +115,4 @@ function functionNamed(name: Node, text: string): Body | undefined {
     };
   }
   return undefined;
-}
-
-function firstError(root: Node): number {
-  let node = root;
-  for (let next: Node | null | undefined = root; next; next = node.children.find((child) => child?.hasError))
-    node = next;
-  return node.startPosition.row + 1;
 }

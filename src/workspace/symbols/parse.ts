@@ -14,6 +14,11 @@ export interface Occurrence {
   readonly owner?: string;
 }
 
+export type TreeReader = <Result>(
+  source: string,
+  read: (root: Node, captures: () => readonly QueryCapture[]) => Result,
+) => Result | undefined;
+
 interface Grammar {
   readonly parser: Parser;
   readonly query: Query;
@@ -42,22 +47,30 @@ export async function readTree<Result>(
   language: SourceLanguage,
   read: (captures: readonly QueryCapture[], root: Node) => Result,
 ): Promise<Result | undefined> {
+  return (await treeReader(language))(source, (root, captures) => read(captures(), root));
+}
+
+/** Loads a language, for a caller that can't wait between files. */
+export async function treeReader(language: SourceLanguage): Promise<TreeReader> {
   if (!grammars.has(language)) grammars.set(language, loadGrammar(language));
   const { parser, query } = await (grammars.get(language) as Promise<Grammar>);
-  const deadline = performance.now() + MAX_FILE_MS;
-  const limit = { progressCallback: () => performance.now() > deadline };
-  const tree = parser.parse(source, null, limit);
-  if (!tree) {
-    // Otherwise the next file would resume this one's parse.
-    parser.reset();
-    return undefined;
-  }
-  try {
-    return read(query.captures(tree.rootNode, limit), tree.rootNode);
-  } finally {
-    // WASM memory is not garbage collected.
-    tree.delete();
-  }
+  return (source, read) => {
+    const deadline = performance.now() + MAX_FILE_MS;
+    const limit = { progressCallback: () => performance.now() > deadline };
+    // The grammar refuses a bare "&" in JSX text. "|" is valid there, and wherever else "&" is.
+    const tree = parser.parse(language.hasJsx ? source.replaceAll("&", "|") : source, null, limit);
+    if (!tree) {
+      // Otherwise the next file would resume this one's parse.
+      parser.reset();
+      return undefined;
+    }
+    try {
+      return read(tree.rootNode, () => query.captures(tree.rootNode, limit));
+    } finally {
+      // WASM memory is not garbage collected.
+      tree.delete();
+    }
+  };
 }
 
 function occurrencesOf(captures: readonly QueryCapture[]): Occurrence[] {
