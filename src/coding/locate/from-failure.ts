@@ -108,13 +108,9 @@ async function coverageClues(failure: FailedCheck, rerun: Rerun, files: PartedFi
   const clues: Clue[] = [];
   for (const { path, lines } of covered.slice(0, MAX_COVERED_FILES)) {
     const { byLine = [] } = (await files.open(path)) ?? {};
-    for (const [at, { line, score }] of lines.toSorted((a, b) => a.line - b.line).entries()) {
-      const part = byLine[line - 1];
-      const why = score === 1 ? "only failing tests run it" : "the failing tests run it";
-      // A wrong condition is run by passing tests too, so it takes the score of the branch that it leads into.
-      const before = at > 0 && clues.at(-1)?.part === part ? clues.at(-1)?.lines?.slice(0, 1) : undefined;
-      const shared = [line, ...(before ?? []).map((each) => each.line)].map((each) => ({ line: each, score }));
-      clues.push({ part, strength: score / best, why, lines: shared });
+    for (const each of lines) {
+      const why = each.score === 1 ? "only failing tests run it" : "the failing tests run it";
+      clues.push({ part: byLine[each.line - 1], strength: each.score / best, why, lines: [each] });
     }
   }
   return clues;

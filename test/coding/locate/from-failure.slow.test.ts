@@ -25,7 +25,10 @@ test.each([
   const found = await locateFailure(command, place);
   expect(labels(found).slice(0, 2)).toEqual(["rebate in src/shop/rates.py", "total in src/shop/cart.py"]);
   expect(found[0]).toMatchObject({ why: "only failing tests run it" });
-  expect(found[0].lines).toEqual([2, 3].map((line) => ({ line, score: 1 })));
+  expect(found[0].lines).toEqual([
+    { line: 3, score: 1 },
+    { line: 2, score: expect.closeTo(Math.SQRT1_2) },
+  ]);
   expect(found[1].lines).toEqual([{ line: 4, score: expect.closeTo(Math.SQRT1_2) }]);
   expect(labels(found).join()).not.toContain("test_shop");
   expect(readdirSync(place.workspace, { recursive: true })).toEqual(before);
@@ -66,8 +69,7 @@ test.each([
   for (const name of Object.keys(process.env)) if (name.startsWith("VITEST")) vi.stubEnv(name, undefined);
   const [first, second] = await locateFailure(command, place);
   expect(first).toMatchObject({ path, name: "rebate", why: "only failing tests run it" });
-  expect(numbersOf(first).slice(0, 2)).toEqual([5, 6]);
-  expect(numbersOf(first)).not.toContain(8);
+  expect(numbersOf(first)).toEqual([6, 4, 5]);
   expect(second.name).toBe("total");
 });
 
@@ -95,11 +97,7 @@ it("many", () => assert.equal(total(10), 9));
 it("one", () => assert.equal(total(1), 1));`,
     });
     const [first] = await locateFailure("npm test", place);
-    expect([first.name, first.why, numbersOf(first).slice(0, 2)]).toEqual([
-      "rebate",
-      "only failing tests run it",
-      [2, 3],
-    ]);
+    expect([first.name, first.why, numbersOf(first)]).toEqual(["rebate", "only failing tests run it", [3, 1, 2]]);
   },
 );
 
@@ -111,7 +109,7 @@ require("node:test")("many", run("10", "9"));
 require("node:test")("one", run("1", "1"));`,
   });
   const [first] = await locateFailure("node --test", place);
-  expect([first.name, first.why, numbersOf(first)[1]]).toEqual(["rebate", "only failing tests run it", 3]);
+  expect([first.name, first.why, numbersOf(first)[0]]).toEqual(["rebate", "only failing tests run it", 3]);
 });
 
 test("a test that crashes its process counts as failed", async () => {
@@ -136,7 +134,7 @@ test("in a function of 500 lines, the branch that only the failing test takes co
       "from a import same\ndef test_a():\n    assert same(200) == 200\ndef test_b():\n    assert same(249)\n",
   });
   const [first] = await locateFailure("python3 -m pytest", place);
-  expect([first.name, numbersOf(first).slice(0, 2), first.lines.length]).toEqual(["same", [402, 403], 202]);
+  expect([first.name, numbersOf(first)[0], first.lines.length]).toEqual(["same", 403, 202]);
 });
 
 test("what a script prints comes back masked", async () => {
