@@ -8,6 +8,7 @@ import type {
 import type { Agent } from "../agent/agent.js";
 import { agentFor } from "../assembly/create-agent.js";
 import type { Start } from "../assembly/resume.js";
+import { expandSkill, skillsFor } from "../assembly/skills.js";
 import { CurbError, UsageError } from "../core/errors.js";
 import type { TurnEndReason } from "../core/events.js";
 import type { Model } from "../models/model.js";
@@ -35,14 +36,14 @@ export class EditorSession {
 
   private constructor(
     readonly model: Model,
-    private readonly workspace: string,
+    private readonly start: Start,
     private readonly editor: Editor,
   ) {
-    this.#calls = new ToolCalls(editor, workspace, (text) => this.#agent.mask(text));
+    this.#calls = new ToolCalls(editor, start.config.cwd, (text) => this.#agent.mask(text));
   }
 
   static async open(model: Model, start: Start, editor: Editor, signal: AbortSignal): Promise<EditorSession> {
-    const session = new EditorSession(model, start.config.cwd, editor);
+    const session = new EditorSession(model, start, editor);
     const approvals = new Approvals(editor, session.#calls);
     const agent = await agentFor(model, start, {
       // A call's events come only once it is approved, and the user must see it before that.
@@ -66,7 +67,18 @@ export class EditorSession {
   }
 
   replay(): Promise<void> {
-    return replay(this.#agent.transcript.entries, this.editor, this.workspace);
+    return replay(this.#agent.transcript.entries, this.editor, this.start.config.cwd);
+  }
+
+  /** Tells the editor of the skills and commands, which it offers after a slash. */
+  async announceCommands(): Promise<void> {
+    const availableCommands = (await skillsFor(this.start)).map(({ name, description, argumentHint }) => ({
+      name,
+      description: this.#agent.mask(description),
+      input: { hint: this.#agent.mask(argumentHint) },
+    }));
+    if (availableCommands.length > 0)
+      await this.editor.send({ sessionUpdate: "available_commands_update", availableCommands });
   }
 
   /** The protocol has two ways to choose the mode, and each must hear of the other. */
@@ -105,14 +117,17 @@ export class EditorSession {
   }
 
   async #takeTurn(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<PromptResponse> {
-    const { editor, workspace } = this;
+    const { editor, start } = this;
+    const workspace = start.config.cwd;
     const { contextSize } = this.model.info;
     const narrator = new Narrator(editor, this.#calls, contextSize);
     try {
       await editor.beginTurn();
       const warn = (message: string): void => editor.note({ type: "notice", level: "warning", message });
       const mask = (text: string): string => this.#agent.mask(text);
-      const message = await messageFrom(blocks, { workspace, maxChars: outputCharsFor(contextSize), mask, warn });
+      const expand = (words: string): Promise<string | undefined> => expandSkill(words, start);
+      const maxChars = outputCharsFor(contextSize);
+      const message = await messageFrom(blocks, { workspace, maxChars, mask, warn, expand });
       for await (const event of this.#agent.run(message, { signal })) {
         await narrator.tell(event);
         if (event.type !== "turn_finished") continue;

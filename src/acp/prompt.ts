@@ -14,6 +14,8 @@ export interface Attaching {
   readonly maxChars: number;
   readonly mask: (text: string) => string;
   readonly warn: (message: string) => void;
+  /** What the words stand for, if they name a skill. */
+  readonly expand: (words: string) => Promise<string | undefined>;
 }
 
 /** The user's words, with each attachment named where it stood, and then the attachments' text. */
@@ -37,7 +39,7 @@ export async function messageFrom(blocks: readonly ContentBlock[], attaching: At
       room -= text.length;
     }
   }
-  return [words, ...texts].join("\n\n");
+  return [(await attaching.expand(words)) ?? words, ...texts].join("\n\n");
 }
 
 /** Without its text a file is only named, and the model can `read` it under the usual rules. */

@@ -151,6 +151,8 @@ class AcpServer {
       const model = await this.#models.for(config, inUse, { emit: (event) => editor.note(event), signal });
       const session = await EditorSession.open(model, { ...start, config }, editor, signal);
       this.#sessions.set(session.id, session);
+      // An editor knows a new session only from the answer, which must go out first.
+      setImmediate(() => session.announceCommands().catch((error: unknown) => warn(messageOf(error))));
       return session;
     } catch (error) {
       await start.resumed?.close();

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { ToolResult, ToolSpec } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
-import type { Transcript, UserEntry } from "../core/transcript.js";
+import type { Entry, Transcript, UserEntry } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import { retryLostConnection } from "../models/retry.js";
 import { ThoughtControl } from "../models/thought-control.js";
@@ -20,10 +20,10 @@ import type { OutputFormat } from "./output.js";
 import { heedPlanning, offerTools, planningPreface } from "./planning.js";
 import { joinQueued, queueMessage } from "./steering.js";
 import { type Assignment, delegateTool } from "./subagents/delegate.js";
-import { runChild } from "./subagents/run-child.js";
+import { childThinking, runChild } from "./subagents/run-child.js";
 import type { AgentType } from "./subagents/types.js";
 import { replyPlainly, type Strategy } from "./turn.js";
-import type { TurnSettings } from "./turn-context.js";
+import type { TurnContext, TurnSettings } from "./turn-context.js";
 import { type Undone, undoLatestTurn } from "./undo.js";
 import { readAttachments, requireRoom, requireWork } from "./user-message.js";
 import { commandNotice, undoNotice } from "./wording.js";
@@ -36,15 +36,21 @@ export interface AgentParts {
   readonly openSession: (tools: readonly ToolSpec[]) => Promise<Session>;
   readonly toolbox: ToolboxOptions;
   readonly settings: TurnSettings;
-  readonly subagentThinking: Thinking;
+  /** Undefined where the user chose none. */
+  readonly subagentThinking: Thinking | undefined;
   /** Without these there is no `delegate`. */
   readonly agentTypes?: Readonly<Record<string, AgentType>>;
+  /** Whether tools are described in the fewest words. */
+  readonly terseTools?: boolean;
   /** The name of the choices that the parts were made by. */
   readonly scaffold: string;
   readonly hooks: readonly Hooks[];
   readonly output?: OutputFormat;
   /** What a conversation's first message gets besides its own words. */
   readonly firstPreface?: (message: string, attached?: readonly string[]) => Promise<string>;
+  /** What a resumed conversation is told before its first turn. */
+  readonly resumeNotice?: (entries: readonly Entry[]) => Promise<string | undefined>;
+  readonly stepNotices?: TurnContext["stepNotices"];
   readonly strategy?: Strategy;
   readonly workspace: Workspace;
   readonly jobs?: Jobs;
@@ -92,6 +98,7 @@ export class Agent<Output = unknown> {
   #session!: Session;
   #tools!: () => readonly ToolSpec[];
   #announced = false;
+  #toldOfPause = false;
   #closing: Promise<void> | undefined;
   #running = false;
 
@@ -99,7 +106,7 @@ export class Agent<Output = unknown> {
     const tools = parts.toolbox.tools.map((tool) => heedPlanning(tool, () => this.plan));
     const { agentTypes: types } = parts;
     const delegate = types
-      ? [delegateTool(types, tools, (assignment, signal) => this.#delegate(assignment, signal))]
+      ? [delegateTool(types, tools, (assignment, signal) => this.#delegate(assignment, signal), parts.terseTools)]
       : [];
     this.#parts = parts;
     this.#settings = { ...parts.settings };
@@ -172,6 +179,7 @@ export class Agent<Output = unknown> {
     try {
       await workspace.beginTurn();
       this.#leaveTrial();
+      await this.#tellOfPause();
       const joined = joinQueued(journal);
       if (message !== undefined) await this.#addMessage(message, files, turnSignal);
       if (!this.#announced) {
@@ -188,6 +196,7 @@ export class Agent<Output = unknown> {
         tools: this.#tools,
         isPlanning: () => this.plan,
         hooks,
+        stepNotices: this.#parts.stepNotices,
         output,
         control: this.#control,
         sideEvents: this.#sideEvents,
@@ -281,7 +290,7 @@ export class Agent<Output = unknown> {
     const { journal } = this.#session;
     if (journal.entries[index]?.role !== "user") throw new UsageError(`Entry ${index} is not a message of the user's.`);
     journal.clearProgress();
-    adoptCompaction({ journal, toolbox: this.#toolbox }, { entries: journal.entries.slice(0, index), keptCalls: [] });
+    adoptCompaction({ journal, toolbox: this.#toolbox }, { entries: journal.entries.slice(0, index), keptFiles: [] });
     await journal.synced();
   }
 
@@ -298,6 +307,14 @@ export class Agent<Output = unknown> {
   /** Closes the agent and frees the model. */
   async dispose(): Promise<void> {
     await this.close().finally(() => this.#parts.model.dispose());
+  }
+
+  async #tellOfPause(): Promise<void> {
+    const { journal } = this.#session;
+    if (this.#toldOfPause || journal.entries.length === 0) return;
+    this.#toldOfPause = true;
+    const text = await this.#parts.resumeNotice?.(journal.entries);
+    if (text) journal.append({ type: "entry", entry: { role: "notice", text: this.mask(text), passive: true } });
   }
 
   #leaveTrial(): void {
@@ -352,7 +369,8 @@ export class Agent<Output = unknown> {
   }
 
   #delegate(assignment: Assignment, signal: AbortSignal): Promise<string> {
-    const { model, hooks, firstPreface, subagentThinking: thinking } = this.#parts;
+    const { model, hooks, firstPreface, stepNotices, subagentThinking } = this.#parts;
+    const thinking = subagentThinking ?? childThinking(this.#settings.thinking, model.info);
     const emit = (event: CurbEvent): void => this.#sideEvents.push(event);
     const settings = { ...this.#settings, thinking };
     const shared = {
@@ -361,6 +379,7 @@ export class Agent<Output = unknown> {
       control: this.#control,
       hooks,
       firstPreface,
+      stepNotices,
     };
     const child = runChild(assignment, { ...shared, model, settings, emit, isPlanning: () => this.plan }, signal);
     this.#children.add(child);

@@ -1,5 +1,5 @@
 import type { ToolSpec } from "../core/calls.js";
-import type { Preamble } from "../core/transcript.js";
+import type { Entry, NoticeEntry, Preamble } from "../core/transcript.js";
 import type { Model } from "../models/model.js";
 import type { ThoughtControl } from "../models/thought-control.js";
 import type { Journal } from "../sessions/journal.js";
@@ -32,6 +32,8 @@ export interface TurnContext {
   readonly hooks: readonly Hooks[];
   /** For a strategy that has a part in how the model's calls run. */
   readonly adapt?: CallOptions["adapt"];
+  /** What the model must be told before its next step, given the conversation so far. */
+  readonly stepNotices?: (entries: readonly Entry[]) => Promise<NoticeEntry[]>;
   readonly output?: OutputFormat;
   readonly control?: ThoughtControl;
   readonly sideEvents: EventQueue;

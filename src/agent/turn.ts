@@ -107,6 +107,8 @@ export class Turn {
   async *step(options: StepOptions = {}): AsyncGenerator<CurbEvent, Reply | undefined> {
     const { context } = this;
     context.signal.throwIfAborted();
+    for (const entry of (await context.stepNotices?.(context.journal.entries)) ?? [])
+      context.journal.append({ type: "entry", entry });
     yield* joinQueued(context.journal);
     const { forced } = this;
     yield* this.#compactIfNeeded();

@@ -1,5 +1,5 @@
 // Everything that the loop says to the model. It is general on purpose: no word here is about a particular task.
-import { listed } from "../core/text.js";
+import { counted, listed } from "../core/text.js";
 
 const MAX_PATHS = 50;
 
@@ -36,12 +36,24 @@ export const REMOVED_ADVICE = "Removed to save room.";
 
 export function summaryRequest(keep: string | undefined): string {
   const request =
-    'Pause. Your steps so far are about to be erased. List what is "Done", what you "Learned" (exact names and values), and what is "Still to do".';
+    'Pause. Your steps so far are about to be erased. List what is "Done", what you "Learned" (exact paths, names and values), and what is "Still to do", with the files that it needs.';
   return keep ? `${request} The user wants this kept: ${keep}` : request;
 }
 
 export function summaryNotice(summary: string): string {
   return `Your earlier steps were erased to save room. Your notes on them:\n${summary || "(none)\n"}Go on with the task.`;
+}
+
+/** A child shares its parent's system prompt, which may list more tools than it has. */
+export function childRole(type: string, tools: readonly string[], onlyLooks: boolean, steps: number): string {
+  return [
+    `You are a helper (${type}). Another agent gave you this task, and sees only your final reply.`,
+    `You have ${counted(steps, "step")}, and only these tools: ${tools.join(", ") || "none"}.`,
+    onlyLooks && "You can change nothing.",
+    onlyLooks && tools.includes("shell") && "shell runs only commands that look, such as ls, grep and git log.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function childMessage(goal: string, files: readonly string[], instructions: string | undefined): string {

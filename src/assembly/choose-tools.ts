@@ -1,6 +1,6 @@
 import { DELEGATE_TOOL } from "../agent/subagents/delegate.js";
-import { SKILL_TOOL } from "../coding/skills/skill-tool.js";
 import { CHECK_TOOL } from "../coding/verify/check-tool.js";
+import { SKILL_TOOL } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
 import type { Tool } from "../tools/tool.js";
 

@@ -4,13 +4,13 @@ import { OutputFormat } from "../agent/output.js";
 import { BUILTIN_AGENT_TYPES } from "../agent/subagents/types.js";
 import { withoutLevers } from "../coding/levers.js";
 import { chooseScaffold, describeScaffold } from "../coding/scaffold.js";
-import { SKILL_TOOL } from "../coding/skills/skill-tool.js";
 import { statePaths } from "../config/paths.js";
 import type { Settings } from "../config/schema.js";
 import { validateSettings } from "../config/validate.js";
-import type { ToolSpec } from "../core/calls.js";
+import { SKILL_TOOL, type ToolSpec } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
 import type { SetupEvent } from "../core/progress.js";
+import { localDate } from "../core/text.js";
 import type { Model } from "../models/model.js";
 import { FORMAT_VERSION } from "../sessions/records.js";
 import { Session } from "../sessions/session.js";
@@ -91,7 +91,7 @@ export async function openAgent(start: Start, extras: AgentExtras): Promise<Agen
 export async function agentFor(model: Model, start: Start, extras: AgentExtras = {}): Promise<Agent> {
   const { tools = [], system, messages = [], hooks = {}, ask, onSetupEvent, signal } = extras;
   const { config, store, resumed, remember } = start;
-  const { cwd: workspace, thinking, maxSteps, safetyMargin, expectedOutput, apiKey } = config;
+  const { cwd: workspace, thinking, safetyMargin, expectedOutput, apiKey } = config;
   const { name, profile, contextSize, rawStrings, parameters } = model.info;
   const warn = warningsTo(onSetupEvent);
   const id = newSessionId();
@@ -100,7 +100,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     throw new UsageError('A resumed session has its own history: leave "messages" out.');
   const output = extras.output && new OutputFormat(extras.output);
   const scaffold = withoutLevers(chooseScaffold(config.scaffold, parameters), config.without);
-  const { actionRule = scaffold.actionRule } = config;
+  const { actionRule = scaffold.actionRule, maxSteps = scaffold.maxSteps } = config;
   const { takesBareCalls } = scaffold;
   onSetupEvent?.({
     type: "notice",
@@ -135,7 +135,17 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     ...(system === undefined && HAS_SHELL ? codingTools(config, scaffold, shell) : []),
     ...(system === undefined && isChosen(SKILL_TOOL) ? await skillTools(start, contextSize, secrets, warn) : []),
   ].filter(({ name }) => isChosen(name));
-  const roleSetup = { scaffold, system, contextSize, shell, builtins, workspace: files, secrets, warn };
+  const roleSetup = {
+    scaffold,
+    system,
+    contextSize,
+    shell,
+    builtins,
+    workspace: files,
+    secrets,
+    state: permissions.state,
+    warn,
+  };
   const { prompt, ...role } = await chooseRole(start, roleSetup);
   const mcp = await openMcpTools(model, start, {
     builtins,
@@ -155,10 +165,9 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
 
   async function createSession(specs: readonly ToolSpec[]): Promise<Session> {
     const now = new Date();
-    // Swedish dates are YYYY-MM-DD, and unlike toISOString they are in local time.
     const preamble = {
       system: [...prompt, ...(output ? [output.instruction] : [])].join("\n\n"),
-      date: now.toLocaleDateString("sv"),
+      date: localDate(now),
       tools: specs,
     };
     const about = { id, createdAt: now.toISOString(), workspace, model: name, profile, settings: remember };
@@ -189,6 +198,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     settings: { thinking, maxSteps, actionRule, takesBareCalls, safetyMargin, expectedOutput },
     subagentThinking: config.subagentThinking,
     agentTypes: delegates ? { ...BUILTIN_AGENT_TYPES, ...config.agents } : undefined,
+    terseTools: scaffold.terseTools,
     scaffold: scaffold.name,
     hooks: [hooks],
     workspace: files,

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readConfigFile } from "../config/file.js";
 import { type ConfigSources, loadConfig } from "../config/load.js";
@@ -35,6 +35,8 @@ export interface Start {
   readonly paths?: StatePaths;
   /** Open and locked. */
   readonly resumed?: Session;
+  /** When the resumed session's file was last written. */
+  readonly pausedAt?: number;
   /** What a new session remembers. After a resume, that includes what still applies of that session's own. */
   readonly remember: Settings;
 }
@@ -61,6 +63,7 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
   const workspace = (): string =>
     loadConfig({ ...sources, overrides: pick(chosen, ["cwd", "server"]), warn: undefined }).cwd;
   const path = options.resume === undefined ? await store.findLatest(workspace()) : await store.find(options.resume);
+  const pausedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   const resumed = await Session.open(path);
   try {
     const { corruptLines, header } = resumed;
@@ -78,6 +81,7 @@ export async function prepareStart(sources: ConfigSources, options: ResumeOption
       store,
       ...places,
       resumed,
+      pausedAt,
       remember: { ...stored, ...remember },
     };
   } catch (error) {

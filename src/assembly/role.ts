@@ -1,6 +1,7 @@
 import type { AgentParts } from "../agent/agent.js";
+import { describeAbsence, describeEnvironment } from "../coding/context/environment.js";
 import { firstPreface } from "../coding/context/first-message.js";
-import { readInstructions } from "../coding/instructions.js";
+import { Instructions } from "../coding/instructions/instructions.js";
 import type { CodingParts } from "../coding/parts.js";
 import { type Scaffold, UNGUIDED } from "../coding/scaffold.js";
 import { solve } from "../coding/solve.js";
@@ -8,6 +9,7 @@ import { checkTool } from "../coding/verify/check-tool.js";
 import type { Config } from "../config/schema.js";
 import type { Tool } from "../tools/tool.js";
 import { environmentWithout } from "../workspace/process/environment.js";
+import { repositoryRoot } from "../workspace/repository.js";
 import type { Secrets } from "../workspace/secrets/filter.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Start } from "./resume.js";
@@ -15,7 +17,7 @@ import type { Start } from "./resume.js";
 export const DEFAULT_CHECK_SECONDS = 120;
 
 /** What makes an agent a coding agent, or another kind. */
-export interface Role extends Pick<AgentParts, "firstPreface" | "strategy"> {
+export interface Role extends Pick<AgentParts, "firstPreface" | "resumeNotice" | "stepNotices" | "strategy"> {
   /** The paragraphs of the system prompt. */
   readonly prompt: readonly string[];
 }
@@ -29,6 +31,8 @@ export interface RoleSetup {
   readonly builtins: readonly Tool[];
   readonly workspace: Workspace;
   readonly secrets: Secrets;
+  /** curb's own files and folders. */
+  readonly state?: readonly string[];
   readonly warn: (message: string) => void;
 }
 
@@ -37,11 +41,17 @@ export function codingTools(config: Config, scaffold: Scaffold, shell: Tool): To
   return scaffold.asksFirst ? [] : [checkTool(runnerFor(config, shell))];
 }
 
-export async function chooseRole({ config, userFolder, currentCheck }: Start, setup: RoleSetup): Promise<Role> {
-  const { scaffold, system, contextSize, secrets, warn } = setup;
+export async function chooseRole(
+  { config, userFolder, home, pausedAt, currentCheck }: Start,
+  setup: RoleSetup,
+): Promise<Role> {
+  const { scaffold, system, contextSize, secrets, state = [], warn } = setup;
   const { cwd: workspace, check } = config;
   if (system !== undefined && check === undefined) return { prompt: [system] };
 
+  const project = { workspace, repository: await repositoryRoot(workspace, home) };
+  const root = project.repository ?? workspace;
+  const instructions = new Instructions({ userFolder, workspace, root, state, contextSize, secrets, warn });
   // A character for every two tokens is about an eighth of the context.
   const fitting = (chars: number): number => Math.min(chars, Math.floor(contextSize / 2));
   const parts: CodingParts = {
@@ -58,8 +68,7 @@ export async function chooseRole({ config, userFolder, currentCheck }: Start, se
     runner: runnerFor(config, setup.shell),
     attempts: config.attempts ?? scaffold.attempts,
     builtins: new Set(setup.builtins.map(({ name }) => name)),
-    instructions:
-      system === undefined ? await readInstructions({ userFolder, workspace, contextSize, secrets, warn }) : [],
+    instructions: system === undefined ? await instructions.forPrompt() : [],
     workspace: setup.workspace,
     testsMayChange: config.testsMayChange ?? false,
   };
@@ -69,7 +78,12 @@ export async function chooseRole({ config, userFolder, currentCheck }: Start, se
   if (system !== undefined) return { prompt: [system], strategy };
   return {
     prompt: [scaffold.systemPrompt, ...parts.instructions],
-    firstPreface: (message, attached) => firstPreface(message, room, parts.place, attached),
+    async firstPreface(message, attached) {
+      const environment = scaffold.tellsEnvironment ? [describeEnvironment(project).then(secrets.mask)] : [];
+      return (await Promise.all([...environment, firstPreface(message, room, parts.place, attached)])).join("\n\n");
+    },
+    resumeNotice: pausedAt === undefined ? undefined : (entries) => describeAbsence(project, entries, pausedAt),
+    stepNotices: (entries) => instructions.forTouchedFolders(entries),
     strategy,
   };
 }

@@ -36,6 +36,10 @@ export interface Scaffold {
   /** How often an attempt is sent its failing check before the next one starts. */
   readonly repairsInPlace: number;
   readonly attempts: number;
+  /** The steps of a turn, unless the user sets them. Loops are the loop guard's to stop. */
+  readonly maxSteps: number;
+  /** Whether the first message gives the date, the system, the workspace's path and the state of git. */
+  readonly tellsEnvironment: boolean;
 }
 
 const GUIDED_BELOW_PARAMETERS = 7e9;
@@ -63,6 +67,8 @@ When the task is done, answer in one sentence, unless more was asked for.`,
   room: { named: 4000, searched: 1000 },
   repairsInPlace: 0,
   attempts: 4,
+  maxSteps: 50,
+  tellsEnvironment: false,
 };
 
 /** For a capable model, and for any under a system prompt of the user's own. */
@@ -92,6 +98,8 @@ Text with no call ends your turn and is your answer: make it as long as it needs
   room: { named: 1500, searched: 0 },
   repairsInPlace: 3,
   attempts: 1,
+  maxSteps: 1000,
+  tellsEnvironment: true,
 };
 
 /** A model of unknown size is taken to be capable. */

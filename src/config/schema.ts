@@ -80,6 +80,7 @@ export const settingsSchema = z
         z.strictObject({
           tools: z.union([z.array(text), z.enum(["read-only", "all"])]),
           maxSteps: count.optional(),
+          description: text.optional(),
           instructions: text.optional(),
         }),
       )
@@ -112,8 +113,7 @@ export const configFileSchema = z
 
 export type Settings = z.infer<typeof settingsSchema>;
 
-type Shipped =
-  "subagentThinking" | "maxSteps" | "expectedOutput" | "safetyMargin" | "handOff" | "gpu" | "defaultModels";
+type Shipped = "expectedOutput" | "safetyMargin" | "handOff" | "gpu" | "defaultModels";
 
 /** Settings with the shipped defaults filled in. `thinking` stays unset unless the user chose it. */
 export type Config = Settings & Required<Pick<Settings, Shipped | "cwd" | "engine">>;

@@ -43,3 +43,4 @@ export interface ToolResult {
 
 /** The tool that ends a turn when it is a step's only call. */
 export const REPLY_TOOL = "reply";
+export const SKILL_TOOL = "skill";

@@ -109,3 +109,8 @@ export function listed(names: readonly string[], most: number = 10): string {
   const rest = names.length - most;
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
+
+/** YYYY-MM-DD, as the Swedes write it. Unlike `toISOString` it is in local time. */
+export function localDate(time: Date): string {
+  return time.toLocaleDateString("sv");
+}

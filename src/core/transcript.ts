@@ -37,6 +37,8 @@ export interface NoticeEntry {
   readonly text: string;
   /** Set where it only informs, and leaves a finished turn finished. */
   readonly passive?: boolean;
+  /** The folder whose instructions it gives. */
+  readonly folder?: string;
 }
 
 export type Entry = UserEntry | AssistantEntry | ResultsEntry | NoticeEntry;
@@ -73,4 +75,20 @@ export function replyOf(entry: Entry): string | undefined {
   if (entry.role !== "assistant" || entry.calls.some(({ name }) => name !== REPLY_TOOL)) return undefined;
   const text = entry.calls.length > 0 ? entry.calls.at(-1)?.args.text : entry.prose;
   return typeof text === "string" && text !== "" ? text : undefined;
+}
+
+export interface SucceededCall {
+  readonly call: ToolCall;
+  readonly result: ToolResult;
+}
+
+export function succeededCalls(entries: readonly Entry[]): SucceededCall[] {
+  return entries.flatMap((entry, index) => {
+    const next = entries[index + 1];
+    if (entry.role !== "assistant" || next?.role !== "results") return [];
+    return entry.calls.flatMap((call, position) => {
+      const result = next.results[position];
+      return result?.ok ? [{ call, result }] : [];
+    });
+  });
 }

@@ -66,7 +66,12 @@ const user = z.object({
   attached: z.array(z.string()).optional(),
   planning: z.boolean().optional(),
 });
-const notice = z.object({ role: z.literal("notice"), text: z.string(), passive: z.boolean().optional() });
+const notice = z.object({
+  role: z.literal("notice"),
+  text: z.string(),
+  passive: z.boolean().optional(),
+  folder: z.string().optional(),
+});
 const results = z.object({ role: z.literal("results"), results: z.array(result) });
 const assistant = z.object({
   role: z.literal("assistant"),

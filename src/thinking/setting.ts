@@ -3,10 +3,11 @@ import type { Entry } from "../core/transcript.js";
 import { adaptiveBudget } from "./adaptive.js";
 
 export const DEFAULT_BUDGET = 1500;
+export const LOW_BUDGET = 1024;
 export const MIN_BUDGET = 64;
 export const MAX_BUDGET = 32_768;
 
-const LEVELS = { on: DEFAULT_BUDGET, low: 1024, medium: 4096, high: 16_384, xhigh: MAX_BUDGET } as const;
+const LEVELS = { on: DEFAULT_BUDGET, low: LOW_BUDGET, medium: 4096, high: 16_384, xhigh: MAX_BUDGET } as const;
 
 export const THINKING_WORDS = ["on", "off", "unbounded", "low", "medium", "high", "xhigh", "auto", "adaptive"] as const;
 

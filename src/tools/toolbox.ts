@@ -95,7 +95,6 @@ export class Toolbox {
   readonly #cache = new ResultCache();
   readonly #standing = new StandingResults();
   #lastChangeAt = -Infinity;
-  #latestCalls: readonly ToolCall[] = [];
 
   constructor(options: ToolboxOptions) {
     const { tools, workspace, permissions, maxOutputChars, ownKeys = [], outputDir, sqz, files, warn } = options;
@@ -132,11 +131,9 @@ export class Toolbox {
     return tool.delegatedEffects && !this.validate(call) ? tool.delegatedEffects(call.args) : tool.effects;
   }
 
-  /** For after a compaction, which left whole only the results of `keptCalls`. */
-  forget(keptCalls: readonly ToolCall[] = []): void {
-    this.#context.memory.forgetContent(
-      keptCalls.length > 0 && this.#latestCalls.every(({ args }) => keptCalls.some((kept) => kept.args === args)),
-    );
+  /** For after a compaction, which left whole only what the model saw of `keptFiles`. */
+  forget(keptFiles: readonly string[] = []): void {
+    this.#context.memory.forgetContent(keptFiles.map((path) => resolve(this.#context.workspace, path)));
     this.#standing.clear();
     // A cached read would not count as seeing the file again.
     this.#cache.clear();
@@ -189,7 +186,6 @@ export class Toolbox {
     options: readonly CallOptions[] = [],
   ): AsyncGenerator<ToolEvent> {
     this.#context.memory.beginStep();
-    this.#latestCalls = calls;
     const wave: PendingRead[] = [];
     let changeFailed = false;
     for (const [index, call] of calls.entries()) {

@@ -282,3 +282,18 @@ test("limits and failures end a turn as the protocol says, and bad requests name
   await editor.open(tempFolder());
   expect(openModel).toHaveBeenCalledOnce();
 });
+
+test("the editor is told of skills and commands, and a prompt that names one runs it", async () => {
+  const files = {
+    ".agents/skills/notes/SKILL.md": "---\ndescription: Notes.\nargument-hint: [topic]\n---\nWrite of $ARGUMENTS.",
+    ".claude/commands/review.md": "Review it.",
+  };
+  const { editor, session, promptOf } = await start(["Done."], { files });
+  await vi.waitFor(() => expect(editor.of("available_commands_update")).toHaveLength(1));
+  expect(editor.of("available_commands_update")[0].availableCommands).toMatchObject([
+    { name: "notes", description: "Notes.", input: { hint: "[topic]" } },
+    { name: "review" },
+  ]);
+  await session.prompt("/notes the port");
+  expect(promptOf(0)).toContain("Write of the port.");
+});

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { readSidecars } from "../../src/sessions/sidecars.js";
+import { judge } from "../support/judge.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { callText as call, scriptedAgent } from "../support/scripted.js";
 import { tempFolder } from "../support/workspace.js";
@@ -19,29 +20,66 @@ describe("compaction", () => {
   const message = "Find the code.\n  Keep   this </think> as it is.";
 
   /** Steps from `next` until it has none, then a reply; and the summary whenever one is asked for. */
-  function scriptsFrom(steps) {
+  function scriptsFrom(steps, summary = SUMMARY) {
     const queue = [...steps];
     return Array(200).fill(({ grammar }) =>
-      grammar.includes("summary-item") ? SUMMARY : (queue.shift() ?? reply("42")),
+      grammar.includes("summary-item") ? summary : (queue.shift() ?? reply("42")),
     );
   }
 
-  test("drops old output first, keeps the latest, and is rare", async () => {
-    const big = Object.fromEntries([1, 2, 3, 4, 5, 6].map((at) => [`f${at}`, numbers(350, at * 1000)]));
-    const reads = Object.keys(big).map((path) => call("read", { path }));
-    const { run, agent, requests } = await scriptedAgent(
-      scriptEngine("qwen3", { contextSize: CONTEXT }),
-      scriptsFrom(reads),
-      { files: big },
-    );
-    const { of, reply: answer } = await run(message);
-    expect(of("compaction")).toMatchObject([{ summarized: false }]);
-    const outputs = agent.transcript.entries.flatMap((entry) => entry.results?.[0].output ?? []);
-    expect(outputs[0]).toContain("Removed to save room");
-    expect(outputs.at(-1)).toBe(big.f6);
+  const big = Object.fromEntries([1, 2, 3, 4, 5, 6].map((at) => [`src/f${at}.txt`, numbers(2400, at * 1000)]));
+  const reads = Object.keys(big).map((path) => call("read", { path, limit: 3000 }));
+  const outputsOf = ({ transcript }) =>
+    transcript.entries.flatMap((entry) => entry.results ?? []).map(({ output }) => output);
+
+  async function startLarge(steps, more = {}, summary = SUMMARY) {
+    const engine = scriptEngine("qwen3", { contextSize: 65_536 });
+    const started = await scriptedAgent(engine, scriptsFrom(steps, summary), { files: { ...big, ...more } });
+    return { ...started, spell: engine.spell };
+  }
+
+  test("sums up whole results before it drops any, and keeps the file that the summary names", async () => {
+    const write = call("write", { path: "src/f1.txt", content: "new" });
+    const summary = SUMMARY.replace("reply", "mend f1.txt");
+    const { run, agent, requests, spell } = await startLarge([...reads.slice(0, 5), write], {}, summary);
+    const { of } = await run(message);
+    expect(of("compaction")).toMatchObject([{ summarized: true }]);
+    expect(of("compaction")[0].tokensAfter).toBeGreaterThan(65_536 / 2);
+    const summed = spell(requests.find(({ grammar }) => grammar.includes("summary-item")).prompt);
+    for (const text of Object.values(big).slice(0, 4)) expect(summed).toContain(text);
+    expect(outputsOf(agent).slice(0, -1)).toEqual([1, 4, 5].map((at) => big[`src/f${at}.txt`]));
+    expect(of("tool_result").at(-1)).toMatchObject({ tool: "write", ok: true });
     expect(agent.transcript.entries[0].text).toBe(message);
     expect(Math.min(...requests.map(({ maxTokens }) => maxTokens))).toBeGreaterThanOrEqual(1024);
-    expect(answer).toBe("42");
+  });
+
+  test("of one step that overflows, as many results as fit stay whole", async () => {
+    const { run, agent } = await startLarge([reads.join("\n")]);
+    expect((await run(message)).of("compaction")).toMatchObject([{ summarized: false }]);
+    expect(outputsOf(agent).slice(0, 4)).toEqual(Object.values(big).slice(0, 4));
+    expect(outputsOf(agent).at(-1)).toContain("Removed to save room");
+  });
+
+  test("a file that is kept comes with its later edits", async () => {
+    const edit = call("edit", { path: "a.txt", old: "alpha", new: "beta" });
+    const { run, agent } = await startLarge([readA, edit, ...reads], files);
+    await run(message);
+    expect(agent.transcript.entries.flatMap(({ calls }) => calls ?? []).slice(0, 2)).toMatchObject([
+      { name: "read", args: { path: "a.txt" } },
+      { name: "edit", args: { new: "beta" } },
+    ]);
+  });
+
+  test("a skill stays whole while its turn lasts, and so do a folder's instructions", async () => {
+    const steps = "A step.\n".repeat(500);
+    const more = { ".agents/skills/a/SKILL.md": `---\ndescription: A.\n---\n${steps}`, "src/AGENTS.md": "Use tabs." };
+    const script = [call("skill", { name: "a" }), ...reads, ...reads, reply("One."), ...reads];
+    const { run, agent } = await startLarge(script, more);
+    expect((await run(message)).of("compaction").length).toBeGreaterThan(1);
+    expect(outputsOf(agent)[0]).toContain(steps);
+    await run("Something else.");
+    expect(outputsOf(agent).join()).not.toContain("A step.");
+    expect(agent.transcript.entries.filter(({ text }) => text?.includes("Use tabs."))).toHaveLength(1);
   });
 
   describe("where two files do not fit together", () => {
@@ -111,6 +149,14 @@ describe("compaction", () => {
   });
 });
 
+test.each([
+  [{}, "reply", 61],
+  [{ maxSteps: 55 }, "max_steps", 55],
+])("long work under light with %o ends by %s", async (settings, reason, steps) => {
+  const scripts = Array(61).fill((_, at) => (at < steps ? call("glob", { pattern: `${at}` }) : reply("Done.")));
+  expect((await (await start(scripts, settings)).run()).end).toMatchObject({ reason, steps });
+});
+
 describe("subagents", () => {
   const delegate = (type, goal = "Look at a.txt") => call("delegate", { goal, type });
   const sidecarsOf = ({ home, agent }) => readSidecars(join(home, "sessions", agent.sessionId), expect.unreachable);
@@ -129,6 +175,34 @@ describe("subagents", () => {
     const { of } = await started.run();
     expect(of("tool_result")).toMatchObject([{ ok: false, output: expect.stringMatching(/max_steps.*No luck/) }]);
     expect(await sidecarsOf(started)).toMatchObject([{ toolsUsed: [], error: "max_steps" }]);
+  });
+
+  test("an explorer is told what it is and has, and its parent what each type is", async () => {
+    const engine = scriptEngine();
+    const agents = { tester: { tools: ["read", "shell"] } };
+    const { run, requests } = await scriptedAgent(engine, [delegate("explorer"), reply("Seen."), "Ok."], { agents });
+    await run();
+    expect(engine.spell(requests[0].prompt)).toMatch(/explorer: only looks.*worker.*tester: has read, shell/);
+    const [, told] = /helper \(explorer\).* 12 steps, and only these tools: (.*?)\. You can change nothing/.exec(
+      engine.spell(requests[1].prompt),
+    );
+    const admits = await judge(requests[1].grammar);
+    const calls = { read: { path: "a" }, shell: { command: "ls" }, write: { path: "a", content: "" } };
+    for (const [name, args] of Object.entries(calls))
+      expect(told.split(", ").includes(name), name).toBe(admits(call(name, args)));
+  });
+
+  test.each([
+    [{ thinking: "off" }, 0],
+    [{ thinking: 128 }, 128],
+    [{ thinking: "high" }, 1024],
+    [{ thinking: "off", subagentThinking: 256 }, 256],
+  ])("under %o a child's budget is %i", async (settings, budget) => {
+    const step = (text, thinks) => (thinks ? `</think>${text}` : text);
+    const thinks = settings.thinking !== "off";
+    const scripts = [step(delegate("worker"), thinks), step(reply("Seen."), budget > 0), step("Ok.", thinks)];
+    const { of } = await (await start(scripts, settings)).run();
+    expect(of("subagent_event").find(({ event }) => event.type === "step_started").event.budget).toBe(budget);
   });
 
   test("an abort stops the child, and its sidecar says so", async () => {

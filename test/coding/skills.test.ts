@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { catalogOf } from "../../src/coding/skills/catalog.js";
 import { findSkills } from "../../src/coding/skills/find-skills.js";
-import { skillMessage } from "../../src/coding/skills/invocation.js";
+import { parseInvocation, skillMessage } from "../../src/coding/skills/invocation.js";
 import { judge } from "../support/judge.js";
 import { callText as call } from "../support/scripted.js";
 import { tempFolder } from "../support/workspace.js";
@@ -36,6 +36,12 @@ test.each([
   ["the optional fields", text("a", "license: MIT\nmetadata:\n  version: 1.0\nallowed-tools: Read\n"), "About a."],
   ["a folded description", "---\nname: a\ndescription: >\n  One\n  two.\n---\nSteps of a.", "One two."],
   ["an unquoted colon", "---\nname: a\ndescription: Use when: always\n---\nSteps of a.", "Use when: always"],
+  ["a hint that is not YAML", text("a", "argument-hint: [a] [b]\n"), "About a."],
+  ["a colon in another field", text("a", "when_to_use: Triggers: a, b\ntools:\n- name: x\n"), "About a."],
+  ["no name", "---\ndescription: 'It''s so.' # Note\n---\nSteps of a.", "It's so."],
+  ["a title for a name", text("Release Notes", "", "Steps of a."), "About Release Notes."],
+  ["no description", "---\nname: a\n---\n\nSteps of a.", "Steps of a."],
+  ["an issue's number", "---\ndescription: Fixes #12,\n  and #13.\n# Note\n---\nSteps of a.", "Fixes #12, and #13."],
 ])("a skill with %s loads", async (_, content, description) => {
   expect(await find(skill("a", content))).toMatchObject({
     skills: [{ name: "a", description, instructions: "Steps of a." }],
@@ -46,8 +52,6 @@ test.each([
 test.each([
   ["# No front matter", "must begin with"],
   ["---\nname: bad\n---\n", "no description"],
-  ["---\nname: [bad\ndescription: x\n---\n", "not YAML"],
-  [text('"two words"'), "its name must be"],
   [Buffer.from(`\ufeff${text("bad")}`, "utf16le"), "not UTF-8"],
   [text("bad", "", "x".repeat(300_000)), "over 256 KB"],
 ])("a broken skill costs only itself: %#", async (content, cause) => {
@@ -108,8 +112,9 @@ test("a skill grants nothing, and shows only its own files", async () => {
 
 test("a long skill comes in pages that lose nothing", async () => {
   const lines = Array.from({ length: 3500 }, (_, at) => `Step ${at}.`);
+  const summary = "Done:\n- a\nLearned:\n- b\nStill to do:\n- c\n";
   const files = skill("a", text("a", "", lines.join("\n")));
-  const steps = [call("skill", { name: "a" }), call("skill", { name: "a", page: 2 }), "Done."];
+  const steps = [call("skill", { name: "a" }), call("skill", { name: "a", page: 2 }), summary, "Done."];
   const { of } = await (await coding("light", steps, { files })).run();
   expect(of("tool_result").flatMap(({ output }) => output.match(/^Step \d+\./gm))).toEqual(lines);
 });
@@ -118,4 +123,42 @@ test("arguments fill the placeholder or follow the instructions, as plain text",
   const message = (instructions) => skillMessage({ name: "a", instructions, folder: "/w/a" }, "$& $(date)", "/w");
   expect(message("Fix $ARGUMENTS now.")).toMatch(/relative to a\.\n\nFix \$& \$\(date\) now\.$/);
   expect(message("Fix it.")).toMatch(/Fix it\.\n\n\$& \$\(date\)$/);
+});
+
+test.each([
+  ["True", true],
+  ["yes # Not for the model.", true],
+  ["False", false],
+])("disable-model-invocation: %s", async (value, onlyByUser) => {
+  const { skills } = await find(skill("a", text("a", `disable-model-invocation: ${value}\n`)));
+  expect(skills).toMatchObject([{ onlyByUser }]);
+});
+
+test("skills and commands are found a folder deeper, and up to the repository's root", async () => {
+  const root = tempFolder({
+    ".git/HEAD": "",
+    ".claude/skills/team/a/SKILL.md": text("a"),
+    ".claude/commands/review.md": "\ufeff# Review a change\r\nBe strict.",
+    ".claude/commands/._review.md": "\0",
+    ".claude/commands/git/spec.plan.md": "---\ndescription: Plans.\nargument-hint: [a] [b]\n---\nPlan.",
+    "web/.claude/commands/near.md": "Near.",
+  });
+  const { skills, warnings } = await find(join(root, "web"));
+  expect(skills).toMatchObject([
+    { name: "near" },
+    { name: "a", onlyByUser: false },
+    { name: "git:spec.plan", description: "Plans.", argumentHint: "[a] [b]", instructions: "Plan.", onlyByUser: true },
+    { name: "review", description: "Review a change" },
+  ]);
+  expect(skills.map(({ name }) => parseInvocation(`/${name} x`).name)).toEqual(skills.map(({ name }) => name));
+  expect(warnings).toEqual([]);
+});
+
+test.each([
+  ["Fix $1 as $2.", '12 "a $1"', "Fix 12 as a $1."],
+  ["Fix $1.", "12 at once", "Fix 12.\n\n12 at once"],
+  ["Pay $10 or $1.50 to $1, $2.", "Ann", "Pay $10 or $1.50 to Ann, $2."],
+  ["!`date` $ARGUMENTS", "a b", "!`date` a b"],
+])("the command %s takes %s", (instructions, argument, message) => {
+  expect(skillMessage({ name: "a", instructions }, argument, "/w")).toBe(message);
 });

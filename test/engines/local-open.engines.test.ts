@@ -37,9 +37,9 @@ function pretendContainerOf(bytes: number): void {
 }
 
 describe("context", () => {
-  it("is at most 32,768 by default, and is named in one notice", async () => {
+  it("is all that fits by default, and is named in one notice", async () => {
     const { notices } = await open({});
-    const message = "Running thinker-qwen3 on CPU, 1 thread, context 32768.";
+    const message = "Running thinker-qwen3 on CPU, 1 thread, context 65536.";
     expect(notices).toEqual([{ type: "notice", level: "info", message }]);
   });
 

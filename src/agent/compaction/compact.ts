@@ -2,21 +2,22 @@ import type { ToolCall } from "../../core/calls.js";
 import type { CurbEvent } from "../../core/events.js";
 import type { Entry } from "../../core/transcript.js";
 import type { TurnContext } from "../turn-context.js";
-import { prune } from "./prune.js";
+import { fitResults, LEAST_CHARS, prune } from "./prune.js";
 import { type Measure, standingEntries } from "./standing.js";
 import { type Reader, summarize } from "./summarize.js";
+import { fileGroups, fileOf, type Group, instructionGroups, onlyChosen } from "./worth-keeping.js";
 
-/** Enough of an old result to recall what it was. */
-const OLD_CHARS = 300;
-const LATEST_CHARS = [Infinity, 4000, 2000, 1000, 500, OLD_CHARS];
-const MAX_SUMMARY_TOKENS = 800;
+/** A summary may have a 32nd of the context, within these. */
+const [LEAST_SUMMARY_TOKENS, MAX_SUMMARY_TOKENS] = [800, 2400];
+/** Each file that is tried costs a count of the whole prompt's tokens. */
+const MAX_FILES_TRIED = 24;
 /** Less history than this is not worth a full prefill. */
 const MIN_ROOM = 256;
 
 export interface Compacted {
   readonly entries: readonly Entry[];
-  /** The calls whose results are still whole. */
-  readonly keptCalls: readonly ToolCall[];
+  /** The paths of the files of which the model still sees all that it saw. */
+  readonly keptFiles: readonly string[];
 }
 
 interface Plan {
@@ -27,13 +28,15 @@ interface Plan {
   readonly fixed: number;
   /** What the rest may take before the next compaction. */
   readonly room: number;
+  /** The share of that room which old steps may fill. */
+  readonly fill: number;
   /** What the user wants a summary to keep. */
   readonly keep?: string;
 }
 
 /**
- * A shorter history if the prompt has passed `promptLimit`. Each compaction costs a full prefill, so it frees most
- * of the room that the older steps took.
+ * A shorter history if the prompt has passed `promptLimit`. Each compaction costs a full prefill, so it frees a
+ * third of the room at least, unless the latest step needs that.
  */
 export async function* compactIfNeeded(
   reader: Reader,
@@ -50,7 +53,7 @@ export async function* compactIfNeeded(
   const { standing, fixed } = await fixedPart(entries, roomAfter(await measure([])), measure);
   const room = roomAfter(fixed);
   if (room <= 0 || tokensBefore <= fixed + room) return undefined;
-  return yield* compact(reader, entries, { tokensBefore, standing, fixed, room });
+  return yield* compact(reader, entries, { tokensBefore, standing, fixed, room, fill: 2 / 3 });
 }
 
 /** A history of about a third of the present one's size, however much room is left. */
@@ -63,15 +66,16 @@ export async function* compactNow(
   const tokensBefore = await measure(entries);
   const { standing, fixed } = await fixedPart(entries, reader.model.info.contextSize - (await measure([])), measure);
   const room = tokensBefore - fixed;
-  return room < MIN_ROOM ? undefined : yield* compact(reader, entries, { tokensBefore, standing, fixed, room, keep });
+  if (room < MIN_ROOM) return undefined;
+  return yield* compact(reader, entries, { tokensBefore, standing, fixed, room, fill: 1 / 3, keep });
 }
 
 export function adoptCompaction(
   { journal, toolbox }: Pick<TurnContext, "journal" | "toolbox">,
-  { entries, keptCalls }: Pick<Compacted, "entries" | "keptCalls">,
+  { entries, keptFiles }: Compacted,
 ): void {
   journal.append({ type: "compaction", entries });
-  toolbox.forget(keptCalls);
+  toolbox.forget(keptFiles);
 }
 
 async function fixedPart(
@@ -94,43 +98,56 @@ async function fixedPart(
 async function* compact(
   reader: Reader,
   entries: readonly Entry[],
-  { tokensBefore, standing, fixed, room, keep }: Plan,
+  plan: Plan,
 ): AsyncGenerator<CurbEvent, Compacted | undefined> {
+  const { tokensBefore, standing, fixed, room, fill, keep } = plan;
   const measure = measurer(reader);
   const { contextSize } = reader.model.info;
   yield { type: "notice", level: "info", message: `Compacting: ${tokensBefore} of ${contextSize} tokens are used.` };
   const latestStart = entries.findLastIndex(startsWork);
   const [older, latest] = [entries.slice(0, latestStart), entries.slice(latestStart)];
-  const shortened = (some: readonly Entry[], maxChars: number): Entry[] =>
-    some.flatMap((entry) => prune([entry], standing.has(entry) ? Infinity : maxChars));
-  const onlyStanding = (some: readonly Entry[]): Entry[] =>
-    prune(
-      some.filter((entry) => standing.has(entry)),
-      Infinity,
-    );
-  const olderPruned = shortened(older, OLD_CHARS);
   const fits = async (some: readonly Entry[], share: number): Promise<boolean> =>
-    (await measure(some)) <= fixed + share * room;
+    (await measure(prune(some, Infinity))) <= fixed + share * room;
 
-  // The latest step is what the model works on, so it is cut last, and may take more than its share.
-  const summarized = Boolean(keep) || !(await fits([...olderPruned, ...onlyStanding(latest)], 1 / 3));
-  const maxTokens = Math.floor(Math.min(MAX_SUMMARY_TOKENS, room / 4));
-  const kept = summarized
-    ? [...onlyStanding(older), await summarize(reader, [older, olderPruned], { maxTokens, keep, standing })]
-    : olderPruned;
-  const latestCalls = latest.flatMap((entry) => (entry.role === "assistant" ? entry.calls : []));
-  let compacted: Compacted = { entries, keptCalls: latestCalls };
-  for (const maxChars of LATEST_CHARS) {
-    compacted = {
-      entries: [...kept, ...shortened(latest, maxChars)],
-      keptCalls: maxChars === Infinity ? latestCalls : [],
-    };
-    if (await fits(compacted.entries, 3 / 4)) break;
+  // Nothing but thoughts is dropped before the model has summed it up.
+  const latestStanding = latest.filter((entry) => standing.has(entry));
+  const isSmall = (await fits(entries, (3 / 4) * fill)) || (await fits([...older, ...latestStanding], fill / 4));
+  const summarized = Boolean(keep) || !isSmall;
+  const wanted = Math.min(Math.max(contextSize / 32, LEAST_SUMMARY_TOKENS), MAX_SUMMARY_TOKENS);
+  const maxTokens = Math.floor(Math.min(wanted, room / 4));
+  const summary = summarized ? [await summarize(reader, older, { maxTokens, keep, standing })] : [];
+
+  const chosen = new Set<Entry | ToolCall>(summarized ? standing : older);
+  let tail = latest.flatMap((entry) => prune([entry], standing.has(entry) ? Infinity : LEAST_CHARS));
+  const history = (end: readonly Entry[], more: Group = []): Entry[] => [
+    ...onlyChosen(older, new Set([...chosen, ...more])),
+    ...summary,
+    ...end,
+  ];
+  const choose = async (group: Group, share: number): Promise<boolean> => {
+    if (!(await fits(history(tail, group), share))) return false;
+    for (const each of group) chosen.add(each);
+    return true;
+  };
+  for (const group of instructionGroups(entries)) await choose(group, 3 / 4);
+
+  // The latest step is what the model works on, so it comes before the files, and may take more than their share.
+  const isWhole = await fits(history(latest), 7 / 8);
+  tail = isWhole ? latest : await fitResults(tail, latest, (end) => fits(history(end), 7 / 8));
+  const cutFiles = latest.flatMap((entry) => (!isWhole && entry.role === "assistant" ? entry.calls.map(fileOf) : []));
+  const notes = [entries.findLast((entry) => entry.role === "user"), ...summary].map((entry) => entry?.text).join("\n");
+  const keptFiles: string[] = [];
+  for (const [rank, { path, calls }] of fileGroups(entries, notes).entries()) {
+    const isThere = !summarized || onlyChosen(older, new Set(calls)).length === 0;
+    const stays = isThere || (rank < MAX_FILES_TRIED && (await choose(calls, fill)));
+    if (stays && !cutFiles.includes(path)) keptFiles.push(path);
   }
-  const tokensAfter = await measure(compacted.entries);
+
+  const compacted = prune(history(tail), Infinity);
+  const tokensAfter = await measure(compacted);
   if (tokensAfter >= tokensBefore) return undefined;
   yield { type: "compaction", tokensBefore, tokensAfter, summarized };
-  return compacted;
+  return { entries: compacted, keptFiles };
 }
 
 function measurer({ model, preamble, signal }: Reader): Measure {

@@ -1,6 +1,11 @@
 import type { Entry, NoticeEntry, Preamble, Transcript } from "../../core/transcript.js";
 import type { Model } from "../../models/model.js";
 import { summaryNotice, summaryRequest } from "../wording.js";
+import { LEAST_CHARS, prune } from "./prune.js";
+
+const ENOUGH_TOKENS = 800;
+/** In characters a result. */
+const CUTS = [Infinity, 64_000, 32_000, 16_000, 8000, 4000, 2000, 1000, LEAST_CHARS];
 
 export interface Reader {
   readonly model: Model;
@@ -14,16 +19,18 @@ interface Wanted {
   readonly standing: ReadonlySet<Entry>;
 }
 
-/** A summary of the first of `sources` that leaves room for one. If none does, the last loses its oldest steps. */
+/** A summary of as much of `older` as leaves room for one. */
 export async function summarize(
   { model, preamble, signal }: Reader,
-  sources: readonly (readonly Entry[])[],
+  older: readonly Entry[],
   { maxTokens, keep, standing }: Wanted,
 ): Promise<NoticeEntry> {
-  for (const entries of [...sources, ...laterHalves(sources.at(-1) ?? [], standing)]) {
+  for (const entries of shorterForms(older, standing)) {
     const transcript = { preamble, entries: [...entries, { role: "notice", text: summaryRequest(keep) } as const] };
-    if ((await model.measure(transcript, signal)) + maxTokens >= model.info.contextSize) continue;
-    const text = await writeSummary(model, transcript, maxTokens, signal);
+    const left = model.info.contextSize - (await model.measure(transcript, signal)) - 1;
+    // A shorter summary of everything is worth more than a full one of what is left after a cut.
+    if (left < Math.min(maxTokens, ENOUGH_TOKENS)) continue;
+    const text = await writeSummary(model, transcript, Math.min(maxTokens, left), signal);
     // A line that the limit cut could say the opposite of what was meant.
     return { role: "notice", text: summaryNotice(text.slice(0, text.lastIndexOf("\n") + 1)) };
   }
@@ -47,13 +54,16 @@ export async function writeSummary(
   }
 }
 
-/** Ever fewer of the latest steps, always with the messages that stay. */
-function laterHalves(entries: readonly Entry[], standing: ReadonlySet<Entry>): Entry[][] {
+/** First what the engine's cache holds. Then ever shorter results, and ever fewer steps, with the messages that stay. */
+function* shorterForms(entries: readonly Entry[], standing: ReadonlySet<Entry>): Generator<readonly Entry[]> {
+  const cut = (some: readonly Entry[], maxChars: number): Entry[] =>
+    some.flatMap((entry) => prune([entry], standing.has(entry) ? Infinity : maxChars));
+  yield entries;
+  for (const maxChars of CUTS) yield cut(entries, maxChars);
   const stepStarts = entries.flatMap(({ role }, index) => (role === "assistant" ? [index] : []));
-  const halves: Entry[][] = [];
   for (let count = stepStarts.length >> 1; count > 0; count >>= 1) {
     const from = stepStarts.at(-count) ?? 0;
-    halves.push(entries.filter((entry, index) => index >= from || standing.has(entry)));
+    const later = entries.filter((entry, index) => index >= from || standing.has(entry));
+    yield cut(later, LEAST_CHARS);
   }
-  return halves;
 }

@@ -17,6 +17,7 @@ export function delegateTool(
   types: Readonly<Record<string, AgentType>>,
   parentTools: readonly Tool[],
   runChild: (assignment: Assignment, signal: AbortSignal) => Promise<string>,
+  terse?: boolean,
 ): Tool {
   const choose = (name: unknown): Pick<Assignment, "typeName" | "type" | "tools"> => {
     const typeName = typeof name === "string" && Object.hasOwn(types, name) ? name : DEFAULT_AGENT_TYPE;
@@ -24,7 +25,7 @@ export function delegateTool(
     return { typeName, type, tools: toolsOf(type, parentTools) };
   };
   return {
-    ...delegateSpec(types),
+    ...delegateSpec(types, terse),
     effects: "execute",
     delegatedEffects: ({ type }) =>
       choose(type).tools.every(({ effects }) => effects === "read") ? "read" : "execute",
@@ -33,7 +34,7 @@ export function delegateTool(
   };
 }
 
-export function delegateSpec(types: Readonly<Record<string, AgentType>>): ToolSpec {
+export function delegateSpec(types: Readonly<Record<string, AgentType>>, terse: boolean = true): ToolSpec {
   const properties = {
     goal: { type: "string" },
     files: { type: "array", items: { type: "string" } },
@@ -41,7 +42,15 @@ export function delegateSpec(types: Readonly<Record<string, AgentType>>): ToolSp
   };
   return {
     name: DELEGATE_TOOL,
-    description: "Hand a big subtask to a helper agent.",
+    description: terse ? "Hand a big subtask to a helper agent." : describeTypes(types),
     schema: { type: "object", properties, required: ["goal"] },
   };
+}
+
+function describeTypes(types: Readonly<Record<string, AgentType>>): string {
+  const each = Object.entries(types).map(([name, { description, tools }]) => {
+    const own = typeof tools === "string" ? `${tools} tools` : tools.join(", ");
+    return `${name}${name === DEFAULT_AGENT_TYPE ? " (default)" : ""}: ${description ?? `has ${own}`}`;
+  });
+  return `Hand a big subtask to a helper agent, which sees only the goal. ${each.join("; ")}.`;
 }

@@ -1,19 +1,21 @@
 import { messageOf, ToolError } from "../../core/errors.js";
 import type { CurbEvent } from "../../core/events.js";
-import type { Model } from "../../models/model.js";
+import { type Model, type ModelInfo, stepBudget } from "../../models/model.js";
 import type { ThoughtControl } from "../../models/thought-control.js";
 import { Journal } from "../../sessions/journal.js";
 import type { Session } from "../../sessions/session.js";
 import { type Sidecar, writeSidecar } from "../../sessions/sidecars.js";
 import { newSessionId } from "../../sessions/store.js";
+import { isDuration, LOW_BUDGET, type Thinking } from "../../thinking/setting.js";
 import { replySpec } from "../../tools/reply.js";
 import { Toolbox, type ToolboxOptions } from "../../tools/toolbox.js";
 import { EventQueue } from "../event-queue.js";
 import type { Hooks } from "../hooks.js";
 import { offerTools } from "../planning.js";
+import { isWork } from "../run-calls.js";
 import { replyPlainly } from "../turn.js";
-import type { TurnSettings } from "../turn-context.js";
-import { childMessage, describeChildFailure } from "../wording.js";
+import type { TurnContext, TurnSettings } from "../turn-context.js";
+import { childMessage, childRole, describeChildFailure } from "../wording.js";
 import type { Assignment } from "./delegate.js";
 import { DEFAULT_CHILD_STEPS } from "./types.js";
 
@@ -28,8 +30,16 @@ export interface Parent {
   /** A child's reply is not the user's, so only the hooks on calls apply. */
   readonly hooks: readonly Hooks[];
   readonly firstPreface?: (message: string) => Promise<string>;
+  readonly stepNotices?: TurnContext["stepNotices"];
   readonly isPlanning: () => boolean;
   readonly emit: (event: CurbEvent) => void;
+}
+
+/** Where the user has set none for it, a subagent thinks little, and no more than its parent. */
+export function childThinking(parents: Thinking | undefined, info: ModelInfo): Thinking {
+  const budget = stepBudget(info, parents, []);
+  const isLess = budget === "off" || isDuration(budget) || (typeof budget === "number" && budget < LOW_BUDGET);
+  return isLess ? (parents ?? budget) : "low";
 }
 
 /** Runs a subagent to its final reply, which it returns, and keeps its sidecar up to date on the way. */
@@ -76,7 +86,14 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
   const toolbox = new Toolbox({ ...parent.toolbox, tools, warn: () => {} });
   const journal = new Journal();
   const text = childMessage(goal, files, type.instructions);
-  const preface = await parent.firstPreface?.(text);
+  const maxSteps = type.maxSteps ?? DEFAULT_CHILD_STEPS;
+  const offered = offerTools([...toolbox.specs, replySpec], tools, parent.isPlanning);
+  const names = offered()
+    .filter(isWork)
+    .map(({ name }) => name);
+  const onlyLooks = type.tools === "read-only" || parent.isPlanning();
+  const role = childRole(assignment.typeName, names, onlyLooks, maxSteps);
+  const preface = [await parent.firstPreface?.(text), role].filter(Boolean).join("\n\n");
   journal.append({ type: "entry", entry: { role: "user", text, preface } });
 
   const model = await parent.model.fork(signal);
@@ -87,7 +104,8 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
       preamble: parent.session.header.preamble,
       journal,
       toolbox,
-      tools: offerTools([...toolbox.specs, replySpec], tools, parent.isPlanning),
+      tools: offered,
+      stepNotices: parent.stepNotices,
       hooks: parent.hooks.map((hooks) => ({
         beforeCall: (call) => hooks.beforeCall?.(call),
         afterCall: (call, result) => hooks.afterCall?.(call, result),
@@ -95,7 +113,7 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
       isPlanning: parent.isPlanning,
       control: parent.control,
       sideEvents: new EventQueue(),
-      settings: { ...parent.settings, maxSteps: type.maxSteps ?? DEFAULT_CHILD_STEPS },
+      settings: { ...parent.settings, maxSteps },
       signal,
     });
   } finally {

@@ -42,7 +42,7 @@ export async function printGrammar(flags: Flags, signal: AbortSignal): Promise<v
         ...builtins,
         ...(shell ? codingTools(config, scaffold, shell) : []),
         ...(await mcpSpecs(config, signal)),
-        delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }),
+        delegateSpec({ ...BUILTIN_AGENT_TYPES, ...config.agents }, scaffold.terseTools),
         replySpec,
       ];
   const prose = allowsProse(config.actionRule ?? scaffold.actionRule, flags.afterSuccess === true);

@@ -1,64 +1,69 @@
 import { basename } from "node:path";
-import { messageOf } from "../../core/errors.js";
-import { isRecord } from "../../core/json.js";
 import { clip } from "../../core/text.js";
+import { type Markdown, proseOf, scalarOf, splitFrontMatter } from "./front-matter.js";
 
 const MAX_DESCRIPTION_CHARS = 1024;
-const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+const MAX_NAME_CHARS = 64;
 /** What can follow a slash, and stand in any call format. */
-const USABLE_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u;
+export const USABLE_NAME = /[\p{L}\p{N}][\p{L}\p{N}_-]*(?:[.:][\p{L}\p{N}_-]+)*/u;
 const SPECIFIED_NAME = /^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u;
-const UNQUOTED_DESCRIPTION = /^description:[ \t]+(?=[^"'|>\s])/m;
+/** As YAML 1.1 spells it. */
+const TRUE = /^(?:true|yes|on)$/i;
 
 export interface Skill {
   readonly name: string;
   /** One line. */
   readonly description: string;
+  /** What to type after its name, or nothing. */
+  readonly argumentHint: string;
   readonly instructions: string;
-  /** With links resolved. */
-  readonly folder: string;
+  /** With links resolved. A command is a single file, and has none. */
+  readonly folder?: string;
   /** The model is not told of it. */
   readonly onlyByUser: boolean;
 }
 
 /** Throws for what makes a skill unusable, and warns of other departures from the Agent Skills specification. */
 export async function parseSkill(content: string, folder: string, warn: (fault: string) => void): Promise<Skill> {
-  const text = content.replace(/\r\n?/g, "\n");
-  const [head, frontMatter] = FRONT_MATTER.exec(text) ?? [];
-  if (!head) throw new Error('it must begin with a name and a description, between two lines of "---"');
-  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
-  const fields = await parseFields((frontMatter ?? "").replaceAll("\u00a0", " "));
-  const name = requireText(fields, "name").normalize();
-  const description = requireText(fields, "description").replace(/[\s\p{Cc}]+/gu, " ");
-  if (!USABLE_NAME.test(name)) throw new Error("its name must be 1 to 64 lowercase letters, digits and hyphens");
+  const markdown = splitFrontMatter(content);
+  const { fields } = markdown;
+  if (!fields) throw new Error('it must begin with a description, between two lines of "---"');
+  const [given, ofFolder] = [(await scalarOf(fields.get("name"))).normalize(), basename(folder).normalize()];
+  // A title such as "Release Notes" can't follow a slash.
+  const name = [given, ofFolder].find(isUsable) ?? usableName((given || ofFolder).toLowerCase());
   if (!SPECIFIED_NAME.test(name)) warn("its name should be lowercase letters and digits, with single hyphens between");
-  else if (name !== basename(folder).normalize()) warn(`its name, ${name}, should be that of its folder`);
-  if (description.length > MAX_DESCRIPTION_CHARS) warn(`its description is cut to ${MAX_DESCRIPTION_CHARS} characters`);
+  else if (name !== ofFolder) warn(`its name, ${name}, should be that of its folder`);
+  const onlyByUser = TRUE.test(await scalarOf(fields.get("disable-model-invocation")));
+  return { name, ...(await contentOf(markdown, warn)), folder, onlyByUser };
+}
+
+/** `path` is the file's, from the folder of commands. Only the user runs a command, so it costs the prompt nothing. */
+export async function parseCommand(content: string, path: string, warn: (fault: string) => void): Promise<Skill> {
+  const name = usableName(path.replace(/\.md$/i, "").replaceAll("/", ":").normalize());
+  return { name, ...(await contentOf(splitFrontMatter(content), warn)), onlyByUser: true };
+}
+
+async function contentOf(
+  { fields, body }: Markdown,
+  warn: (fault: string) => void,
+): Promise<Pick<Skill, "description" | "argumentHint" | "instructions">> {
+  const given = await proseOf(fields?.get("description"));
+  const description = given || (await proseOf(body.split("\n", 1)[0]?.replace(/^#+/, "")));
+  if (!description) throw new Error("it has no description and no instructions");
+  if (given.length > MAX_DESCRIPTION_CHARS) warn(`its description is cut to ${MAX_DESCRIPTION_CHARS} characters`);
   return {
-    name,
     description: clip(description, MAX_DESCRIPTION_CHARS),
-    instructions: text.slice(head.length).trim(),
-    folder,
-    onlyByUser: fields["disable-model-invocation"] === "true",
+    argumentHint: await proseOf(fields?.get("argument-hint")),
+    instructions: body,
   };
 }
 
-async function parseFields(frontMatter: string): Promise<Record<string, unknown>> {
-  const { parseDocument } = await import("yaml");
-  // Every value is text. The empty line makes an error's line number the file's.
-  const parse = (source: string) => parseDocument(`\n${source}`, { schema: "failsafe", logLevel: "error" });
-  const strict = parse(frontMatter);
-  // "Use when: …" is not YAML, but other agents accept it, so many skills have it.
-  const document = strict.errors[0] ? parse(frontMatter.replace(UNQUOTED_DESCRIPTION, "description: >-\n ")) : strict;
-  if (document.errors[0])
-    throw new Error(`its front matter is not YAML (${messageOf(strict.errors[0]).split(":\n")[0]})`);
-  const fields: unknown = document.toJS();
-  return isRecord(fields) ? fields : {};
+function isUsable(name: string): boolean {
+  return name.length <= MAX_NAME_CHARS && USABLE_NAME.exec(name)?.[0] === name;
 }
 
-function requireText(fields: Record<string, unknown>, key: string): string {
-  const value = fields[key] ?? "";
-  if (typeof value !== "string") throw new Error(`its ${key} is not text: put it in quotes`);
-  if (value.trim() === "") throw new Error(`it has no ${key}`);
-  return value.trim();
+function usableName(text: string): string {
+  const name = text.match(new RegExp(USABLE_NAME, "gu"))?.join("-") ?? "";
+  if (!isUsable(name)) throw new Error(`its name must be 1 to ${MAX_NAME_CHARS} letters, digits and hyphens`);
+  return name;
 }

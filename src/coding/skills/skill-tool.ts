@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
+import { SKILL_TOOL } from "../../core/calls.js";
 import { messageOf, ToolError } from "../../core/errors.js";
 import { headOf, REMARK_CHARS } from "../../core/text.js";
 import type { Tool, ToolContext } from "../../tools/tool.js";
@@ -8,8 +9,6 @@ import { isSecret } from "../../workspace/secrets.js";
 import type { Catalog } from "./catalog.js";
 import { readSkillText } from "./read-text.js";
 import type { Skill } from "./skill-file.js";
-
-export const SKILL_TOOL = "skill";
 
 /** Only reads, and only within a skill's own folder. Its `enum` keeps the grammar to names that exist. */
 export function skillTool({ listed, text: catalog }: Catalog): Tool {
@@ -25,19 +24,19 @@ export function skillTool({ listed, text: catalog }: Catalog): Tool {
     unlisted: ["file", "page"],
     effects: "read",
     async run({ name, file, page = 1 }, context) {
-      const skill = listed.find((each) => each.name === name) as Skill;
+      const skill = listed.find((each) => each.name === name) as Required<Skill>;
       const text = file ? await bundledText(skill, String(file)) : withLocation(skill, context);
       return pageOf(context.secrets.mask(text), Math.max(Number(page), 1), context.maxOutputChars - REMARK_CHARS);
     },
   };
 }
 
-function withLocation({ instructions, folder }: Skill, { workspace }: ToolContext): string {
+function withLocation({ instructions, folder }: Required<Skill>, { workspace }: ToolContext): string {
   const where = `Paths in it are relative to ${displayPath(workspace, folder)}.`;
   return `${instructions}\n\n[${where} To read such a file, call ${SKILL_TOOL} again and add its path as "file".]`;
 }
 
-async function bundledText({ folder }: Skill, file: string): Promise<string> {
+async function bundledText({ folder }: Required<Skill>, file: string): Promise<string> {
   try {
     const target = await realpath(resolve(folder, file));
     if (!isInside(folder, target)) throw new Error("it is outside the skill's folder");

@@ -2,7 +2,7 @@ import { Mutex, Semaphore } from "async-mutex";
 import type { LlamaContext } from "node-llama-cpp";
 import type { GenerateRequest, GenerationEvent } from "../engine.js";
 import { Lane } from "./lane.js";
-import { roomForForks } from "./loading/machine.js";
+import { freeRam } from "./loading/machine.js";
 import { Rounds } from "./rounds.js";
 import { PrefixCache, WidePrefixCache } from "./state/prefix-cache.js";
 import type { StateStore } from "./state/state-folder.js";
@@ -58,7 +58,7 @@ export async function openForkContext(
 async function largestContext(parent: LlamaContext, max: number): Promise<LlamaContext | undefined> {
   const { model, flashAttention, kvCacheKeyType, kvCacheValueType } = parent;
   // The library takes all RAM for free, whatever has been loaded into it.
-  const ram = await roomForForks(parent);
+  const ram = await freeRam(model, parent);
   const min = Math.min(max, MIN_CONTEXT);
   const create = async (sequences: number): Promise<LlamaContext> => {
     const fitted = await model.fileInsights.configurationResolver.resolveContextContextSize(

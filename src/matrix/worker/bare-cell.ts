@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fastGlob from "fast-glob";
 import { marked, type Tokens } from "marked";
 import type { CurbEvent } from "../../core/events.js";
-import { fenced } from "../../core/text.js";
+import { fenced, localDate } from "../../core/text.js";
 import type { Preamble } from "../../core/transcript.js";
 import { type Model, stepBudget } from "../../models/model.js";
 import { applyCode } from "./apply-code.js";
@@ -15,7 +15,7 @@ const REQUEST = "If code has to change, reply with the corrected code in one cod
 
 /** The model with no harness: one request that shows the files, and the code in its answer pasted in. */
 export async function runBareCell(order: Order, model: Model, report: Reporter): Promise<Ended> {
-  const preamble = { system: "", tools: [], date: new Date().toLocaleDateString("sv") };
+  const preamble = { system: "", tools: [], date: localDate(new Date()) };
   try {
     await warmUp(model, preamble, order.config.thinking);
     report({ type: "started", backend: model.info.backend });

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { CurbEvent } from "../../core/events.js";
 import { spacedJson } from "../../core/json.js";
-import { clip } from "../../core/text.js";
+import { clip, localDate } from "../../core/text.js";
 import type { Entry, Transcript } from "../../core/transcript.js";
 import { type Model, type ModelInfo, type StepRequest, stepBudget } from "../../models/model.js";
 import type { Action } from "../../profiles/step-grammar.js";
@@ -55,7 +55,7 @@ export class ModelBackend implements Backend {
   readonly #conversations = new Conversations<readonly Entry[]>(REMEMBERED_TOKENS);
   readonly #reportedTypes = new LRUCache<string, true>({ max: 100 });
   // Frozen, or midnight would change the head of every prompt. Swedish dates are YYYY-MM-DD.
-  readonly #date = new Date().toLocaleDateString("sv");
+  readonly #date = localDate(new Date());
 
   constructor(
     private readonly model: Model,

@@ -20,24 +20,21 @@ function linesCovered(pages: readonly LineRange[]): number {
 export class FileMemory {
   readonly #files = new Map<string, Knowledge>();
   readonly #edits = new Map<string, string>();
-  readonly #shownWholeInStep = new Set<string>();
   #step = 0;
 
   beginStep(): void {
     this.#step++;
-    this.#shownWholeInStep.clear();
   }
 
   /** Edits stay on record: a model that lost its history is the likeliest to repeat one. */
-  forgetContent(keepLatestStep: boolean): void {
+  forgetContent(kept: readonly string[]): void {
     for (const path of this.#files.keys()) {
-      if (!keepLatestStep || !this.#shownWholeInStep.has(path)) this.#files.delete(path);
+      if (!kept.includes(path)) this.#files.delete(path);
     }
   }
 
   /** Content shown in this step counts from the next: this step's calls were written before the model saw it. */
   noteShown(path: string, content: Buffer, page: LineRange, lineCount: number): void {
-    if (linesCovered([page]) >= lineCount) this.#shownWholeInStep.add(path);
     const digest = digestOf(content);
     const earlier = this.#files.get(path);
     const same = earlier?.digest === digest ? earlier : undefined;

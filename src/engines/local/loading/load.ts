@@ -12,9 +12,9 @@ import {
   modelOptionsFor,
   quantizingFitsAll,
 } from "./cache-format.js";
+import { largestDefaultContext } from "./context-size.js";
 import { defaultThreads, ramLimitBytes } from "./machine.js";
 
-const MAX_DEFAULT_CONTEXT = 32_768;
 /** With no context size given, layers stay off the GPU only to leave room for this much. */
 const CONTEXT_BEFORE_LAYERS = 8192;
 
@@ -86,7 +86,7 @@ async function loadAs(format: CacheFormat, llama: Llama, backend: Backend, optio
       loadSignal: signal,
     });
     const context = await model.createContext({
-      contextSize: contextSize ?? { max: MAX_DEFAULT_CONTEXT },
+      contextSize: contextSize ?? { max: await largestDefaultContext(model) },
       threads,
       createSignal: signal,
     });

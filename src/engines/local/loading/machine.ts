@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { availableParallelism, freemem, totalmem } from "node:os";
-import type { LlamaContext } from "node-llama-cpp";
+import type { LlamaContext, LlamaModel } from "node-llama-cpp";
 import type { MachineMemory } from "../../../weights/memory.js";
 import { type GpuChoice, gpuCandidates, loadBackend } from "./backend.js";
 
@@ -28,9 +28,8 @@ export function checkpointBytes(): number {
   return ramLimitBytes() / 8;
 }
 
-/** The RAM that a second context may take, beside `parent` and its weights. */
-export async function roomForForks(parent: LlamaContext): Promise<number> {
-  const { model } = parent;
+/** The RAM that a new context may take, beside the weights and the `parent` that it is forked from. */
+export async function freeRam(model: LlamaModel, parent?: LlamaContext): Promise<number> {
   const { total, unifiedSize } = await model.llama.getVramState();
   const inRam = ({ ram, vram }: LlamaContext["memoryUsage"]): number => ram + (unifiedSize >= total ? vram : 0);
   const weights = inRam(model.memoryUsage);
@@ -40,7 +39,10 @@ export async function roomForForks(parent: LlamaContext): Promise<number> {
   const { isHybrid, isRecurrent, swaSize } = model.fileInsights;
   const checkpoints = isHybrid || isRecurrent || swaSize ? checkpointBytes() : 0;
   const reserve = Math.min(limit / 4, MAX_RESERVE_BYTES);
-  return Math.max(0, Math.min(limit - reserve - inRam(parent.memoryUsage), unused) - weights - checkpoints);
+  return Math.max(
+    0,
+    Math.min(limit - reserve - (parent ? inRam(parent.memoryUsage) : 0), unused) - weights - checkpoints,
+  );
 }
 
 /** The machine's RAM, or the container's share of it. */
