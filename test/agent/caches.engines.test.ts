@@ -101,7 +101,7 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
 
   test("a child starts fresh on its own budget, returns its last reply alone, and leaves the parent's cache", async () => {
     const child = [`</think>${reply("Looking.")}${readA}`, "Seen.</think>It says alpha."];
-    const started = await start([delegate("explorer"), ...child, "Alpha."]);
+    const started = await start([delegate("explorer"), ...child, "Alpha."], { subagentThinking: "low" });
     const { of, reply: answer } = await started.run("A secret of the parent.");
     expect(of("tool_result")).toMatchObject([{ tool: "delegate", ok: true, output: "It says alpha." }]);
     expect([answer, of("progress_note")]).toEqual(["Alpha.", []]);
