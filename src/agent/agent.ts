@@ -177,10 +177,11 @@ export class Agent<Output = unknown> {
     const turnSignal = this.#untilClosed(turn.signal, signal);
     this.#running = true;
     try {
+      // Before any wait, or what is typed just after this message would be put ahead of it.
+      const joined = joinQueued(journal);
       await workspace.beginTurn();
       this.#leaveTrial();
       await this.#tellOfPause();
-      const joined = joinQueued(journal);
       if (message !== undefined) await this.#addMessage(message, files, turnSignal);
       if (!this.#announced) {
         this.#announced = true;

@@ -57,7 +57,7 @@ test("a turn shows thought, note, calls, diff, subagent and Markdown, with no es
   expect(folded).toMatch(/• edit a\.txt\n {2}1 {3}alpha\n {2}2 {3}one\n {2}3 - two\n {2}3 \+ 2\n/);
   expect(folded).toMatch(/▸ \w+ subagent: 2 steps\n• delegate Count\.\n {2}└ Just one\./);
   expect(folded).toMatch(/ {2}# Done\n\n {2}- bold and code, 2\*3\*4, in an item.*\n {4}.*sixty/);
-  expect(folded).toMatch(/context \d+\/65536/);
+  expect(folded).toMatch(/context \d+\/32768/);
   expect(folded).not.toMatch(/musing|last|glob/);
   expect(terminal.raw()).toContain("\x1b[32m+");
   for (const sequence of ["\x1b]0;", "\x1b[2J"]) expect(terminal.raw()).not.toContain(sequence);
