@@ -3,7 +3,8 @@ import { readRows } from "./json-lines.js";
 import { type Exercise, itemsOf, JUDGED } from "./task.js";
 
 const CPU_SECONDS = 5;
-const FIX = "give HumanEvalPack's file for Python or JavaScript";
+/** A file that belongs to no known set ends up here too. */
+const FIX = "give HumanEvalPack's file for Python or JavaScript, or one of another set that docs/bench.md lists";
 
 const rowSchema = z.object({
   task_id: z.string().regex(/^(Python|JavaScript)\/\d+$/, "only Python and JavaScript tasks can be run"),
