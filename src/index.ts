@@ -1,5 +1,5 @@
 export type { ActionRule } from "./agent/action-rule.js";
-export type { Agent, CommandOptions, CompactOptions, MessageOptions, RunOptions } from "./agent/agent.js";
+export type { Agent, CommandOptions, CompactOptions, MessageOptions, Mode, RunOptions } from "./agent/agent.js";
 export type { HookedCall, Hooks, Reply } from "./agent/hooks.js";
 export type { Undone } from "./agent/undo.js";
 export { type AgentOptions, createAgent } from "./assembly/create-agent.js";

@@ -1,7 +1,8 @@
 import type { PermissionOption } from "@agentclientprotocol/sdk";
 import { fenced, revealControls } from "../core/text.js";
 import { newCallId } from "../models/action-events.js";
-import { type Approval, type ApprovalRequest, alwaysKey } from "../tools/permissions.js";
+import type { Approval, ApprovalRequest } from "../tools/permissions.js";
+import { describeGrant, StandingGrants } from "../tools/standing-grants.js";
 import { titleOf } from "./call-view.js";
 import type { Editor } from "./editor.js";
 import { asPlainMarkdown, textContent } from "./markdown.js";
@@ -13,7 +14,7 @@ const ALWAYS = "allow_always";
 
 /** Asks through the editor, and remembers each "always" for as long as the session is open. */
 export class Approvals {
-  readonly #always = new Set<string>();
+  readonly #grants = new StandingGrants();
 
   constructor(
     private readonly editor: Editor,
@@ -22,8 +23,7 @@ export class Approvals {
 
   async ask(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
     const { tool, subject, change, reason, scope } = request;
-    const rule = alwaysKey(request);
-    if (rule && this.#always.has(rule)) return { allow: true };
+    if (await this.#grants.covers(request)) return { allow: true };
 
     const known = this.calls.awaiting(tool);
     const call = known ?? { toolCallId: newCallId(), title: titleOf(tool, subject), content: [] };
@@ -33,12 +33,12 @@ export class Approvals {
       ...call.content,
       textContent([asPlainMarkdown(reason), ...exact.map((text) => fenced(text))].join("\n\n")),
     ];
-    const name = `Allow ${scope === "command" ? "this command" : tool} for this session`;
-    const always: PermissionOption[] = rule ? [{ optionId: ALWAYS, kind: ALWAYS, name }] : [];
+    const name = `Allow ${describeGrant(request)} for this session`;
+    const always: PermissionOption[] = scope ? [{ optionId: ALWAYS, kind: ALWAYS, name }] : [];
     const chosen = await this.editor.ask({ ...call, content }, [ONCE, ...always, REFUSE], signal);
 
-    const forGood = rule !== undefined && chosen === ALWAYS;
-    if (forGood) this.#always.add(rule);
+    const forGood = scope !== undefined && chosen === ALWAYS;
+    if (forGood) this.#grants.add(request);
     const allow = forGood || chosen === ONCE.optionId;
     const status = allow ? "completed" : "failed";
     if (!known) await this.editor.send({ sessionUpdate: "tool_call_update", toolCallId: call.toolCallId, status });

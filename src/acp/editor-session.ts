@@ -83,12 +83,12 @@ export class EditorSession {
 
   /** The protocol has two ways to choose the mode, and each must hear of the other. */
   async setMode(mode: string): Promise<void> {
-    changeOption(this.#agent, MODE, mode);
+    await changeOption(this.#agent, MODE, mode);
     await this.editor.send({ sessionUpdate: "config_option_update", configOptions: optionsOf(this.#agent) });
   }
 
   async setOption(id: string, value: string): Promise<{ configOptions: SessionConfigOption[] }> {
-    changeOption(this.#agent, id, value);
+    await changeOption(this.#agent, id, value);
     if (id === MODE) await this.editor.send({ sessionUpdate: "current_mode_update", currentModeId: value });
     return { configOptions: optionsOf(this.#agent) };
   }

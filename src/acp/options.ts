@@ -1,15 +1,23 @@
-import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
-import type { Agent } from "../agent/agent.js";
+import type { SessionConfigOption, SessionMode, SessionModeState } from "@agentclientprotocol/sdk";
+import { type Agent, MODES, type Mode } from "../agent/agent.js";
 import { UsageError } from "../core/errors.js";
 import { budgetFor, parseThinking, type Thinking } from "../thinking/setting.js";
 
 export const MODE = "mode";
 const THOUGHT_LEVEL = "thought_level";
 
-const MODES = [
-  { id: "default", name: "Default", description: "Changes files and runs commands, with your permission" },
-  { id: "plan", name: "Plan", description: "Only reads, and answers with a plan" },
-];
+/** The ids are those that editors know from other agents. */
+const SESSION_MODES: Readonly<Record<Mode, SessionMode>> = {
+  ask: { id: "default", name: "Ask", description: "Changes files and runs commands, with your permission" },
+  "accept-edits": {
+    id: "acceptEdits",
+    name: "Accept edits",
+    description: "Changes files unasked, and asks for commands",
+  },
+  sandbox: { id: "sandbox", name: "Sandbox", description: "Changes files and runs commands unasked, in the sandbox" },
+  plan: { id: "plan", name: "Plan", description: "Only reads, and answers with a plan" },
+};
+const OFFERED = MODES.map((mode) => SESSION_MODES[mode]);
 
 const SIZED_LEVELS = ["low", "on", "medium", "high", "xhigh"] as const;
 const LEVELS: readonly (readonly [Thinking, string])[] = [
@@ -21,7 +29,7 @@ const LEVELS: readonly (readonly [Thinking, string])[] = [
 ];
 
 export function modesOf(agent: Agent): SessionModeState {
-  return { currentModeId: agent.plan ? "plan" : "default", availableModes: MODES };
+  return { currentModeId: SESSION_MODES[agent.mode].id, availableModes: OFFERED };
 }
 
 export function optionsOf(agent: Agent): SessionConfigOption[] {
@@ -36,7 +44,7 @@ export function optionsOf(agent: Agent): SessionConfigOption[] {
       name: "Mode",
       type: "select",
       currentValue: modesOf(agent).currentModeId,
-      options: MODES.map(({ id, ...rest }) => ({ value: id, ...rest })),
+      options: OFFERED.map(({ id, name, description }) => ({ value: id, name, description })),
     },
     {
       id: THOUGHT_LEVEL,
@@ -50,10 +58,14 @@ export function optionsOf(agent: Agent): SessionConfigOption[] {
 }
 
 /** Applies from the next step, also in the middle of a turn. */
-export function changeOption(agent: Agent, id: string, value: string): void {
+export async function changeOption(agent: Agent, id: string, value: string): Promise<void> {
+  const mode = MODES.find((each) => SESSION_MODES[each].id === value);
   if (id === THOUGHT_LEVEL) agent.thinking = parseThinking(value);
   else if (id !== MODE)
     throw new UsageError(`There is no option ${JSON.stringify(id)}: use ${MODE} or ${THOUGHT_LEVEL}.`);
-  else if (MODES.some((mode) => mode.id === value)) agent.plan = value === "plan";
-  else throw new UsageError(`There is no mode ${JSON.stringify(value)}: use default or plan.`);
+  else if (mode) await agent.setMode(mode);
+  else
+    throw new UsageError(
+      `There is no mode ${JSON.stringify(value)}: use ${OFFERED.map((each) => each.id).join(", ")}.`,
+    );
 }

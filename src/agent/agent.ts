@@ -8,6 +8,7 @@ import { retryLostConnection } from "../models/retry.js";
 import { ThoughtControl } from "../models/thought-control.js";
 import type { Session } from "../sessions/session.js";
 import { parseThinking, type Thinking } from "../thinking/setting.js";
+import type { ApprovalMode, ShellGuard } from "../tools/guard/shell-guard.js";
 import { replySpec } from "../tools/reply.js";
 import type { Tool } from "../tools/tool.js";
 import { Toolbox, type ToolboxOptions } from "../tools/toolbox.js";
@@ -27,6 +28,10 @@ import type { TurnContext, TurnSettings } from "./turn-context.js";
 import { type Undone, undoLatestTurn } from "./undo.js";
 import { readAttachments, requireRoom, requireWork } from "./user-message.js";
 import { commandNotice, undoNotice } from "./wording.js";
+
+/** In the order in which a front end offers them. */
+export const MODES = ["ask", "accept-edits", "sandbox", "plan"] as const satisfies readonly Mode[];
+export type Mode = ApprovalMode | "plan";
 
 export interface AgentParts {
   readonly model: Model;
@@ -54,6 +59,7 @@ export interface AgentParts {
   readonly strategy?: Strategy;
   readonly workspace: Workspace;
   readonly jobs?: Jobs;
+  readonly guard: ShellGuard;
   /** Stops what was started for this agent alone. */
   readonly onClose?: () => Promise<void>;
 }
@@ -166,6 +172,21 @@ export class Agent<Output = unknown> {
     this.#settings.thinking = parseThinking(value);
   }
 
+  /** What runs unasked. */
+  get mode(): Mode {
+    return this.plan ? "plan" : this.#parts.guard.mode;
+  }
+
+  /** Applies from the next call. Throws, and changes nothing, for a sandbox that can't start. */
+  async setMode(mode: Mode): Promise<void> {
+    const { guard } = this.#parts;
+    if (!MODES.includes(mode))
+      throw new UsageError(`There is no mode ${JSON.stringify(mode)}: use ${MODES.join(", ")}.`);
+    if (mode === "plan") this.plan = true;
+    await guard.setMode(mode === "plan" ? guard.firstMode : mode);
+    this.plan = mode === "plan";
+  }
+
   /** Takes one turn: the user's message, then steps until the model replies. With none, goes on with an unfinished turn. */
   async *run(message?: string, { signal, files = [] }: MessageOptions = {}): AsyncGenerator<CurbEvent<Output>> {
     this.#requireIdle();
@@ -176,6 +197,7 @@ export class Agent<Output = unknown> {
     const turn = new AbortController();
     const turnSignal = this.#untilClosed(turn.signal, signal);
     this.#running = true;
+    this.#parts.guard.beginWork();
     try {
       // Before any wait, or what is typed just after this message would be put ahead of it.
       const joined = joinQueued(journal);
@@ -277,6 +299,7 @@ export class Agent<Output = unknown> {
     const shell = this.#parts.toolbox.tools.find(({ name }) => name === "shell");
     if (!shell) throw new UsageError("This agent has no shell tool.");
     this.#running = true;
+    this.#parts.guard.beginWork();
     const check = asCheck ? { onReport() {} } : undefined;
     const tool: Tool = { ...shell, run: (args, context) => shell.run(args, { ...context, check }) };
     const result = await this.#toolbox.runUnasked(tool, { command, timeout }, this.#untilClosed(signal), onOutput);

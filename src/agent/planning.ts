@@ -18,7 +18,12 @@ export function offerTools(
 export function heedPlanning(tool: Tool, isPlanning: () => boolean): Tool {
   const { readOnlyForm } = tool;
   if (!readOnlyForm) return tool;
-  return { ...tool, run: (args, context) => (isPlanning() ? readOnlyForm : tool).run(args, context) };
+  const current = (): Tool => (isPlanning() ? readOnlyForm : tool);
+  return {
+    ...tool,
+    formFor: (args, context) => current().formFor?.(args, context) ?? current(),
+    run: (args, context) => current().run(args, context),
+  };
 }
 
 /** What a new message tells the model about planning. */

@@ -18,7 +18,6 @@ import { newSessionId, sessionFolder } from "../sessions/store.js";
 import { builtinTools } from "../tools/builtin.js";
 import { outputCharsFor } from "../tools/output/limits.js";
 import type { Permissions } from "../tools/permissions.js";
-import { sandboxed } from "../tools/sandboxed.js";
 import type { ValueOf } from "../tools/schema/zod-or-json.js";
 import { shellTool } from "../tools/shell.js";
 import type { Tool } from "../tools/tool.js";
@@ -26,7 +25,7 @@ import { Jobs } from "../workspace/process/jobs.js";
 import { HAS_SHELL } from "../workspace/process/run-command.js";
 import { Workspace } from "../workspace/workspace.js";
 import { chooseBuiltins } from "./choose-tools.js";
-import { permissionsFor, secretsFor, startSandbox } from "./guards.js";
+import { permissionsFor, secretsFor, startGuard } from "./guards.js";
 import { openMcpTools } from "./mcp-tools.js";
 import { type Message, startingEntries } from "./messages.js";
 import { openModel } from "./open-model.js";
@@ -115,7 +114,6 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   const jobs = new Jobs();
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
   const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
-  const permissions = permissionsFor(start, ask);
   const secrets = secretsFor(start);
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
   const files = new Workspace({
@@ -124,12 +122,14 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     hasJobs: () => jobs.running.length > 0,
     warn,
   });
-  const sandbox = await startSandbox(start);
+  const guard = await startGuard(start, warn);
+  const permissions = permissionsFor(start, ask, guard);
   const bareShell = allBuiltins.find((tool) => tool.name === "shell") ?? shellTool(scaffold.terseTools, jobs);
   const { ask: askOne } = permissions;
   // What the user changes while a question waits in the middle of a command is theirs.
   const askUnwatched: Permissions["ask"] = askOne && ((request) => files.unwatched(() => askOne(request)));
-  const shell = sandbox ? sandboxed(bareShell, sandbox, askUnwatched) : bareShell;
+  const shell = guard.guard(bareShell, askUnwatched);
+  if (HAS_SHELL && isChosen("shell")) guard.prepare();
   const builtins = [
     ...allBuiltins.map((tool) => (tool === bareShell ? shell : tool)),
     ...(system === undefined && HAS_SHELL ? codingTools(config, scaffold, shell) : []),
@@ -154,12 +154,12 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     emit: (event) => onSetupEvent?.(event),
     signal,
   }).catch(async (error: unknown) => {
-    await sandbox?.close();
+    await guard.close();
     throw error;
   });
 
   async function close(): Promise<void> {
-    await Promise.all([jobs.close().finally(() => sandbox?.close()), mcp.close()]);
+    await Promise.all([jobs.close().finally(() => guard.close()), mcp.close()]);
     await files.endTurn();
   }
 
@@ -204,6 +204,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     workspace: files,
     output,
     jobs,
+    guard,
     ...role,
     onClose: close,
   }).catch(async (error: unknown) => {

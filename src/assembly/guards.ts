@@ -4,10 +4,13 @@ import { Mutex } from "async-mutex";
 import { ownPaths, type StatePaths, statePaths } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { CurbError } from "../core/errors.js";
+import { ShellGuard } from "../tools/guard/shell-guard.js";
 import { deniedPlaces } from "../tools/permission-rules.js";
 import type { Permissions } from "../tools/permissions.js";
 import { absolutePath, isInside } from "../workspace/files/paths.js";
+import type { SandboxOptions } from "../workspace/sandbox/protocol.js";
 import { Sandbox } from "../workspace/sandbox/sandbox.js";
+import { Sandboxes } from "../workspace/sandbox/sandboxes.js";
 import { type Secrets, secretFilter } from "../workspace/secrets/filter.js";
 import { CREDENTIAL_PATHS } from "../workspace/secrets.js";
 import type { Start } from "./resume.js";
@@ -15,14 +18,19 @@ import type { Start } from "./resume.js";
 type Guarded = Pick<Start, "config" | "configFile" | "hidden" | "paths">;
 
 /** `ask` gets one question at a time, since subagents that run together must not put two on the screen at once. */
-export function permissionsFor(start: Guarded, ask: Permissions["ask"]): Permissions {
+export function permissionsFor(start: Guarded, ask: Permissions["ask"], guard?: ShellGuard): Permissions {
   const { yes = false, permissions, sandbox } = start.config;
   const question = new Mutex();
   return {
     yes,
     allow: permissions?.allow ?? [],
     rules: permissions?.rules,
-    sandboxed: Boolean(sandbox),
+    get sandboxed() {
+      return guard ? guard.mode === "sandbox" : Boolean(sandbox);
+    },
+    get acceptsEdits() {
+      return guard?.mode === "accept-edits";
+    },
     state: stateOf(start),
     ask: ask && ((request) => question.runExclusive(() => ask(request))),
   };
@@ -37,17 +45,28 @@ export function secretsFor(start: Guarded & Pick<Start, "home">): Secrets {
   return secrets;
 }
 
+/** Throws for a sandbox that the settings ask for, and that can't start. */
+export async function startGuard(start: Guarded, warn: (message: string) => void): Promise<ShellGuard> {
+  const { sandbox, yes = false } = start.config;
+  const sandboxes = new Sandboxes(() => sandboxOptions(start));
+  if (sandbox) await sandboxes.working();
+  return new ShellGuard({ sandboxes, alwaysConfined: Boolean(sandbox), yes, warn });
+}
+
 /** Undefined where the settings ask for none. */
 export async function startSandbox(start: Guarded): Promise<Sandbox | undefined> {
+  return start.config.sandbox ? Sandbox.start(sandboxOptions(start)) : undefined;
+}
+
+function sandboxOptions(start: Guarded): SandboxOptions {
   const { cwd: workspace, sandbox, permissions } = start.config;
-  if (!sandbox) return undefined;
-  const { folders = [], hosts = [], variables = [] } = sandbox === true ? {} : sandbox;
+  const { folders = [], hosts = [], variables = [] } = typeof sandbox === "object" ? sandbox : {};
   const { paths = statePaths(process.env) } = start;
   const writable = folders.map((folder) => requireFolder(absolutePath(workspace, folder)));
   // Only what exists can be guarded.
   const exposed = paths.folders.filter((folder) => [workspace, ...writable].some((at) => isInside(at, folder)));
   for (const folder of exposed) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  return Sandbox.start({
+  return {
     workspace,
     folders: writable,
     hosts,
@@ -55,7 +74,7 @@ export async function startSandbox(start: Guarded): Promise<Sandbox | undefined>
     state: stateOf(start),
     readOnly: deniedPlaces(workspace, permissions?.rules ?? []),
     setAside: paths.blocked,
-  });
+  };
 }
 
 /** Throws now what an agent would throw later, for a sandbox that can't start. */

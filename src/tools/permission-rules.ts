@@ -115,7 +115,7 @@ function isMoveDown([program, folder, ...rest]: Words): boolean {
 
 /** Adds what `sudo rm x` and `sh -c "rm x"` would run. What can't be known becomes a command of one computed word. */
 async function withInnerCommands({ form, commands }: CommandLine, depth: number): Promise<Words[]> {
-  const unknown = [{ isSingle: false, mayBeOption: true }];
+  const unknown = [{ text: "", isSingle: false, mayBeOption: true }];
   const nameOf = ([program]: Words): string => (typeof program === "string" ? basename(program) : "");
   const found: Words[] = form === "unparsed" ? [unknown] : [];
   for (const words of commands) {

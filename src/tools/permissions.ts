@@ -20,11 +20,8 @@ export interface ApprovalRequest {
   readonly scope?: "command" | "tool";
   /** A pattern for `permissions.rules` that covers this command and others like it, such as `npm test *`. */
   readonly prefix?: string;
-}
-
-/** Equal for the requests that one "always" covers. */
-export function alwaysKey({ tool, subject, scope }: ApprovalRequest): string | undefined {
-  return scope && JSON.stringify([tool, scope === "command" ? subject : null]);
+  /** It is an ordinary change to a file in the workspace. One "always" covers all such, whichever tool makes them. */
+  readonly edits?: true;
 }
 
 /** A denial's reason is passed to the model. */
@@ -38,6 +35,8 @@ export interface Permissions {
   readonly rules?: readonly Rule[];
   /** Grants ordinary changes inside the workspace, and the commands of tools that run them in the sandbox. */
   readonly sandboxed?: boolean;
+  /** Grants ordinary changes inside the workspace. */
+  readonly acceptsEdits?: boolean;
   /** curb's own files and folders. */
   readonly state?: readonly string[];
   readonly ask?: (request: ApprovalRequest) => Promise<Approval>;
@@ -66,7 +65,15 @@ export async function authorize(
 ): Promise<Grant> {
   const { workspace } = context;
   const { ask, rules = [], state = [] } = permissions;
-  const { paths = [], command, change, harmless, reveals, unmasks } = (await tool.access?.(args, context)) ?? {};
+  const {
+    paths = [],
+    command,
+    change,
+    harmless,
+    reveals,
+    unmasks,
+    sandboxed,
+  } = (await tool.access?.(args, context)) ?? {};
   if (harmless) return { reveals: false };
   const resolveAll = (): Promise<string[]> => Promise.all(paths.map((path) => resolvePath(workspace, path)));
   const targets = await resolveAll();
@@ -86,7 +93,10 @@ export async function authorize(
   const guard = outside
     ? ["The path is outside the workspace.", secrecy].filter(Boolean).join(" ")
     : (secrecy ?? (await guardOn(touched, changes, workspace, state)) ?? doubtOf(rulings));
-  if (!guard && (!changes || isGranted(tool, { command, paths, rulings }, permissions))) return { reveals: false };
+  // Any other tool may do more than what it declares.
+  const isEdit = tool.effects === "write" && paths.length > 0 && command === undefined;
+  if (!guard && (!changes || isGranted({ command, isEdit, sandboxed, rulings }, permissions)))
+    return { reveals: false };
 
   const reason = guard ?? (tool.effects === "write" ? "It changes files." : "It can change anything.");
   if (!ask) {
@@ -96,7 +106,11 @@ export async function authorize(
   const subject = command ?? (targets.length > 0 ? targets.join(", ") : JSON.stringify(args));
   const scope = guard ? undefined : command === undefined ? "tool" : "command";
   const prefix = scope === "command" ? await prefixOf(subject) : undefined;
-  const optional = { ...(change !== undefined && { change }), ...(prefix && { prefix }) };
+  const optional = {
+    ...(change !== undefined && { change }),
+    ...(prefix && { prefix }),
+    ...(scope && isEdit && { edits: true as const }),
+  };
   const approval = await ask({ tool: tool.name, subject, reason, scope, ...optional });
   if (!approval.allow) throw new ToolError(describeRefusal(approval));
   // An answer can take minutes, and it covers only the path that was shown.
@@ -151,13 +165,11 @@ function doubtOf(rulings: readonly Ruling[]): string | undefined {
 }
 
 function isGranted(
-  tool: Tool,
-  { command, paths, rulings }: { command?: string; paths: readonly string[]; rulings: readonly Ruling[] },
-  { yes, allow, sandboxed }: Permissions,
+  call: { command?: string; isEdit: boolean; sandboxed?: boolean; rulings: readonly Ruling[] },
+  { yes, allow, sandboxed, acceptsEdits }: Permissions,
 ): boolean {
+  const { command, isEdit, rulings } = call;
   if (yes || allow.some((rule) => rule.trim() === command?.trim())) return true;
-  // Any other tool may do more than what it declares.
-  const isEdit = tool.effects === "write" && paths.length > 0 && command === undefined;
-  if (sandboxed && (isEdit || tool.sandboxed)) return true;
+  if (isEdit ? sandboxed || acceptsEdits : sandboxed && call.sandboxed) return true;
   return (isEdit || command !== undefined) && rulings.every((ruling) => ruling?.type === "allow");
 }

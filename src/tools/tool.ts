@@ -40,6 +40,8 @@ export interface Access {
   readonly change?: string;
   /** It only watches or stops what an earlier call was allowed to start, so it needs no approval. */
   readonly harmless?: boolean;
+  /** Its command runs in the sandbox. */
+  readonly sandboxed?: boolean;
   /** It asks to see masked values as they are, which only the user can grant. */
   readonly reveals?: boolean;
   /** It puts the real values back in place of masks. Any other change is refused if its arguments hold a mask. */
@@ -55,8 +57,8 @@ export interface Tool extends ToolSpec {
   delegatedEffects?(args: ToolCall["args"]): Effects;
   /** It tells the workspace of its changes itself, as `writeFile` does, so nothing has to look for them. */
   readonly recordsChanges?: boolean;
-  /** Its commands run in the sandbox. */
-  readonly sandboxed?: boolean;
+  /** The tool that takes this one call, and by whose `effects` it is approved and recorded. It may refuse by throwing. */
+  formFor?(args: ToolCall["args"], context: ToolContext): Tool | Promise<Tool>;
   /** The same tool, unable to change anything. Plan mode and read-only subagents get it. */
   readonly readOnlyForm?: Tool;
   /** Whether a call only waits for something that is under way. Repeating such a call is no loop. */

@@ -162,9 +162,9 @@ export class Toolbox {
     );
   }
 
-  /** Whether the usual rules, or else the user, let a call run. */
+  /** Whether the usual rules, or else the user, let a call run, and not just in a narrower form. */
   async allows(call: ToolCall, signal: AbortSignal): Promise<boolean> {
-    return "run" in (await this.#admit(call, false, signal, {}));
+    return "run" in (await this.#admit(call, false, signal, { adapt: (tool) => ({ ...tool, formFor: undefined }) }));
   }
 
   /** Runs a call that belongs to no step, under the usual rules. */
@@ -230,13 +230,16 @@ export class Toolbox {
     const problem = signal.aborted ? NOT_RUN : skipped ? SKIPPED : this.validate(call);
     if (problem) return notRun(problem);
     const named = this.#registry.find(call.name) as Tool;
-    const tool = adapt?.(named, call) ?? named;
+    let tool = adapt?.(named, call) ?? named;
     try {
       const refusal = before && (await unlessAborted(before(), signal));
       if (refusal !== undefined) return notRun(refusal, true);
       if (tool.delegatedEffects) return { run: tool };
       this.#context.secrets.refresh();
       const context = this.#contextFor(signal);
+      // An adapted tool stays as it is: a command that becomes the check will run again, outside any such form.
+      if (tool === named && named.formFor)
+        tool = await unlessAborted(Promise.resolve(named.formFor(call.args, context)), signal);
       const access = (await unlessAborted(Promise.resolve(tool.access?.(call.args, context)), signal)) ?? {};
       const { ask } = this.#permissions;
       const permissions = {

@@ -3,6 +3,8 @@ import { loadParser } from "./tree-sitter.js";
 
 /** What can be told of a word that the shell would compute. */
 interface ComputedWord {
+  /** As it is written. */
+  readonly text: string;
   /** It stays one word, as `"$name"` does. */
   readonly isSingle: boolean;
   /** It may become a word that starts with a dash, which `build/*.o` can't. */
@@ -24,6 +26,8 @@ export interface CommandLine {
    * `unparsed`: some commands may be missing.
    */
   readonly form: "plain" | "complex" | "unparsed";
+  /** An `&` sends a command to the background. */
+  readonly hasJob?: boolean;
 }
 
 const MAX_CHARS = 100_000;
@@ -58,7 +62,8 @@ export async function parseCommandLine(line: string): Promise<CommandLine> {
       wordNodes(command).map((word) => valueOfWord(word.text) ?? describeComputed(word)),
     );
     if (tree.rootNode.hasError || CONTINUED_WORD.test(line)) return { commands, form: "unparsed" };
-    return { commands, form: isPlain(line, nodes) ? "plain" : "complex" };
+    const hasJob = tree.rootNode.descendantsOfType("&").length > 0 || undefined;
+    return { commands, form: isPlain(line, nodes) ? "plain" : "complex", hasJob };
   } finally {
     tree.delete();
   }
@@ -99,7 +104,7 @@ function describeComputed({ type, text }: Node): ComputedWord {
   // Even in quotes, `$@` and `${list[@]}` become several words.
   const isSingle = type === "string" && !(text.includes("$@") || (text.includes("${") && text.includes("@")));
   const keepsStart = isSingle || piecesOf(text) !== undefined;
-  return { isSingle, mayBeOption: !(keepsStart && /^"?[\w./~]/.test(text)) };
+  return { text, isSingle, mayBeOption: !(keepsStart && /^"?[\w./~]/.test(text)) };
 }
 
 /** The grammar and bash differ on odd blanks and escapes, so every character of the line has to be accounted for. */

@@ -77,6 +77,17 @@ export function isSecret(path: string): boolean {
   return names !== "" && (secrets.ignores(names) || secrets.ignores(withoutBackupEnding(names)));
 }
 
+/** Lines for git's attributes, by which a diff says that a secret file differs and leaves its text out. */
+export function secretAttributes(): string {
+  const patterns = [
+    ...SECRET_PATTERNS.filter((pattern) => !pattern.endsWith("/")),
+    ...CREDENTIAL_PATHS.map((path) => `**/${path}/**`),
+  ];
+  return patterns
+    .map((pattern) => (pattern.startsWith("!") ? `${pattern.slice(1)} !diff\n` : `${pattern} -diff\n`))
+    .join("");
+}
+
 /** False where no file of this name is a secret, unless its folder is one. A walk asks this first, since it is far quicker. */
 export function mayBeSecret(name: string): boolean {
   return SECRET_NAME.test(name) || SECRET_NAME.test(withoutBackupEnding(name));

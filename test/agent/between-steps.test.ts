@@ -58,7 +58,7 @@ test("planning narrows the grammar, and leaves the earlier prompt alone", async 
     callText("delegate", { goal: "x" }),
   ];
   const admitted = async ({ grammar }) => calls.map(await judge(grammar)).filter(Boolean).length;
-  expect(await Promise.all(requests.map(admitted))).toEqual([4, 1, 4]);
+  expect(await Promise.all(requests.map(admitted))).toEqual([4, 2, 4]);
   expect(requests[2].prompt.slice(0, requests[0].prompt.length)).toEqual(requests[0].prompt);
   expect(agent.transcript.entries.at(-2).preface).toMatch(/^Planning is over/);
 });

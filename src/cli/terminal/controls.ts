@@ -1,6 +1,7 @@
 import { messageOf } from "../../core/errors.js";
 import { EXIT } from "../exit-codes.js";
 import { dispatch } from "./commands/dispatch.js";
+import { nextMode } from "./commands/modes.js";
 import type { Display } from "./display.js";
 import { editInEditor } from "./input/editor.js";
 import type { Key } from "./input/keyboard.js";
@@ -9,6 +10,8 @@ import type { Parts } from "./parts.js";
 /** What each key does. */
 export class Controls {
   #leaving = false;
+  /** The sandbox takes a moment to start, and no press that comes meanwhile is lost. */
+  #cycling: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly parts: Parts,
@@ -24,6 +27,7 @@ export class Controls {
     if (name === "ctrl-c") this.#cancel(confirmed);
     else if (name === "escape") composer.closeMenu() || work.interrupt();
     else if (name === "ctrl-o") screen.toggleFolds();
+    else if (name === "shift-tab") this.#cycling = this.#cycling.then(() => this.#attempt(() => nextMode(this.parts)));
     else if (name === "ctrl-n") this.#steerThought(session.agent.answerNow(), "Answering now.");
     else if (name === "ctrl-t") this.#steerThought(session.agent.thinkLonger(), "Thinking longer.");
     // To the whole group, as the terminal would send it, so that a wrapper such as npx stops too.

@@ -15,7 +15,6 @@ export function checkTool({ shell, timeoutSeconds: timeout }: CheckRunner): Tool
       "Before you change anything, run the command whose exit 0 will show that the task is done, such as its tests. It is run again before your answer.",
     schema: { type: "object", properties: { command: { type: "string" } }, required: ["command"] },
     effects: "execute",
-    sandboxed: shell.sandboxed,
     access: ({ command }, context) => shell.access?.({ command }, context) ?? {},
     run: ({ command }, context) => shell.run({ command, timeout }, context),
   };

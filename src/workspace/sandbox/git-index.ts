@@ -1,6 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { quoted } from "../process/quote.js";
+import type { Overlay } from "./scripts.js";
+
+/** Runs a line in the sandbox, since a repository's config can start programs. */
+type Run = (line: string) => Promise<string>;
 
 /**
  * On Linux a hidden file is a device, and `git diff` dies on a tracked one. So commands get a copy of the index in
@@ -10,31 +14,27 @@ export class IndexMask {
   #made?: { readonly secrets: string; readonly index?: string; readonly stamp?: string; readonly copy: string };
   #count = 0;
 
-  /** `run` runs a line in the sandbox, since a repository's config can start programs. It may write `folder`. */
-  constructor(
-    private readonly folder: string,
-    private readonly run: (line: string) => Promise<string>,
-  ) {}
+  constructor(private readonly folder: string) {}
 
-  /** What goes before the library's line. `secrets` are hidden paths in the workspace. */
-  async prefix(secrets: readonly string[]): Promise<string> {
-    if (secrets.length === 0 || process.platform !== "linux") return "";
+  /** `secrets` are hidden paths in the work tree. `run` may write `folder`. */
+  async overlays(secrets: readonly string[], run: Run): Promise<Overlay[]> {
+    if (secrets.length === 0 || process.platform !== "linux") return [];
     const key = secrets.join("\0");
-    if (this.#made?.secrets !== key || this.#made.stamp !== stampOf(this.#made.index)) await this.#make(secrets, key);
+    if (this.#made?.secrets !== key || this.#made.stamp !== stampOf(this.#made.index))
+      await this.#make(secrets, key, run);
     const { index, copy } = this.#made ?? {};
-    if (!index || !copy || !stampOf(copy)) return "";
-    return `bwrap --die-with-parent --unshare-user --dev-bind / / --ro-bind ${quoted(copy)} ${quoted(index)} -- `;
+    return index && copy && stampOf(copy) ? [{ path: index, standIn: copy }] : [];
   }
 
-  async #make(secrets: readonly string[], key: string): Promise<void> {
+  async #make(secrets: readonly string[], key: string, run: Run): Promise<void> {
     const copy = join(this.folder, `index-${this.#count++}`);
-    const tracked = `git --literal-pathspecs ls-files -z -- ${secrets.map(quoted).join(" ")}`;
+    const tracked = `git -c core.fsmonitor=false --literal-pathspecs ls-files -z -- ${secrets.map(quoted).join(" ")}`;
     const script = `index=$(git rev-parse --path-format=absolute --git-path index) || exit 0
 printf %s "$index"
 ${tracked} | read -r -d '' || exit 0
 cp -p "$index" ${quoted(copy)}
-${tracked} | GIT_INDEX_FILE=${quoted(copy)} git update-index --no-split-index --assume-unchanged -z --stdin`;
-    const index = (await this.run(`{ ${script}\n} 2>/dev/null; exit 0`)) || undefined;
+${tracked} | GIT_INDEX_FILE=${quoted(copy)} git -c core.fsmonitor=false -c core.hooksPath=/dev/null update-index --no-split-index --assume-unchanged -z --stdin`;
+    const index = (await run(`{ ${script}\n} 2>/dev/null; exit 0`)) || undefined;
     this.#made = { secrets: key, index, stamp: stampOf(index), copy };
   }
 }

@@ -31,6 +31,20 @@ export class Policy {
     this.places = places.filter((place) => [workspace, ...folders].some((folder) => isInside(folder, place)));
   }
 
+  /** For a line that can change nothing, and sees little more than what lies below `top`. */
+  async hiddenBelow(top: string, command: string): Promise<Guarded> {
+    const { workspace, state } = this.options;
+    const { secrets } = this.#scanner.scan(workspace, Infinity);
+    const hidden = await existing(workspace, [
+      ...secrets,
+      ...this.#secretsAround(top),
+      ...inHome(CREDENTIAL_PATHS),
+      ...state,
+    ]);
+    const named = (await namedPaths(command, workspace)).filter((path) => hidden.some((at) => isInside(at, path)));
+    return { hidden, readOnly: [], named };
+  }
+
   /** `temporary` is the command's own folder, where nothing is a secret. */
   async guardedFrom(command: string, temporary: string): Promise<Guarded> {
     const { workspace, folders, state, readOnly } = this.options;
@@ -55,6 +69,11 @@ export class Policy {
       ],
       named: named.filter((path) => hidden.some((at) => isInside(at, path))),
     };
+  }
+
+  #secretsAround(top: string): string[] {
+    const { workspace } = this.options;
+    return top === workspace ? [] : this.#scanner.scan(top, Infinity, (folder) => folder !== workspace).secrets;
   }
 }
 

@@ -25,6 +25,10 @@ export interface Work {
   readonly searchPaths: Readonly<Record<string, string | undefined>>;
   /** Leaves only the temporary folder writable. */
   readonly readOnly: boolean;
+  /** For a line that only looks: its programs. It sees those and the workspace, and git sees the repository. */
+  readonly looksWith?: readonly string[];
+  /** Opens git's folder, apart from what decides which programs git runs. Only for `commit` do the hooks run. */
+  readonly writesGit?: "stage" | "commit";
 }
 
 /** What the sandbox saw of one command. */

@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { CurbError, messageOf, ToolError } from "../../core/errors.js";
+import { unlessAborted } from "../../core/interruption.js";
 import { isInside } from "../files/paths.js";
 import { withoutCredentials } from "../process/environment.js";
 import { environmentOutside } from "../process/trusted-path.js";
@@ -43,10 +44,11 @@ export class Sandbox {
   }
 
   /** Returns once a command has run in it. */
-  static async start(options: SandboxOptions): Promise<Sandbox> {
+  static async start(options: SandboxOptions, signal: AbortSignal = new AbortController().signal): Promise<Sandbox> {
+    signal.throwIfAborted();
     const sandbox = new Sandbox(options);
     try {
-      await sandbox.#call("start", options);
+      await unlessAborted(sandbox.#call("start", options), signal);
       return sandbox;
     } catch (error) {
       await sandbox.close();

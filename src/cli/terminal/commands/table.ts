@@ -43,6 +43,7 @@ const KEYS = [
   ["Ctrl-N", "answer now: end the running thought"],
   ["Ctrl-T", "think longer: double its budget"],
   ["Ctrl-O", "unfold thoughts, output and subagents"],
+  ["Shift-Tab", "ask, accept edits, sandbox or plan"],
   ["Esc", "interrupt, and keep the session"],
   ["Enter", "send; in a turn, join the next step"],
   ["Ctrl-J", "new line"],

@@ -20,7 +20,7 @@ export function Footer({ screen, session }: Pick<Parts, "screen" | "session">): 
     ...(speed ? [`${speed.toFixed(speed < 100 ? 1 : 0)} tok/s`] : []),
     ...(check ? [`check ${oneLine(check, screen.width)}`] : []),
   ];
-  const mode = agent.plan ? magenta("plan") + dim(" · ") : "";
+  const mode = agent.mode === "ask" ? "" : magenta(agent.mode.replace("-", " ")) + dim(" · ");
   const running = jobs.map(({ id, command }) => `job %${id} ${oneLine(command, screen.width)}`).join(" · ");
   const lines = [running && magenta(running), mode + dim(facts.join(" · ")), screen.hint && yellow(screen.hint)];
   return <Lines lines={lines.filter((line): line is string => Boolean(line))} />;

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { describeGrant, ruleForGrant } from "../../../tools/standing-grants.js";
 import { oneLine } from "../../output/terminal-text.js";
 import type { Question } from "../state/approvals.js";
 import { bold, yellow } from "../text/rows.js";
@@ -11,10 +12,10 @@ const LONG_LINES = 10;
 export function QuestionLines({ question }: { readonly question: Question }): ReactNode {
   const { request, lines } = question;
   if (question.refusing) return <Lines lines={[yellow("Refused. Tell the model why, or just press Enter.")]} />;
-  const rule = oneLine(request.prefix ?? (request.scope === "command" ? "this exact command" : request.tool));
+  const rule = oneLine(describeGrant(request));
   const withEnter = [
     ...(request.scope ? [`${bold("a")} always for ${rule}`] : []),
-    ...(request.prefix ? [`${bold("s")} always, and save that`] : []),
+    ...(ruleForGrant(request) ? [`${bold("s")} always, and save that`] : []),
   ];
   const what = lines > LONG_LINES ? `all ${lines - 1} lines above` : "this";
   const ask = `${yellow(`Allow ${what}?`)}  ${bold("y")} yes  ${bold("n")} no`;

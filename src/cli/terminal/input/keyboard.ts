@@ -57,7 +57,7 @@ export class Keyboard {
     } while (!this.#held || this.#paste !== undefined || performance.now() - this.#lastKeyAt < ms);
   }
 
-  #decode({ name = "", sequence = "", ctrl, meta }: NodeKey): Key | undefined {
+  #decode({ name = "", sequence = "", ctrl, meta, shift }: NodeKey): Key | undefined {
     if (this.#paste !== undefined && name === "paste-end") {
       const text = printable(this.#paste.replace(/\r\n?/g, "\n"));
       this.#paste = undefined;
@@ -65,6 +65,7 @@ export class Keyboard {
     }
     if (this.#paste !== undefined) this.#paste += sequence;
     else if (name === "paste-start") this.#paste = "";
+    else if (name === "tab" && shift) return { name: "shift-tab", text: "" };
     else if (name === "escape") return { name, text: "" };
     else
       return {

@@ -1,8 +1,9 @@
 import type { ConfigSources } from "../../../config/load.js";
 import { saveRule } from "../../../config/save-rule.js";
 import { messageOf } from "../../../core/errors.js";
-import { type Rule, ruleOnCommand } from "../../../tools/permission-rules.js";
-import { type Approval, type ApprovalRequest, alwaysKey } from "../../../tools/permissions.js";
+import type { Rule } from "../../../tools/permission-rules.js";
+import type { Approval, ApprovalRequest } from "../../../tools/permissions.js";
+import { ruleForGrant, StandingGrants } from "../../../tools/standing-grants.js";
 import type { DiffLine } from "../../output/numbered-diff.js";
 import { oneLine } from "../../output/terminal-text.js";
 import { type Draft, draftOf, edit } from "../input/draft.js";
@@ -32,8 +33,7 @@ export interface Question {
 export class Approvals {
   question?: Question;
   #alone?: NodeJS.Timeout;
-  readonly #always = new Set<string>();
-  readonly #prefixes = new Map<string, Rule[]>();
+  readonly #grants = new Map<string, StandingGrants>();
 
   constructor(
     private readonly screen: Screen,
@@ -42,15 +42,8 @@ export class Approvals {
     private readonly sources: ConfigSources,
   ) {}
 
-  /** Whether an earlier "always" covers the request. */
-  async #covers(request: ApprovalRequest, workspace: string): Promise<boolean> {
-    if (this.#always.has(ruleOf(request, workspace) ?? "")) return true;
-    const rules = request.scope === "command" ? this.#prefixes.get(toolIn(workspace, request)) : undefined;
-    return rules !== undefined && (await ruleOnCommand(request.subject, rules))?.type === "allow";
-  }
-
   async ask(request: ApprovalRequest, change: readonly DiffLine[], workspace: string): Promise<Approval> {
-    if (await this.#covers(request, workspace)) return { allow: true };
+    if (await this.#grants.get(workspace)?.covers(request)) return { allow: true };
     const signal = this.work.current?.stop.signal ?? AbortSignal.abort();
     await this.keyboard.quiet(PAUSE_MS, signal);
     const block = requestBlock(request, change);
@@ -93,10 +86,11 @@ export class Approvals {
 
   #submit(question: Question): void {
     const answer = question.answer.text.trim();
+    const rule = ruleForGrant(question.request);
     if (question.refusing) this.#refuse(question, answer);
     else if (/^y(es)?$/i.test(answer)) this.#decide(question, { allow: true }, "allowed once");
     else if (/^a(lways)?$/i.test(answer)) this.#allowAlways(question);
-    else if (/^s(ave)?$/i.test(answer) && question.request.prefix) this.#save(question, question.request.prefix);
+    else if (/^s(ave)?$/i.test(answer) && rule) this.#save(question, rule);
     else if (answer) this.#refuse(question, /^no?$/i.test(answer) ? "" : answer);
   }
 
@@ -107,21 +101,20 @@ export class Approvals {
 
   #allowAlways(question: Question, outcome: string = "allowed until curb ends"): void {
     const { request, workspace } = question;
-    const rule = ruleOf(request, workspace);
-    if (rule === undefined) {
+    if (!request.scope) {
       question.answer = draftOf("");
       this.screen.hint = "This can only be allowed once.";
       return;
     }
-    this.#always.add(rule);
-    const key = toolIn(workspace, request);
-    if (request.prefix) this.#prefixes.set(key, [...(this.#prefixes.get(key) ?? []), allowing(request.prefix)]);
+    const grants = this.#grants.get(workspace) ?? new StandingGrants();
+    grants.add(request);
+    this.#grants.set(workspace, grants);
     this.#decide(question, { allow: true }, outcome);
   }
 
-  #save(question: Question, prefix: string): void {
+  #save(question: Question, rule: Rule): void {
     try {
-      const path = saveRule(allowing(prefix), question.workspace, this.sources);
+      const path = saveRule(rule, question.workspace, this.sources);
       this.#allowAlways(question, `allowed, and saved in ${oneLine(path)}`);
     } catch (error) {
       question.answer = draftOf("");
@@ -134,17 +127,4 @@ export class Approvals {
     this.screen.print({ rows: [{ lead: dim("└ "), text: dim(outcome) }] });
     question.settle(approval);
   }
-}
-
-function allowing(command: string): Rule {
-  return { action: "allow", command };
-}
-
-function toolIn(workspace: string, { tool }: ApprovalRequest): string {
-  return JSON.stringify([workspace, tool]);
-}
-
-function ruleOf(request: ApprovalRequest, workspace: string): string | undefined {
-  const key = alwaysKey(request);
-  return key && JSON.stringify([workspace, key]);
 }

@@ -6,7 +6,7 @@ import { skillsFor } from "../../../assembly/skills.js";
 import type { Skill } from "../../../coding/skills/skill-file.js";
 import type { ConfigSources } from "../../../config/load.js";
 import type { Config } from "../../../config/schema.js";
-import { UsageError } from "../../../core/errors.js";
+import { messageOf, UsageError } from "../../../core/errors.js";
 import type { SetupEvent } from "../../../core/progress.js";
 import type { Model, ModelInfo } from "../../../models/model.js";
 import { restateModel } from "../../../sessions/rewrite.js";
@@ -115,8 +115,8 @@ export class OpenSession {
     const kept = resume ? {} : { overrides: { ...sources.overrides, cwd: workspace }, remembered: remember };
     const prepared = await prepareStart({ ...sources, ...kept, warn: (text) => screen.warn(text) }, { resume });
     const opened = await this.#open({ ...prepared, remember }, signal);
-    await this.#closeAgent().finally(() => {
-      this.#adopt(opened);
+    await this.#closeAgent().finally(async () => {
+      await this.#adopt(opened);
       this.#wasRewound = false;
       if (this.workspace !== workspace) this.check = prepared.config.check;
       this.#printOpening();
@@ -165,7 +165,7 @@ export class OpenSession {
     await this.#closeAgent();
     const { name, profile } = model.info;
     if (isKept) await restateModel(path, { model: name, profile, settings: start.remember });
-    this.#adopt(await this.#open({ ...start, resumed: isKept ? await Session.open(path) : undefined }));
+    await this.#adopt(await this.#open({ ...start, resumed: isKept ? await Session.open(path) : undefined }));
   }
 
   async #open(start: Start, signal?: AbortSignal): Promise<Opened> {
@@ -191,8 +191,12 @@ export class OpenSession {
     }
   }
 
-  #adopt(opened: Opened): void {
-    opened.agent.plan = this.agent.plan;
+  /** A mode that the user chose stays, but what it grants does not follow them into another workspace. */
+  async #adopt(opened: Opened): Promise<void> {
+    const { mode } = this.agent;
+    const isChosen = mode !== (this.start.config.sandbox ? "sandbox" : "ask");
+    if (mode === "plan" || (isChosen && opened.start.config.cwd === this.workspace))
+      await opened.agent.setMode(mode).catch((error: unknown) => this.screen.warn(messageOf(error)));
     if (this.#chosenThinking !== undefined) opened.agent.thinking = this.#chosenThinking;
     this.#opened = opened;
   }

@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { onlyLooks } from "../../src/tools/guard/looking.js";
+
+test.each([
+  "ls -la src/*.ts",
+  "cd web && grep -rn 'a|b' . 2>/dev/null | sort | uniq -c | head -20",
+  "git status --short; git diff HEAD~1 -- src/*.ts\ngit --no-pager -C web log --oneline -5",
+  "git branch -a || git tag --list 'v*'",
+  "find . -name '*.py' -not -path './.venv/*' | wc -l",
+  "sed -n '10,20p;/^class /,$p' a.py",
+  "rg --pretty -n TODO",
+])("%j only looks", async (line) => expect(await onlyLooks(line)).toBe(true));
+
+test.each([
+  "",
+  "ls > list",
+  "ls; rm a",
+  "ls $(rm a)",
+  "cat $FILE",
+  "ls &",
+  "./ls",
+  "PATH=. ls",
+  "cd",
+  "tail -f log",
+  "sort -uo a a",
+  "uniq a b",
+  "find . -delete",
+  "find . -exec rm {} +",
+  "rg --pre ./run x",
+  "sed -i s/a/b/ a",
+  "sed -n 1p -i a",
+  "sed -n 'w b' a",
+  "cat a | base64",
+  "git",
+  "git branch new",
+  "git branch -D old",
+  "git tag v1",
+  "git stash",
+  "git remote add a b",
+  "git -c core.pager=run log",
+  "git diff --output=a",
+  "git diff --ext-diff",
+  "git log -p --text",
+  "git show HEAD:.e{n,}v",
+  "git constructor",
+])("%j does more", async (line) => expect(await onlyLooks(line)).toBe(false));
