@@ -191,12 +191,20 @@ test("plan mode takes changes out of the grammar, and thought_level sets the bud
     options: expect.arrayContaining([expect.objectContaining({ value: "200" })]),
   });
   await session.prompt("Do it.");
-  expect(requests.map(({ grammar }) => grammar.includes("shell"))).toEqual([false, true]);
+  expect(requests.map(({ grammar }) => grammar.includes("write"))).toEqual([false, true]);
   expect(editor.text("agent_thought")).toBe("Hm.");
   expect(editor.of("current_mode_update").map(({ currentModeId }) => currentModeId)).toEqual(["plan", "default"]);
   await expect(set("thought_level", "lots")).rejects.toThrow("not a thinking value");
   await expect(set("mode", "wild")).rejects.toThrow("no mode");
   await expect(set("colour", "red")).rejects.toThrow("no option");
+});
+
+test("the editor is offered the terminal's modes, and acceptEdits changes a file unasked", async () => {
+  const { editor, session, cwd } = await start([edit, "Done."]);
+  expect(session.modes.availableModes.map(({ id }) => id)).toEqual(["default", "acceptEdits", "sandbox", "plan"]);
+  await editor.request("session/set_mode", { sessionId: session.sessionId, modeId: "acceptEdits" });
+  await session.prompt("Change it.");
+  expect([editor.questions, readFileSync(join(cwd, "a.txt"), "utf8")]).toEqual([[], "alpha\ngamma\n"]);
 });
 
 test("attached files reach the model, but no secret and no linked file from outside", async () => {

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { paste } from "./screen.js";
-import { edit, reply, scriptedTerminal, shell } from "./scripted-terminal.js";
+import { edit, reply, scriptedTerminal, shell, write } from "./scripted-terminal.js";
 
 const ASKS = /y yes {2}n no/;
 
@@ -58,4 +58,32 @@ test("a half-written message outlasts a question", async () => {
   terminal.press("y");
   await terminal.see(/Ended\..*> and why\n/s);
   expect(readdirSync(terminal.cwd)).toEqual(["ran"]);
+});
+
+test("one always covers edit and write, but no protected file, and saved it holds in the next session", async () => {
+  const steps = [write("a.txt", "one\n"), edit("a.txt", "one", "two"), write("AGENTS.md", "x"), reply("Ended.")];
+  const terminal = await asking(steps);
+  expect(terminal.text()).toContain("always for edits in this workspace");
+  terminal.press("s\r");
+  await terminal.see(/AGENTS\.md is protected.*y yes/s);
+  expect(terminal.read("a.txt")).toBe("two\n");
+  await terminal.leave();
+
+  const { cwd, home } = terminal;
+  const next = await scriptedTerminal([write("sub/b.txt", "b"), reply("Ended.")], { yes: false, cwd, home });
+  await next.send("Go.", /Ended\./);
+  expect(next.read("sub/b.txt")).toBe("b");
+});
+
+test("Shift-Tab goes round the modes, and /new keeps the one that was chosen", async () => {
+  const terminal = await scriptedTerminal([write("a.txt", "a"), reply("Ended.")], { yes: false });
+  terminal.press("\x1b[Z");
+  await terminal.see(/accept edits · thinking/);
+  await terminal.send("/new", /session \w+.*session \w+.*accept edits · thinking/s);
+  await terminal.send("Go.", /Ended\./);
+  expect(terminal.read("a.txt")).toBe("a");
+  terminal.press("\x1b[Z\x1b[Z");
+  await terminal.see(/plan · thinking/);
+  terminal.press("\x1b[Z");
+  await terminal.see(/\n *thinking off/);
 });
