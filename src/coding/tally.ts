@@ -11,6 +11,8 @@ export class CallTally {
   readonly writes = { tried: 0, made: 0 };
   /** Commands that exited with 0, apart from those that only look. */
   commandsRun = 0;
+  /** Commands that only looked. They are in no other count. */
+  looks = 0;
   /** Calls of any tool that does more than read. */
   tried = 0;
   /** Calls of the user's own tools that ran. What they did may lie outside the files, so it can't be taken back. */
@@ -56,7 +58,10 @@ export class CallTally {
   ): Promise<void> {
     const effects = this.context.toolbox.effectsOf({ name, args: {} });
     if (effects === "read" || name === REPLY_TOOL || name === DELEGATE_TOOL) return;
-    if (name === "shell" && !this.#isOwn(name) && args && (await onlyLooks(String(args.command)))) return;
+    if (name === "shell" && !this.#isOwn(name) && args && (await onlyLooks(String(args.command)))) {
+      this.looks++;
+      return;
+    }
     this.tried++;
     this.wasRefused ||= refused === true;
     if (ok && this.#isOwn(name)) this.ownEffects++;

@@ -86,14 +86,14 @@ test.each([
   expect([editor.calls()[0].status, existsSync(join(cwd, "made"))]).toEqual(["failed", false]);
 });
 
-test("an always covers that command alone, and is not offered for a secret", async () => {
-  const scripts = [shell("echo a"), shell("echo a") + shell("echo b"), call("read", { path: ".env" }), "Done."];
+test("an always covers that command's prefix alone, and is not offered for a secret", async () => {
+  const scripts = [shell("echo a"), shell("echo c") + shell("touch b"), call("read", { path: ".env" }), "Done."];
   const { editor, session } = await start(scripts, { files: { ".env": "KEY=hidden" }, permit: choose("allow_always") });
   await session.prompt("Go.");
   const asked = editor.questions.map(({ toolCall, options }) => [toolCall.title, options.length]);
   expect(asked).toEqual([
     ["shell echo a", 3],
-    ["shell echo b", 3],
+    ["shell touch b", 3],
     ["read .env", 2],
   ]);
   expect(JSON.stringify(editor.updates)).not.toContain("hidden");

@@ -72,8 +72,8 @@ test("planning narrows the next step of a subagent that is already running", asy
   const settings = { files, subagentThinking: "off" };
   const { agent, run, requests } = await scriptedAgent(scriptEngine(), script.with(1, beginPlanning), settings);
   await run();
-  const admitsShell = async ({ grammar }) => (await judge(grammar))(callText("shell", { command: "ls" }));
-  expect(await Promise.all(requests.map(admitsShell))).toEqual([true, true, false, false]);
+  const admitsWrite = async ({ grammar }) => (await judge(grammar))(callText("write", { path: "a", content: "" }));
+  expect(await Promise.all(requests.map(admitsWrite))).toEqual([true, true, false, false]);
 });
 
 test("a file whose text a compaction between turns removed no longer counts as seen", async () => {

@@ -113,7 +113,7 @@ describe.each(ENGINE_KINDS)("%s engine", (kind) => {
     const secret = (await (await opening).tokenize(" secret", false)).join();
     expect(started.requests.map(({ prompt }) => prompt.join().includes(secret))).toEqual([true, false, false, true]);
     const offers = await judge(started.requests[1].grammar);
-    expect([call("shell", { command: "ls" }), delegate("worker")].map(offers)).toEqual([false, false]);
+    expect([call("write", { path: "a", content: "" }), delegate("worker")].map(offers)).toEqual([false, false]);
     expect(await sidecarsOf(started)).toMatchObject([
       {
         goal: "Look at a.txt",

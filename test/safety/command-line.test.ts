@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseCommandLine } from "../../src/workspace/command-line.js";
 
-const ANY_WORDS = { isSingle: false, mayBeOption: true };
+const ANY_WORDS = { text: expect.any(String), isSingle: false, mayBeOption: true };
 
 test.each([
   ["npm test", "plain", [["npm", "test"]]],
@@ -27,7 +27,7 @@ test.each([
   ["git >log push", "complex", [["git", "push"]]],
   ["while true; do sleep 1; done", "complex", [["true"], ["sleep", "1"]]],
 ])("%j is %s", async (line, form, commands) => {
-  expect(await parseCommandLine(line)).toEqual({ form, commands });
+  expect(await parseCommandLine(line)).toMatchObject({ form, commands });
 });
 
 test.each(["echo 'a", "a && && b", `echo ${"a ".repeat(60_000)}`])("line %# is not parsed", async (line) => {

@@ -21,6 +21,7 @@ test.each([
   "./ls",
   "PATH=. ls",
   "cd",
+  "echo alone",
   "tail -f log",
   "sort -uo a a",
   "uniq a b",

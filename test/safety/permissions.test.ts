@@ -51,7 +51,14 @@ test("a request carries the exact command, or the path and the decoded change", 
     call("shell", { command: "cp a b" }),
   ]);
   expect(requests).toEqual([
-    { tool: "edit", subject: box.path("a"), change: "-x\n-y\n+<\n", reason: "It changes files.", scope: "tool" },
+    {
+      tool: "edit",
+      subject: box.path("a"),
+      change: "-x\n-y\n+<\n",
+      reason: "It changes files.",
+      scope: "tool",
+      edits: true,
+    },
     { tool: "shell", subject: "cp a b", reason: "It can change anything.", scope: "command", prefix: "cp a *" },
   ]);
   expect(box.text("b")).toBe("<\n");

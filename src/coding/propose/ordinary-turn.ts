@@ -61,7 +61,9 @@ async function* steps(task: Task, givesUp: () => boolean): AsyncGenerator<CurbEv
 async function optionsFor(task: Task): Promise<StepOptions> {
   const { parts, turn, log, calls } = task;
   if (turn.context.isPlanning()) return {};
-  const options = { mustAct: task.asksForChange && calls.tried === 0, attempt: log.attempt };
+  // The command that the user asked for may be one that only looks.
+  const hasActed = calls.tried > 0 || (task.intent === "command" && calls.looks > 0);
+  const options = { mustAct: task.asksForChange && !hasActed, attempt: log.attempt };
   if (!parts.scaffold.groundsCalls) return options;
   const { entries } = turn.context.journal;
   const byTool = await grounding(

@@ -55,7 +55,8 @@ export async function onlyLooks(line: string): Promise<boolean> {
 }
 
 export function isLookingLine({ form, commands, hasJob }: CommandLine): boolean {
-  return form === "plain" && !hasJob && commands.every(isLookingCommand);
+  const looksAtSomething = commands.some(([program]) => program !== "echo" && program !== "true");
+  return form === "plain" && !hasJob && looksAtSomething && commands.every(isLookingCommand);
 }
 
 export function isLookingCommand(words: Words): boolean {
