@@ -120,12 +120,14 @@ test("a command is written as a block, and asks like any other", async () => {
 });
 
 test("a command that changed files ends the turn, and one that changed none goes on with the tools", async () => {
-  for (const [command, offersTools] of [
-    ["rm calc.js", false],
-    ["cat calc.js", true],
+  for (const [command, offersTools, verdict] of [
+    ["rm calc.js", false, "done"],
+    ["test -e calc.js", true, "done"],
+    ["cat calc.js", true, "nothing_changed"],
   ]) {
     const { run, prompt } = await guided(["command", `\`\`\`bash\n${command}\n\`\`\``, "Done."]);
-    expect((await run("See to calc.js.")).of("reply")).toMatchObject([{ text: "Done." }]);
+    const { reply: answer, end } = await run("See to calc.js.");
+    expect([answer, end.verdict]).toEqual([expect.stringMatching(/Done\.$/), verdict]);
     expect(prompt(2).includes("<tools>")).toBe(offersTools);
   }
 });

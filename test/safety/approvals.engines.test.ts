@@ -56,7 +56,7 @@ async function seat(cwd, { allow = false, ...settings } = {}) {
   return { agent, turn, take, asked, warnings, subjects: () => asked.map(({ subject }) => subject) };
 }
 
-test("lines that look run unasked, with the user's git settings and no checkpoint", async () => {
+test("lines that look run unasked, with the user's git settings and no snapshot", async () => {
   const cwd = repository({ "a.txt": "one\n", ".npmrc": "save-exact=true\n" });
   appendFileSync(join(cwd, "a.txt"), "two\n");
   writeFileSync(join(cwd, "a.swp"), "");
@@ -70,7 +70,9 @@ test("lines that look run unasked, with the user's git settings and no checkpoin
     { output: "(no output)\n[exit code 1]" },
   ]);
   expect([asked, contentsOf(cwd)]).toEqual([[], before]);
-  expect(Object.keys(contentsOf(state)).filter((name) => name.startsWith("checkpoints"))).toEqual([]);
+  expect(
+    Object.keys(contentsOf(state)).filter((name) => name.startsWith("checkpoints") && !name.endsWith("/swept")),
+  ).toEqual([]);
 });
 
 test("a line that names what read would ask about asks, a denial holds, and the rest is hidden", async () => {

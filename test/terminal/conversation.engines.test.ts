@@ -147,7 +147,7 @@ test("text typed during a step joins the next, and /plan and /thinking change th
   release();
   await terminal.see(/First\.\n\n> Also this\.\n.*Second\./s);
   const [first, second] = terminal.steps().map(({ body }) => body);
-  expect([first, second].map(({ grammar }) => [/shell/.test(grammar), /^root ::= thought/m.test(grammar)])).toEqual([
+  expect([first, second].map(({ grammar }) => [/write/.test(grammar), /^root ::= thought/m.test(grammar)])).toEqual([
     [true, false],
     [false, true],
   ]);
