@@ -13,6 +13,7 @@ import { summaryRows } from "../../src/matrix/report/table.js";
 import { summarize } from "../../src/matrix/stats/summary.js";
 import { readResults, resumeResults } from "../../src/matrix/store.js";
 import { findTasks } from "../../src/matrix/tasks/find.js";
+import { block, bug, coding } from "../coding/support.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { callText, collect, scriptedAgent } from "../support/scripted.js";
 import { tempFolder } from "../support/workspace.js";
@@ -82,6 +83,16 @@ test.each(["light", "guided"])("an interrupted session goes on from the same pro
   expect([reply, session.read("notes.txt")]).toEqual(["It is green.", "colour: green\n"]);
   const history = lastPrompt.slice(0, lastPrompt.lastIndexOf("<|im_start|>"));
   expect(engine.spell(session.requests.at(-2).prompt).slice(0, history.length)).toBe(history);
+});
+
+test("a session of format 2 that was killed in a search goes on with its check, its intent and its attempt", async () => {
+  const cwd = tempFolder({ "calc.js": bug("-"), "test.sh": 'grep -q "a + b" calc.js' });
+  const log = fixture("session-2.ndjson", cwd);
+  const { id } = JSON.parse(log.split("\n")[0]);
+  const home = tempFolder({ [`sessions/${id}.ndjson`]: log });
+  const { agent, read } = await coding("guided", [block("+"), "Fixed."], { cwd, home, resume: id });
+  const { of, end } = await collect(agent.run());
+  expect([of("attempt_started")[0].attempt, end.verdict, read("calc.js")]).toEqual([2, "done", bug("+")]);
 });
 
 const BENCH_FOLDERS = [

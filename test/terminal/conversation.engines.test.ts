@@ -224,7 +224,7 @@ test("curb run asks on a terminal, and takes the end of input for a no", async (
   terminal.press("use make\r");
   await terminal.see(/touch c\n.*Allow\?/s);
   terminal.press(ctrl("d"));
-  await terminal.see(/Ended\.\nNo file was changed.*\nexit 0/);
+  await terminal.see(/Ended\.\nChanged: a.*\nexit 0/);
   expect(readdirSync(terminal.cwd)).toEqual(["a"]);
   const [log] = readdirSync(join(terminal.home, "sessions"));
   expect(readFileSync(join(terminal.home, "sessions", log), "utf8")).toContain("They said: use make");

@@ -34,7 +34,7 @@ for (const step of steps === "undo" ? [] : steps) {
     const path = join(place.root, step.write);
     const target = await resolvePath(place.root, path).catch(() => undefined);
     const stats = target && (await fs.promises.stat(target).catch(() => undefined));
-    if (target && !stats?.isDirectory()) await workspace.write(target, Buffer.from(step.text), stats).catch(() => {});
+    if (target && !stats?.isDirectory()) await workspace.write(target, Buffer.from(step.text)).catch(() => {});
     continue;
   }
   await workspace.watch("command", async () => {
