@@ -49,6 +49,19 @@ export type GenerationEvent =
   /** The last event. `limit` is `maxTokens` or a full context. */
   | { readonly type: "end"; readonly reason: "stop" | "limit" };
 
+export interface ScoreRequest {
+  readonly prompt: readonly number[];
+  /** The first token to score. It is not the prompt's first. */
+  readonly from: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface ScoredToken {
+  readonly bytes: Buffer;
+  /** The likeliest other tokens in its place, each with how far its logit lies above this one's. */
+  readonly rivals: readonly { readonly bytes: Buffer; readonly lead: number }[];
+}
+
 /** Turns tokens into more tokens under a grammar. Knows no chat format. */
 export interface TokenEngine {
   readonly info: EngineInfo;
@@ -59,6 +72,8 @@ export interface TokenEngine {
   tokenize(text: string, special: boolean, signal?: AbortSignal): Promise<number[]>;
   /** Leaving the loop early stops the generation. An abort throws the signal's reason. */
   generate(request: GenerateRequest): AsyncIterable<GenerationEvent>;
+  /** Reads a prompt, and says what the model would have written in each place. It needs the prompt's logits. */
+  score?(request: ScoreRequest): Promise<{ tokens: ScoredToken[]; cached: number }>;
   /**
    * The same model with a cache of its own, for a subagent; its context may be smaller. Waits until a lane is free,
    * and the fork's `dispose` frees that lane alone. Forks never fork. The parent stays idle while they run, unless

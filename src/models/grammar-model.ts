@@ -7,6 +7,7 @@ import { stepAfter } from "../profiles/framing.js";
 import { type Profile, profileId } from "../profiles/profile.js";
 import { type Margins, planThinking, type ThinkingPlan } from "../thinking/plan.js";
 import { DEFAULT_BUDGET } from "../thinking/setting.js";
+import { CodeReader } from "./code-reader.js";
 import { DecodeSpeed } from "./decode-speed.js";
 import type { Model, ModelInfo, StepRequest, StepResult } from "./model.js";
 import { PromptEncoder } from "./prompt-encoder.js";
@@ -24,6 +25,7 @@ export interface GrammarModelOptions extends Margins {
 /** A profile on a token engine: curb writes the prompt and a grammar holds every step. */
 export class GrammarModel implements Model {
   readonly info: ModelInfo;
+  readonly reader: CodeReader | undefined;
   readonly #speed = new DecodeSpeed();
 
   private constructor(
@@ -35,6 +37,7 @@ export class GrammarModel implements Model {
   ) {
     const { kind, model, backend, contextSize, parameters, parallel } = engine.info;
     const { name, dialect, calls } = profile;
+    this.reader = engine.score && new CodeReader(engine, encoder);
     this.info = {
       engine: kind,
       name: model,

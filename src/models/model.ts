@@ -3,6 +3,7 @@ import type { Sampling } from "../core/sampling.js";
 import type { AssistantEntry, Entry, Transcript } from "../core/transcript.js";
 import type { Action } from "../profiles/step-grammar.js";
 import { type Budget, budgetFor, type Thinking } from "../thinking/setting.js";
+import type { CodeReader } from "./code-reader.js";
 import type { ThoughtControl } from "./thought-control.js";
 
 export interface ModelInfo {
@@ -67,6 +68,8 @@ export interface StepResult {
 /** All that the loop sees of a model. A step keeps to its budget and returns only whole calls, or it throws. */
 export interface Model {
   readonly info: ModelInfo;
+  /** Absent where the engine doesn't give a prompt's logits. */
+  readonly reader?: CodeReader;
   step(request: StepRequest): AsyncGenerator<StepEvent, StepResult>;
   /** The tokens in the prompt that a step on this transcript would get. */
   measure(transcript: Transcript, signal: AbortSignal): Promise<number>;

@@ -1,7 +1,8 @@
 import type { LlamaContext, Token } from "node-llama-cpp";
-import type { GenerateRequest, GenerationEvent } from "../engine.js";
+import type { GenerateRequest, GenerationEvent, ScoredToken, ScoreRequest } from "../engine.js";
 import { OPENING_TOKENS, tokenLimit } from "../request.js";
 import { Decoder } from "./decoding/decoder.js";
+import { scoreTokens } from "./decoding/score.js";
 import { bytesOf, endsMidCharacter } from "./decoding/spelling.js";
 import { endsGeneration } from "./internals.js";
 import { Prefiller, type Sources } from "./prefill.js";
@@ -37,6 +38,18 @@ export class Lane {
       release();
     }
     yield { type: "end", reason };
+  }
+
+  async score({ prompt, from, signal }: ScoreRequest): Promise<{ tokens: ScoredToken[]; cached: number }> {
+    const lease = await this.queue.acquire(signal);
+    try {
+      const prefill = this.prefiller.prefill({ prompt: prompt.slice(0, from), signal }, lease);
+      let progress = await prefill.next();
+      while (!progress.done) progress = await prefill.next();
+      return { tokens: await scoreTokens(this.state.sequence, prompt as Token[], from, lease), cached: progress.value };
+    } finally {
+      lease.release();
+    }
   }
 
   private async *sample(

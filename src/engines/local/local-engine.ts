@@ -1,6 +1,6 @@
 import { Semaphore } from "async-mutex";
 import type { LlamaContext, Token } from "node-llama-cpp";
-import type { EngineInfo, GenerateRequest, GenerationEvent, TokenEngine } from "../engine.js";
+import type { EngineInfo, GenerateRequest, GenerationEvent, ScoredToken, ScoreRequest, TokenEngine } from "../engine.js";
 import { OPENING_TOKENS } from "../request.js";
 import { type ForkLanes, type Generate, openForkContext } from "./fork-context.js";
 import { Forks } from "./forks.js";
@@ -53,6 +53,10 @@ export class LocalEngine implements TokenEngine {
       }
       yield event;
     }
+  }
+
+  score(request: ScoreRequest): Promise<{ tokens: ScoredToken[]; cached: number }> {
+    return this.lane.score(request);
   }
 
   fork(signal: AbortSignal): Promise<TokenEngine> {
