@@ -199,10 +199,10 @@ export class Agent<Output = unknown> {
     this.#running = true;
     this.#parts.guard.beginWork();
     try {
+      this.#leaveTrial();
       // Before any wait, or what is typed just after this message would be put ahead of it.
       const joined = joinQueued(journal);
       await workspace.beginTurn();
-      this.#leaveTrial();
       await this.#tellOfPause();
       if (message !== undefined) await this.#addMessage(message, files, turnSignal);
       if (!this.#announced) {
@@ -226,7 +226,11 @@ export class Agent<Output = unknown> {
         settings: this.#settings,
         signal: turnSignal,
       };
-      yield* strategy(context) as AsyncGenerator<CurbEvent<Output>>;
+      for await (const event of strategy(context)) {
+        // Whoever hears that the turn has ended may start the next at once.
+        if (event.type === "turn_finished") await workspace.endTurn();
+        yield event as CurbEvent<Output>;
+      }
     } finally {
       turn.abort();
       await Promise.allSettled(this.#children);

@@ -50,9 +50,8 @@ export function budgetNow(
   { model, journal, settings }: TurnContext,
   { final = false, attempt = 1 }: Partial<StepOrder> = {},
 ): Budget | undefined {
-  const budget = stepBudget(model.info, settings.thinking, journal.entries);
-  if (final) return budget && finalBudget(budget);
-  return settings.thinking === "adaptive" && typeof budget === "number" ? budget * attempt : budget;
+  const budget = stepBudget(model.info, settings.thinking, journal.entries, attempt);
+  return final ? budget && finalBudget(budget) : budget;
 }
 
 function actionFor({ tools, journal, settings, output }: TurnContext, order: StepOrder): Action {

@@ -29,17 +29,10 @@ export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenera
   // A hook that throws stops the calls that are left, and each still gets its result.
   const hookFailure = new AbortController();
   const options = work.map((call, index): CallOptions => {
-    const failWith =
-      <Value>(value: Value) =>
-      (error: unknown): Value => {
-        hookFailure.abort(error);
-        return value;
-      };
     return {
       adapt: context.adapt,
       ...batch.options,
-      before: () => batch.hooks.refusalOfCall(call).catch(failWith("not run: a hook failed")),
-      after: (result) => batch.hooks.resultOf(call, result).catch(failWith(withheld(result))),
+      ...hooksAround(call, batch.hooks, hookFailure),
       onOutput(text) {
         if (index >= outcomes.length)
           sideEvents.push({ type: "tool_output", step, id: call.id, tool: call.name, text });
@@ -68,6 +61,20 @@ export async function* runCalls(batch: Batch, context: TurnContext): AsyncGenera
   }
   hookFailure.signal.throwIfAborted();
   return outcomes;
+}
+
+/** A hook that throws aborts `failure` with its error. */
+export function hooksAround(call: HookedCall, hooks: HookChain, failure: AbortController): CallOptions {
+  const failWith =
+    <Value>(value: Value) =>
+    (error: unknown): Value => {
+      failure.abort(error);
+      return value;
+    };
+  return {
+    before: () => hooks.refusalOfCall(call).catch(failWith("not run: a hook failed")),
+    after: (result) => hooks.resultOf(call, result).catch(failWith(withheld(result))),
+  };
 }
 
 /** The hook may have been there to take something out of the output. */

@@ -7,12 +7,12 @@ import type { StepResult } from "../models/model.js";
 import { retryLostConnection } from "../models/retry.js";
 import { judgeStep, type Verdict } from "../models/verdict.js";
 import { promptLimit } from "../thinking/plan.js";
-import type { CallOptions } from "../tools/toolbox.js";
+import type { CallOptions, Finished } from "../tools/toolbox.js";
 import { adoptCompaction, compactIfNeeded } from "./compaction/compact.js";
 import { HookChain, type HookedCall, type Reply } from "./hooks.js";
 import { LoopGuard } from "./loop-guard.js";
 import { budgetNow, modelStep, type StepOptions } from "./model-step.js";
-import { isWork, runCalls } from "./run-calls.js";
+import { hooksAround, isWork, runCalls } from "./run-calls.js";
 import { joinQueued } from "./steering.js";
 import type { TurnContext } from "./turn-context.js";
 import { FINAL_STEP, LOOP_WARNING } from "./wording.js";
@@ -134,6 +134,20 @@ export class Turn {
     const [result] = yield* this.#run(step, [], options);
     this.context.signal.throwIfAborted();
     return result as ToolResult;
+  }
+
+  /** Runs a call that the strategy only tries out. It is checked, hooked and approved as ever, but is no step. */
+  async *performUnseen(call: HookedCall, options: CallOptions): AsyncGenerator<CurbEvent, Finished> {
+    const { toolbox, signal, sideEvents } = this.context;
+    const failure = new AbortController();
+    const hooked = { ...options, ...hooksAround(call, this.#hooks, failure) };
+    const run = async (): Promise<Finished> => {
+      for await (const event of toolbox.run([call], signal, [hooked])) if (event.type === "finished") return event;
+      throw new Error("A call has no result.");
+    };
+    const finished = yield* sideEvents.during(run());
+    AbortSignal.any([signal, failure.signal]).throwIfAborted();
+    return finished;
   }
 
   /** Gives the user a reply. Where that is an earlier one, the model's latest words go before it as a note. */

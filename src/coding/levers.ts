@@ -10,12 +10,17 @@ function withoutProposer(name: ProposerName): Lever {
 const LEVERS = {
   command: withoutProposer("command"),
   definition: withoutProposer("definition"),
-  files: withoutProposer("files"),
+  rename: withoutProposer("rename"),
+  doubts: withoutProposer("doubts"),
+  lines: withoutProposer("lines"),
+  change: withoutProposer("change"),
+  splitting: () => ({ splitsPatches: false }),
   "plain-requests": () => ({ plainRequests: false }),
   resampling: () => ({ samples: 1 }),
   "hidden-bug": () => ({ hidesBug: false }),
   grounding: () => ({ groundsCalls: false }),
   search: ({ room }) => ({ room: { ...room, searched: 0 } }),
+  suspects: () => ({ tellsSuspects: false }),
   "first-code": () => ({ codeInFirstMessage: false }),
 } satisfies Record<string, Lever>;
 

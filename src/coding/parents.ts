@@ -32,8 +32,8 @@ export async function* startNextAttempt(
 ): AsyncGenerator<CurbEvent, Parent> {
   const { turn, log, check } = task;
   yield* task.tellFailure(failed.run);
-  const isWhole = canTakeBack(task) && (await takeBack(task, parent));
   await log.add({ kind: "attempt", attempt: log.attempt + 1 });
+  const isWhole = canTakeBack(task) && (await takeBack(task, parent));
   yield check.attemptStarted();
   turn.startAfresh();
   task.calls.tried = 0;

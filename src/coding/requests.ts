@@ -8,6 +8,8 @@ import { mapEvents } from "../models/map-events.js";
 import type { StepRequest, StepResult } from "../models/model.js";
 
 const MAX_ANSWER_TOKENS = 200;
+/** Another sample costs far less than a thought, so an adaptive budget rises only after this many. */
+const SAMPLES_A_BUDGET = 3;
 
 /** A request beside the conversation, which leaves no trace in it. */
 export interface SideRequest {
@@ -52,7 +54,7 @@ export class SideRequests {
     const request = await this.#request(side, form);
     if (!request) return undefined;
     const { step } = request;
-    const thinking = budgetNow(context, side);
+    const thinking = budgetNow(context, { attempt: Math.ceil((side.attempt ?? 1) / SAMPLES_A_BUDGET) });
     const thought = thinking === "off" ? 0 : typeof thinking === "number" ? 2 * thinking : Infinity;
     const maxTokens = thought + context.settings.expectedOutput + maxActionTokens;
     const delta = { type: "call_delta", step, id: call.id, tool: call.tool } as const;

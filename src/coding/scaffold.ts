@@ -4,7 +4,7 @@ import type { Room } from "./context/first-message.js";
 export const SCAFFOLD_CHOICES = ["auto", "light", "guided"] as const;
 export type ScaffoldChoice = (typeof SCAFFOLD_CHOICES)[number];
 
-export type ProposerName = "command" | "definition" | "files";
+export type ProposerName = "command" | "rename" | "doubts" | "lines" | "definition" | "change";
 
 /** Every choice that depends on how capable the model is. */
 export interface Scaffold {
@@ -24,12 +24,16 @@ export interface Scaffold {
   readonly samples: number;
   /** Whether every other request for a documented function leaves out its code, which the model tends to copy. */
   readonly hidesBug: boolean;
+  /** Whether the lines of a rewrite are also tried apart, and those that the check doesn't need are left as they were. */
+  readonly splitsPatches: boolean;
   /** Whether the grammar admits only the paths and lines that exist. */
   readonly groundsCalls: boolean;
   /** Whether a change that breaks a file or drops definitions is an error, and not only remarked on. */
   readonly refusesDamage: boolean;
   /** Whether what the model did with its tools stays although it mended nothing. */
   readonly keepsFailedWork: boolean;
+  /** Whether a model that works with its tools is told where a failure's cause may lie. */
+  readonly tellsSuspects: boolean;
   readonly codeInFirstMessage: boolean;
   /** Characters of code in the first message and in a request, where the context has room for them. */
   readonly room: Room;
@@ -56,13 +60,15 @@ When the task is done, answer in one sentence, unless more was asked for.`,
   terseTools: true,
   takesBareCalls: true,
   asksFirst: true,
-  proposers: ["command", "definition", "files"],
+  proposers: ["command", "rename", "doubts", "lines", "definition", "change"],
   plainRequests: true,
   samples: 3,
   hidesBug: true,
+  splitsPatches: true,
   groundsCalls: true,
   refusesDamage: true,
   keepsFailedWork: false,
+  tellsSuspects: true,
   codeInFirstMessage: true,
   room: { named: 4000, searched: 1000 },
   repairsInPlace: 0,
@@ -78,6 +84,7 @@ export const UNGUIDED = {
   plainRequests: false,
   samples: 1,
   hidesBug: false,
+  splitsPatches: false,
   groundsCalls: false,
   refusesDamage: false,
   keepsFailedWork: true,
@@ -94,6 +101,7 @@ Text with no call ends your turn and is your answer: make it as long as it needs
   terseTools: false,
   takesBareCalls: false,
   ...UNGUIDED,
+  tellsSuspects: true,
   codeInFirstMessage: true,
   room: { named: 1500, searched: 0 },
   repairsInPlace: 3,

@@ -1,14 +1,17 @@
 import type { Reply } from "../agent/hooks.js";
+import { joinQueued } from "../agent/steering.js";
 import type { TurnContext } from "../agent/turn-context.js";
 import type { CurbEvent } from "../core/events.js";
 import { buildOn, keepBest, parentToStartFrom, startNextAttempt, takeBack } from "./parents.js";
 import type { CodingParts } from "./parts.js";
 import { prepare } from "./prepare.js";
+import { proposeChange } from "./propose/change.js";
 import { proposeCommand } from "./propose/command.js";
-import { proposeDefinition } from "./propose/definition.js";
-import { proposeFiles } from "./propose/files.js";
+import { proposeDoubts } from "./propose/doubts.js";
 import { closingTurn, ordinaryTurn } from "./propose/ordinary-turn.js";
 import type { Proposal, Proposer } from "./propose/proposal.js";
+import { proposeRename } from "./propose/rename.js";
+import { proposeDefinition, proposeLines } from "./propose/repair.js";
 import type { ProposerName } from "./scaffold.js";
 import { type Parent, Task } from "./task.js";
 import { isGain, stands, verify } from "./verify/candidate.js";
@@ -17,8 +20,11 @@ import { checkPasses, NO_CHANGE_WORKS } from "./wording.js";
 
 const PROPOSERS: Readonly<Record<ProposerName, Proposer>> = {
   command: proposeCommand,
+  rename: proposeRename,
+  doubts: proposeDoubts,
+  lines: proposeLines,
   definition: proposeDefinition,
-  files: proposeFiles,
+  change: proposeChange,
 };
 
 /** The coding agent's strategy: finds a change that makes the check pass, and says truly whether it has. */
@@ -82,6 +88,7 @@ async function* propose(
   parent: Parent,
 ): AsyncGenerator<CurbEvent, Proposal> {
   for (const proposer of proposers) {
+    yield* joinQueued(task.turn.context.journal);
     const proposal = task.maySample ? yield* proposer(task, parent) : undefined;
     if (proposal) return proposal;
   }
@@ -91,7 +98,8 @@ async function* propose(
 async function* replyTo(task: Task, proposal: Proposal, passes?: boolean): AsyncGenerator<CurbEvent, Reply> {
   if (proposal.reply) return proposal.reply;
   task.turn.startAfresh();
-  const text = proposal.explanation && (yield* task.requests.ask("reply", proposal.explanation));
+  const summary = passes ? proposal.summary : undefined;
+  const text = summary ?? (proposal.explanation && (yield* task.requests.ask("reply", proposal.explanation)));
   if (text) return yield* task.turn.say(text);
   const { command } = task.check;
   if (command === undefined) return yield* task.turn.untilReply();

@@ -37,14 +37,14 @@ export class CallTally {
     for (const entry of this.earlier) {
       if (entry.role === "assistant") calls = entry.calls;
       if (entry.role === "results")
-        for (const [at, result] of entry.results.entries()) await this.#count(result, calls[at]?.args);
+        for (const [at, result] of entry.results.entries()) await this.count(result, calls[at]?.args);
     }
     const running = new Map<string, ToolCall["args"]>();
     for await (const event of events) {
       const inner = event.type === "subagent_event" ? event.event : event;
       if (inner.type === "tool_call") running.set(inner.id, inner.args);
       if (inner.type === "tool_result") {
-        await this.#count(inner, running.get(inner.id));
+        await this.count(inner, running.get(inner.id));
         running.delete(inner.id);
       }
       yield event;
@@ -52,7 +52,7 @@ export class CallTally {
   }
 
   /** A call that did not run comes without its `args`. */
-  async #count(
+  async count(
     { tool: name, ok, refused }: ToolResult & { readonly refused?: boolean },
     args?: ToolCall["args"],
   ): Promise<void> {

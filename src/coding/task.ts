@@ -7,7 +7,11 @@ import type { Place } from "../workspace/place.js";
 import { isAboutFiles } from "../workspace/snapshots/version.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { adaptFileTool } from "./file-tools.js";
+import { locateFromFailure } from "./locate/from-failure.js";
+import type { Location } from "./locate/location.js";
+import { rerunFor } from "./locate/rerun.js";
 import type { CodingParts } from "./parts.js";
+import type { TriedEdits } from "./propose/edits.js";
 import { SideRequests } from "./requests.js";
 import { CallTally } from "./tally.js";
 import { TaskLog } from "./task-log.js";
@@ -33,10 +37,16 @@ export class Task {
   readonly requests: SideRequests;
   /** The system prompt of a request for code. */
   readonly writerPrompt: string;
-  /** How often each target has been written, by its parent's mark and its label. */
-  readonly samples = new Map<string, number>();
+  /** The texts that the model has written for each target, by the parent's mark and the target's label. */
+  readonly samples = new Map<string, (string | undefined)[]>();
+  /** How many proposals each target has had, by the same key. */
+  readonly tries = new Map<string, number>();
+  /** The small edits that have been tried, by the parent's mark and the file's name. */
+  readonly edits = new Map<string, Map<string, TriedEdits | undefined>>();
+  readonly #suspects = new WeakMap<CheckRun, Promise<Location[]>>();
   /** Whether the user has allowed the edits of a search over candidates. */
   searchAllowed = false;
+  toldSuspectsOf: CheckRun | undefined;
   verdict: TurnVerdict | undefined;
 
   private constructor(
@@ -76,7 +86,7 @@ export class Task {
   }
 
   get asksForChange(): boolean {
-    return this.intent === "edit" || this.intent === "command";
+    return this.intent !== undefined && this.intent !== "answer";
   }
 
   /** A rollback would forget a refusal, and ask for the same again. */
@@ -110,6 +120,17 @@ export class Task {
       changedFiles,
       ranCommands: this.workspace.ranCommands,
     };
+  }
+
+  /** Where the cause of a failure may lie, best first. The files are those that the check ran on. */
+  locate(run: CheckRun): Promise<Location[]> {
+    const { toolbox, signal } = this.turn.context;
+    const { command = "" } = this.check;
+    const rerun = rerunFor(command, this.parts.runner.shell, toolbox, signal);
+    const find = (): Promise<Location[]> => locateFromFailure({ ...run, command, task: this.text }, rerun, this.place);
+    const found = this.#suspects.get(run) ?? this.workspace.watch("unknown", find).then(({ result }) => result);
+    this.#suspects.set(run, found);
+    return found;
   }
 
   /** Tells the model what the check says. A reply that is waiting is sent back with that. */

@@ -10,6 +10,7 @@ const NONE = "none";
 const SORTING = `Say what the user's message asks for, in one word.
 edit: the text of a file must be written or changed, or a bug fixed.
 command: files must be deleted or moved, their lines filtered or sorted, or something installed.
+rename: a function, class, method or variable must get another name, and nothing else is asked.
 answer: the user only wants to be told something.
 
 Examples:
@@ -21,6 +22,8 @@ parse() crashes on empty input. -> edit
 Run the linter and tell me what it says. -> answer
 Save the first column of list.csv as out.txt. -> command
 Create a Makefile for main.c. -> edit
+Rename load_all to load_every and update its callers. -> rename
+Rename a.txt to b.txt. -> command
 Describe util.rb. -> answer
 Look over my changes. -> answer
 How could I add logging to app.ts? -> answer

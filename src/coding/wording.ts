@@ -1,5 +1,5 @@
 // What the coding agent says to the model and the user. No word here is about a particular task.
-import { listed } from "../core/text.js";
+import { counted, listed } from "../core/text.js";
 import type { SyntaxProblem } from "../workspace/symbols/syntax-error.js";
 import type { CheckRun } from "./verify/check-run.js";
 
@@ -15,6 +15,8 @@ export function checkReport(command: string, { ok, output }: CheckRun, isUsers: 
 export function checkStays(command: string): string {
   return `[The check is still \`${command}\`.]`;
 }
+
+export const MEMORY_FILLED = "The check was stopped, since it was filling the machine's memory.";
 
 export const ORIGINAL_TESTS_COUNT = "The check must also pass with the tests as they were.";
 
@@ -43,6 +45,14 @@ export function droppedDefinitions(name: string, dropped: readonly string[]): st
 
 export const ONE_QUESTION_A_SEARCH =
   "If the check refuses this change, curb takes it back and tries others without asking again.";
+
+export function editRefused(name: string, reason: string): string {
+  return `An edit to ${name} was refused: ${reason}`;
+}
+
+export function linesChanged(count: number, target: string): string {
+  return `I changed ${counted(count, "line")} of ${target}, and the check passes now.`;
+}
 
 export const NO_CHANGE_WORKS = "I could not find a change that works.";
 

@@ -83,6 +83,7 @@ export function stepBudget(
   { defaultBudget, contextSize }: ModelInfo,
   thinking: Thinking | undefined,
   entries: readonly Entry[],
+  attempt?: number,
 ): Budget | undefined {
-  return thinking === undefined ? defaultBudget : budgetFor(thinking, entries, contextSize);
+  return thinking === undefined ? defaultBudget : budgetFor(thinking, entries, contextSize, attempt);
 }

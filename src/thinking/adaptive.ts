@@ -1,13 +1,16 @@
 import { type Entry, lastActive } from "../core/transcript.js";
 
-const NEW_REQUEST = 512;
-const AFTER_FAILURE = 1024;
-const AFTER_SUCCESS = 128;
+/** By how often the work has gone wrong. */
+const BUDGETS = ["off", 512, 1024] as const;
 
-/** More thought for a new request or after a failure, little after a routine success. */
-export function adaptiveBudget(entries: readonly Entry[]): number {
+/** The cheapest try comes first. There is thought only after a failure, and more in a later attempt. */
+export function adaptiveBudget(entries: readonly Entry[], attempt: number = 1): (typeof BUDGETS)[number] {
   const last = lastActive(entries);
-  if (last?.role === "results") return last.results.every(({ ok }) => ok) ? AFTER_SUCCESS : AFTER_FAILURE;
+  const hasTried = entries
+    .slice(entries.findLastIndex(({ role }) => role === "user"))
+    .some(({ role }) => role === "assistant");
   // A notice that is not passive says that something went wrong.
-  return last?.role === "notice" ? AFTER_FAILURE : NEW_REQUEST;
+  const hasFailed =
+    hasTried && (last?.role === "results" ? last.results.some(({ ok }) => !ok) : last?.role === "notice");
+  return BUDGETS[Math.min(attempt - 1 + Number(hasFailed), BUDGETS.length - 1)] as (typeof BUDGETS)[number];
 }

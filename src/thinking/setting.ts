@@ -47,10 +47,15 @@ export function secondsOf(duration: Duration): number {
 }
 
 /** The budget of the step that follows `entries`. */
-export function budgetFor(thinking: Thinking, entries: readonly Entry[], contextSize: number): Budget {
+export function budgetFor(
+  thinking: Thinking,
+  entries: readonly Entry[],
+  contextSize: number,
+  attempt?: number,
+): Budget {
   if (typeof thinking === "number" || isDuration(thinking) || thinking === "off" || thinking === "unbounded")
     return thinking;
-  if (thinking === "adaptive") return adaptiveBudget(entries);
+  if (thinking === "adaptive") return adaptiveBudget(entries, attempt);
   return thinking === "auto" ? autoBudget(contextSize) : LEVELS[thinking];
 }
 

@@ -62,10 +62,10 @@ test.each([
   expect(await Promise.all(requests.map((request) => allows(request, "Done.")))).toEqual(expected);
 });
 
-test("adaptive thinks more at the start and after a failure than after a success", async () => {
-  const scripts = [readA, call("read", { path: "none" }), reply("No.")].map((action) => `</think>${action}`);
+test("adaptive thinks only after a failure", async () => {
+  const scripts = [readA, call("read", { path: "none" }), `</think>${reply("No.")}`];
   const { of } = await (await start(scripts, { thinking: "adaptive" })).run();
-  expect(of("llm_completion").map(({ budget }) => budget)).toEqual([512, 128, 1024]);
+  expect(of("llm_completion").map(({ budget }) => budget)).toEqual([0, 0, 512]);
 });
 
 describe("an invalid call", () => {

@@ -66,15 +66,15 @@ test("a small model is guided to a fix, and exits 4 where it finds none", async 
     const { url } = await scriptedServer(server, [
       "edit",
       `\`\`\`python\ndef f(a):\n    return a ${operator} 1\n\`\`\``,
-      "Fixed.",
+      ...(operator === "+" ? ["Fixed."] : [call("shell", { command: "false" }), call("reply", { text: "Fixed." })]),
     ]);
     const flags = ["--server", url, "--thinking", "off", "--yes", "--check", "grep -q + a.py", "--attempts", "1"];
     const { code, stderr } = await curb(["run", "Fix a.py.", ...flags], { cwd, env: { CURB_SCAFFOLD: "" } });
-    expect(stderr).toMatch(/Scaffold: guided.*Changed: a\.py\./s);
+    expect(stderr).toMatch(code === 0 ? /Scaffold: guided.*Changed: a\.py\./s : /No file was changed/);
     return [code, readFileSync(join(cwd, "a.py"), "utf8").includes(operator)];
   };
   expect([await fix("+"), await fix("*")]).toEqual([
     [0, true],
-    [4, true],
+    [4, false],
   ]);
 });

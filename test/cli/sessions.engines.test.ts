@@ -23,7 +23,7 @@ async function setUp(scripts) {
 }
 
 test("a killed run goes on with --continue, on the same server, and its command is not run again", async () => {
-  const command = "echo once >> log; sleep 2";
+  const command = "echo once >> log; sleep 600";
   const { options, flags, run } = await setUp([call("shell", { command }), reply("Checked.")]);
   const { child, done } = startCurb(["run", "Do it.", ...flags], options);
   await vi.waitUntil(() => existsSync(join(options.cwd, "log")), 30_000);

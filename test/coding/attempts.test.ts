@@ -92,9 +92,9 @@ test("after a refusal nothing is rolled back, and the change is not asked for ag
 
 test("a change that breaks a passing check is rolled back", async () => {
   const whole = (operator) => `\`\`\`javascript\n${bug(operator)}\`\`\``;
-  const scripts = [whole("*"), "Done.", whole("+ b +"), "Done."];
+  const scripts = [whole("*"), whole("+ b +"), "Done."];
   const { run, prompt } = await guided(scripts, { files: { ...FILES, "calc.js": bug("+") } });
-  expect([(await run(TASK)).end.checkPassed, prompt(3).includes("a * b")]).toEqual([true, false]);
+  expect([(await run(TASK)).end.checkPassed, prompt(2).includes("a * b")]).toEqual([true, false]);
 });
 
 test.each([

@@ -63,7 +63,7 @@ test("a method keeps its docstring, its neighbours and the file's line endings, 
       "\r\n",
     );
   const code = "```python\n    def add(self, a, b):\n        return a + b\n\nprint(C().add(1, 2))\n```";
-  const { run, read } = await guided(["edit", "C.add in c.py", code, "Fixed."], {
+  const { run, read } = await guided(["edit", code, "Fixed."], {
     files: { "c.py": source("-") },
     check: 'grep -q "a + b" c.py',
   });
@@ -106,9 +106,10 @@ test("a command that is asked for counts as done when it is the check too", asyn
 
 test("rewriting one function does not count as seeing its file", async () => {
   const files = { "calc.js": bug("-") + "// A long remark.\n".repeat(400) };
-  const scripts = ["edit", "add in calc.js", block("+"), call("write", { path: "calc.js", content: "(" }), "No."];
+  const scripts = ["edit", block("+"), "Made.", "answer", call("write", { path: "calc.js", content: "(" }), "No."];
   const { run, read } = await guided(scripts, { files });
   await run("Make add in calc.js add.");
+  await run("Is that all?");
   expect(read("calc.js")).toBe(files["calc.js"].replace("a - b", "a + b"));
 });
 

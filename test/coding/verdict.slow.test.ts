@@ -207,7 +207,10 @@ describe("a guided search", () => {
     ["tax", "assert.equal(lib.tax(10), 20);"],
   ];
   const BOTH = ["both", "assert.equal(lib.tax(lib.net(10)), 20);"];
-  const halves = ["net in calc.js", fenced(define("net", "x")), fenced(define("tax", "x * 2")), "Two bugs."];
+  // Which of the two is asked for first is the ranking's choice.
+  const whichever = (net, tax) => (request) =>
+    fenced(request.grammar.includes("function net") ? define("net", net) : define("tax", tax));
+  const halves = [whichever("x", "x * 2"), whichever("x", "x * 2"), "Two bugs."];
 
   test("joins two halves that each change nothing in the report", async () => {
     const { run, read } = await guided(halves, [BOTH]);
@@ -215,21 +218,13 @@ describe("a guided search", () => {
   });
 
   test("builds on a candidate that mends one test of two, at no cost in attempts", async () => {
-    const scripts = halves.toSpliced(2, 0, "tax in calc.js");
-    const { run, prompt } = await guided(scripts, [NET, TAX], { attempts: 1 });
-    expect([(await run("Fix it.")).end.verdict, prompt(4).includes("x - 1")]).toEqual(["done", false]);
+    const { run, read } = await guided(halves, [NET, TAX], { attempts: 1 });
+    expect([(await run("Fix it.")).end.verdict, read("calc.js")]).toEqual(["done", library("x", "x * 2")]);
   });
 
   test("takes back one that mends a test and breaks another, and one that stops the suite from loading", async () => {
     const KEEPS = ["keeps", "assert.equal(lib.net(1), 0);"];
-    const unloadable = `${define("tax", "x")}`;
-    const scripts = [
-      "net in calc.js",
-      fenced(define("net", "x")),
-      fenced(unloadable),
-      shell("echo 'throw 1' >> calc.js"),
-      "No.",
-    ];
+    const scripts = [whichever("x", "x"), whichever("x + 0", "x"), shell("echo 'throw 1' >> calc.js"), "No."];
     const { run, read } = await guided(scripts, [NET, KEEPS], { attempts: 2 });
     expect([(await run("Fix it.")).end.verdict, read("calc.js")]).toEqual(["check_fails", library("x - 1", "x * 3")]);
   });

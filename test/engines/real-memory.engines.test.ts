@@ -8,7 +8,7 @@ import { letters, SYSTEM, Talk } from "../support/engine-steps.js";
 import { ENGINE_KINDS, generateAll, openTestEngine } from "../support/engines.js";
 import { startLlamaServer } from "../support/llama-server.js";
 import { brokenCall, meteredAgent, metering, readPart } from "../support/rereads.js";
-import { scriptedAgent } from "../support/scripted.js";
+import { callText, scriptedAgent } from "../support/scripted.js";
 import { writeThinker } from "../support/thinker.js";
 import { tempFolder } from "../support/workspace.js";
 
@@ -56,10 +56,11 @@ describe.each(CASES)("on the $kind engine, a $memory model", ({ kind, memory }) 
     const metered = { info: engine.info, tokenize: (text, special) => engine.tokenize(text, special), generate };
     const code = (result) => `def add(a, b):\n    return ${result}\n`;
     const body = `    """The sum of two numbers."""\n${"    a = a + 0\n".repeat(60)}`;
-    const files = { "calc.py": `${code("a - b").replace("\n", `\n${body}`)}\n\ndef other():\n    return 1\n` };
+    const files = { "calc.py": `${code("a - b").replace("\n", `\n${body}`)}\n\nOTHER = 1\n` };
     const blocks = ["a", "b", "1"].map((result) => `\`\`\`python\n${code(result)}\`\`\``);
-    const settings = { files, scaffold: "guided", check: "false", attempts: 3 };
-    const { run } = await scriptedAgent(metered, ["edit", ...blocks], settings);
+    const closing = [callText("shell", { command: "true" }), "No."];
+    const settings = { files, scaffold: "guided", check: "false", attempts: 3, without: ["splitting"] };
+    const { run } = await scriptedAgent(metered, ["edit", ...blocks, ...closing], settings);
     const { of } = await run(`Fix add in calc.py. ${"It has to give the sum of its arguments. ".repeat(8)}`);
     expect(of("attempt_started")).toHaveLength(3);
     // The third is the first again, and takes the place of the second.

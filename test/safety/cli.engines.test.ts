@@ -31,10 +31,12 @@ test("killed in a sandboxed command, curb leaves nothing behind, and undo takes 
   const after = { b: "x\n", c: "c", ready: "" };
   expect(contentsOf(cwd)).toEqual(after);
 
-  const declined = await curb(["undo"], options);
+  // Someone may have worked on since the crash, so what the command did is listed, and taken back only on request.
+  expect((await curb(["undo"], options)).stdout).toMatch(/delete +c\n.* b .*may be yours.*curb undo --all/s);
+  const declined = await curb(["undo", "--all"], options);
   expect(declined).toMatchObject({ code: 1, stdout: expect.stringMatching(/restore +a\n +revert +b\n +delete +c\n/) });
   expect(contentsOf(cwd)).toEqual(after);
-  expect((await curb(["undo"], { ...options, input: "y\n" })).code).toBe(0);
+  expect((await curb(["undo", "--all"], { ...options, input: "y\n" })).code).toBe(0);
   expect(contentsOf(cwd)).toEqual({ a: "a", b: "b" });
   expect((await curb(["undo", "--redo", "--yes"], options)).code).toBe(0);
   expect(contentsOf(cwd)).toEqual(after);

@@ -21,6 +21,7 @@ export function scripted(engine, scripts, requests = []) {
     requests,
     info: engine.info,
     tokenize: (text, special) => engine.tokenize(text, special),
+    score: engine.score?.bind(engine),
     dispose: async () => {},
     async fork(signal) {
       const fork = await engine.fork(signal);

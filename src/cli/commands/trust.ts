@@ -17,7 +17,7 @@ export function trustWorkspace(folder: string): void {
   const { guarded } = splitGuarded(settings);
   trust(statePaths(process.env).trusted, path, guarded);
   const text = JSON.stringify(guarded, withoutSecrets, 2);
-  const shown = secretFilter({ values: secretsInSettings(text) }).mask(text);
+  const shown = secretFilter({ values: secretsInSettings(JSON.stringify(guarded)) }).mask(text);
   process.stdout.write(printable(`Trusted in ${path}, until they change:\n${shown}\n`));
 }
 

@@ -2,6 +2,7 @@ import type { Reply } from "../../agent/hooks.js";
 import type { StepOptions } from "../../agent/model-step.js";
 import { InvalidStepsError } from "../../agent/turn.js";
 import type { CurbEvent } from "../../core/events.js";
+import { describeSuspects } from "../locate/show.js";
 import type { Parent, Task } from "../task.js";
 import { stands } from "../verify/candidate.js";
 import { grounding } from "./grounding.js";
@@ -52,10 +53,22 @@ export async function* closingTurn(task: Task): AsyncGenerator<CurbEvent, Propos
 
 async function* steps(task: Task, givesUp: () => boolean): AsyncGenerator<CurbEvent, Reply | undefined> {
   while (!givesUp()) {
+    await tellSuspects(task);
     const reply = yield* task.turn.step(await optionsFor(task));
     if (reply) return reply;
   }
   return undefined;
+}
+
+/** Once, beside a check's first failure. They need tests that pass, since those are what narrows them down. */
+async function tellSuspects(task: Task): Promise<void> {
+  const { check, workspace, turn, parts, log } = task;
+  const { mark, run } = check.start ?? {};
+  if (!parts.scaffold.tellsSuspects || log.isResumed || task.toldSuspectsOf === run || !run?.report?.counts.passed)
+    return;
+  task.toldSuspectsOf = run;
+  const suspects = run.ok || workspace.changesSince(mark ?? 0).length > 0 ? [] : await task.locate(run);
+  if (suspects.length > 1) turn.tell(describeSuspects(suspects), true);
 }
 
 async function optionsFor(task: Task): Promise<StepOptions> {

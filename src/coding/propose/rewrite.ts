@@ -1,43 +1,55 @@
 import { extname } from "node:path";
-import type { ToolCall } from "../../core/calls.js";
 import { FENCE, type Form } from "../../grammar/form.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { type Definition, outlineOf } from "../../workspace/symbols/outline.js";
+import { wordsIn } from "../context/mentions.js";
 import type { SourceFile } from "../context/source-file.js";
+import { SMALL_FILE_CHARS } from "../locate/show.js";
 import { damageOf } from "../verify/damage.js";
+import { editsBetween, withEdits } from "./edits.js";
 
 const MARKDOWN = /\.(mdx?|markdown)$/i;
 const HEADING = /^(?:\/\/|#) *(\S+)\n+/;
 
-/** What is written whole: a function, a small file, or a file that does not exist yet. */
-export interface Target {
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** What the model writes: a function, a stretch of lines, a small file, or a file that does not exist yet. */
+export interface Target extends Partial<Span> {
   readonly name: string;
   readonly file?: SourceFile;
   readonly definition?: Definition;
+  /** Counted from 0, and without `to`. */
+  readonly stretch?: { readonly from: number; readonly to: number };
 }
 
-export interface Rewrite {
-  readonly call: ToolCall;
-  /** The whole file as it would be. */
-  readonly text: string;
-}
-
-export function labelOf({ name, definition }: Target): string {
+export function labelOf({ name, definition, stretch }: Target): string {
+  if (stretch) return `lines ${stretch.from + 1}-${stretch.to} in ${name}`;
   return definition ? `${definition.qualifiedName} in ${name}` : name;
 }
 
-/** A line that starts with the fence would end the block, and in Markdown the model may write one at any time. */
-export function fitsInFence({ name, file, definition }: Target): boolean {
-  return !MARKDOWN.test(name) && !`\n${file?.text.slice(definition?.start, definition?.end)}`.includes(`\n${FENCE}`);
+export function isWhole({ file, definition, stretch }: Target): boolean {
+  return !definition && !stretch && (file?.text.length ?? 0) <= SMALL_FILE_CHARS;
 }
 
-/** A function is started for the model, up to its name: the bracket after that usually shares a token with what follows. */
-export function codeForm({ name, file, definition }: Target): Form {
-  return {
-    kind: "code",
-    language: languageName(name),
-    start: definition && file ? file.text.slice(definition.start, definition.nameEnd) : "",
-  };
+/** A line that starts with the fence would end the block, and in Markdown the model may write one at any time. */
+export function fitsInFence({ name, file, start, end }: Target): boolean {
+  return !MARKDOWN.test(name) && !`\n${file?.text.slice(start, end)}`.includes(`\n${FENCE}`);
+}
+
+/**
+ * The block is started for the model: up to the offset `until`, or else with a function's name, since the bracket after
+ * that usually shares a token with what follows.
+ */
+export function codeForm({ name, file, definition, stretch, start = 0 }: Target, until?: number): Form {
+  const text = file?.text ?? "";
+  const end = until ?? definition?.nameEnd ?? (stretch ? text.indexOf("\n", start) + 1 : 0);
+  const { docstring } = definition ?? {};
+  const begun = text.slice(definition?.start ?? start, end);
+  const short = docstring && until ? begun.replace(docstring, "\0").replace(/^[ \t]*\0\n/m, "") : begun;
+  return { kind: "code", language: languageName(name), start: short.replace("\0", () => docstring ?? "") };
 }
 
 export function codeIn(block: string): string {
@@ -45,31 +57,43 @@ export function codeIn(block: string): string {
 }
 
 /**
- * The call that puts a fenced block in the target's place. Undefined where the block changes nothing, or would break
- * the file or drop a definition that is not among `mayDrop`.
+ * The file's text with a fenced block in the target's place. Undefined where the block changes nothing, or would break
+ * the file or drop a definition that the task doesn't name.
  */
-export async function rewriteFrom(
-  block: string,
-  target: Target,
-  mayDrop: ReadonlySet<string>,
-): Promise<Rewrite | undefined> {
-  const { name, file, definition } = target;
+export async function rewriteFrom(block: string, target: Target, task: string): Promise<string | undefined> {
+  const { name, file, definition, stretch } = target;
   const code = codeIn(block);
-  const rewrite = definition && file ? await replaceDefinition(code, file, definition) : replaceFile(code, target);
-  if (!rewrite || code === "" || (file && isCopy(file.text, rewrite.text))) return undefined;
-  const { broken, dropped } = await damageOf(name, file?.text, rewrite.text);
-  return broken || dropped.some((each) => !mayDrop.has(each)) ? undefined : rewrite;
+  const text =
+    definition && file
+      ? await replaceDefinition(code, file, definition)
+      : stretch && file
+        ? replaceStretch(code, file, stretch)
+        : wholeFile(code, target);
+  if (text === undefined || code === "" || (file && isCopy(file.text, text))) return undefined;
+  const { broken, dropped } = await damageOf(name, file?.text, text);
+  return broken || dropped.some((each) => !wordsIn(task).has(each)) ? undefined : text;
 }
 
-function replaceFile(written: string, { name, file }: Target): Rewrite {
+export function wholeFile(written: string, { name, file }: Target): string {
   // Models head a block with its file's name, as a comment.
   const [heading, named] = HEADING.exec(written) ?? [];
   const code = heading && named === name && !file?.text.startsWith(heading) ? written.slice(heading.length) : written;
-  const text = !file?.text || file.text.endsWith("\n") ? `${code}\n` : code;
-  return { call: { name: "write", args: { path: name, content: text } }, text };
+  return !file?.text || file.text.endsWith("\n") ? `${code}\n` : code;
 }
 
-async function replaceDefinition(code: string, file: SourceFile, old: Definition): Promise<Rewrite | undefined> {
+/** The model may stop before the stretch's end, or go on past it. Neither is a change. */
+function replaceStretch(code: string, { text }: SourceFile, { from, to }: NonNullable<Target["stretch"]>): string {
+  const old = text.split("\n").slice(from, to);
+  const edits = editsBetween(old.join("\n"), code).filter(
+    (edit) => edit.to < old.length || edit.lines.length === edit.to - edit.from,
+  );
+  return withEdits(
+    text,
+    edits.map((edit) => ({ ...edit, from: from + edit.from, to: from + edit.to })),
+  );
+}
+
+async function replaceDefinition(code: string, file: SourceFile, old: Definition): Promise<string | undefined> {
   const [head, tail] = [file.text.slice(0, old.start), file.text.slice(old.end)];
   const outline = await outlineOf(file.name, head + code + tail);
   const written = outline?.functions.filter(({ start }) => start >= old.start && start < old.start + code.length) ?? [];
@@ -79,26 +103,20 @@ async function replaceDefinition(code: string, file: SourceFile, old: Definition
   const known = new Set(file.outline?.names);
   const repeated = written.findIndex(({ name }, index) => index > 0 && known.has(name));
   const last = written.at(repeated < 0 ? -1 : repeated - 1) as Definition;
-  let replacement = code.slice(0, last.end - old.start);
-  if (old.docstring && !first.docstring)
-    replacement = withDocstring(replacement, first.codeStart - old.start, old.docstring);
-
-  const text = head + replacement + tail;
-  const present = file.text.slice(old.start, old.end);
-  const isUnique = file.text.indexOf(present) === file.text.lastIndexOf(present);
-  return isUnique
-    ? { call: { name: "edit", args: { path: file.name, old: present, new: replacement } }, text }
-    : undefined;
+  const replacement = code.slice(0, last.end - old.start);
+  const lacksDocstring = old.docstring !== undefined && !first.docstring;
+  const whole = lacksDocstring ? withDocstring(replacement, first.codeStart - old.start, old.docstring) : replacement;
+  return head + whole + tail;
 }
 
 /** The model is asked to leave the docstring out, which saves writing it again. */
-function withDocstring(code: string, codeStart: number, docstring: string): string {
+export function withDocstring(code: string, codeStart: number, docstring: string): string {
   const indent = code.slice(code.lastIndexOf("\n", codeStart) + 1, codeStart);
   return indent.trim() === "" ? `${code.slice(0, codeStart)}${docstring}\n${indent}${code.slice(codeStart)}` : code;
 }
 
 /** Blank lines and the ends of lines aside. */
-function isCopy(before: string, after: string): boolean {
+export function isCopy(before: string, after: string): boolean {
   const lines = (text: string): string =>
     text
       .split("\n")

@@ -6,53 +6,104 @@ import { statIfPresent } from "../../workspace/files/text-file.js";
 import type { Place } from "../../workspace/place.js";
 import { ripgrep } from "../../workspace/process/ripgrep.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
-import { type Excerpt, holdsSite } from "../context/excerpts.js";
+import { likelyCode, type Room } from "../context/first-message.js";
 import { pathsIn, wordsIn } from "../context/mentions.js";
-import type { SourceFile } from "../context/source-file.js";
-import type { Site } from "../verify/sites.js";
-import { fitsInFence, type Target } from "./rewrite.js";
+import { openSource, type SourceFile } from "../context/source-file.js";
+import { locateFromTask } from "../locate/from-task.js";
+import type { Location } from "../locate/location.js";
+import { codeAt } from "../locate/show.js";
+import { show } from "./brief.js";
+import { importsOf } from "./imports.js";
+import { fitsInFence, isWhole, type Target } from "./rewrite.js";
 
-/** About 400 tokens. A small model that writes more than this whole loses parts of it. */
-const MAX_WHOLE_FILE_CHARS = 1500;
 const LOOK_AROUND_MS = 500;
 const MAX_NAMES = 8;
+const MAX_FILES = 4;
+const MAX_IMPORTS_CHARS = 500;
 /** A name with an extension, or a dotfile. "1.5.0" and "e.g" are neither. */
 const FILE_NAME = /(^|\/)(\.[a-z]\w+|[^/]*\w\w\.[A-Za-z]\w{0,5})$/;
+const DATA_FILE = /\.(?:json|ya?ml|toml|ini|cfg|txt|csv|html|css|sh)$/;
 
-/** Where a failing check's cause may lie: each shown function, and a small file whose fault would be in none. */
-export function suspects(excerpts: readonly Excerpt[], sites: readonly Site[]): Target[] {
-  return excerpts
-    .flatMap(({ file, definition }): Target[] => {
-      const { name, outline } = file;
-      if (definition) return [{ name, file, definition }];
-      const functions = outline?.parses ? outline.functions : [];
-      const outside = sites.some(
-        (site) => site.name === name && !functions.some((each) => holdsSite(each, file, [site])),
-      );
-      if ((functions.length === 0 || outside) && isSmall(file)) return [{ name, file }];
-      return functions.map((each) => ({ name, file, definition: each }));
-    })
-    .filter(fitsInFence);
+export interface FileToChange extends Target {
+  /** The qualified names of its definitions that the task is about, best first. */
+  readonly near: readonly string[];
+  readonly isShownWhole: boolean;
 }
 
-/** What a task with no failing check may ask to change: a small file, a function that it names, or a new file. */
-export async function changeable(excerpts: readonly Excerpt[], task: string, workspace: string): Promise<Target[]> {
-  const [words, paths] = [wordsIn(task), pathsIn(task)];
-  const present = excerpts.flatMap(({ file, definition }): Target[] => {
-    const { name } = file;
-    if (isTestFile(name) && !paths.includes(name)) return [];
-    if (!definition && isSmall(file)) return [{ name, file }];
-    const functions = definition ? [definition] : (file.outline?.functions ?? []);
-    return functions.filter((each) => words.has(each.name)).map((each) => ({ name, file, definition: each }));
-  });
-  const absent: Target[] = [];
-  for (const name of paths.filter((path) => FILE_NAME.test(path))) {
-    const isElsewhere = excerpts.some(
-      ({ file }) => file.name.endsWith(`/${name}`) || (!isTestFile(file.name) && file.text.includes(name)),
-    );
-    if (!isElsewhere && (await isFree(name, workspace))) absent.push({ name });
+export interface Choice {
+  /** Those that the task may ask to change or create. */
+  readonly files: readonly FileToChange[];
+  /** Their code and that around them, as paragraphs of a request. */
+  readonly shown: readonly string[];
+  /** The task names some of these files, or definitions in them. */
+  readonly isSure: boolean;
+  /** It also names a file that is no source. */
+  readonly namesOthers: boolean;
+}
+
+/** For a task with no failing test to go by. */
+export async function filesToChange(task: string, room: Room, place: Place): Promise<Choice> {
+  const paths = pathsIn(task);
+  const locations = await locateFromTask(task, place);
+  const likely = (await likelyCode(task, room, place)).map(({ file }) => file.name);
+  const present = new Map<string, SourceFile>();
+  for (const path of [...paths, ...locations.flatMap(({ path, named }) => (named ? path : [])), ...likely]) {
+    const file = present.size < MAX_FILES ? await openSource(path, place) : undefined;
+    if (file) present.set(file.name, file);
   }
-  return [...present, ...absent].filter(fitsInFence);
+  const files: FileToChange[] = [];
+  const shown: string[] = [];
+  let left = room.named;
+  for (const file of present.values()) {
+    const { name, text, outline } = file;
+    const own = locations.filter(({ path }) => path === name);
+    const isShownWhole = text.length <= (isWhole({ name, file }) || present.size === 1 ? left : 0);
+    const share = present.size === 1 ? left : left / 2;
+    const parts = isShownWhole ? [show(name, text.replace(/\n$/, ""))] : await partsOf(file, own, share, place);
+    shown.push(...parts);
+    left -= parts.join("").length;
+    const target = { name, file, isShownWhole, near: own.flatMap((each) => each.name ?? []) };
+    const canBeWritten = isWhole(target) ? isShownWhole && fitsInFence(target) : languageOf(name) && outline?.parses;
+    if (parts.length > 0 && canBeWritten && (!isTestFile(name) || paths.includes(name))) files.push(target);
+  }
+  const isSure =
+    locations.some(({ named, path }) => named && present.has(path)) || files.some(({ name }) => paths.includes(name));
+  const code = [...present.values()].flatMap(({ name, text }) => (isTestFile(name) ? [] : text));
+  let namesOthers = false;
+  for (const name of paths.filter((path) => FILE_NAME.test(path) && !isMember(path, code))) {
+    namesOthers ||= !languageOf(name);
+    const isElsewhere = [...present.keys()].some((each) => each.endsWith(`/${name}`));
+    const isNew = !isElsewhere && !code.some((text) => text.includes(name)) && (await isFree(name, place.workspace));
+    if (isNew && fitsInFence({ name })) files.push({ name, near: [], isShownWhole: true });
+  }
+  return { files, shown, isSure: isSure && !namesOthers, namesOthers };
+}
+
+/** The imports of a large file, and the definitions that matter. Of a class too large to show, its first function says the most. */
+async function partsOf(file: SourceFile, own: readonly Location[], maxChars: number, place: Place): Promise<string[]> {
+  const { name: path, text, outline } = file;
+  const wanted = own.flatMap((location) => {
+    const { start = 0, end = 0 } = outline?.declarations.find((each) => each.qualifiedName === location.name) ?? {};
+    const members = outline?.functions.filter((each) => each.start > start && each.end <= end) ?? [];
+    if (end - start <= maxChars || members.length === 0) return location;
+    const shortest = members.slice(1).toSorted((a, b) => a.end - a.start - (b.end - b.start));
+    const matched = members.filter(({ qualifiedName }) => own.some(({ name }) => name === qualifiedName));
+    return [members[0], ...matched.slice(0, 2), shortest[0]].flatMap((each) =>
+      each ? { ...location, name: each.qualifiedName } : [],
+    );
+  });
+  const code = await codeAt(wanted.length > 0 ? wanted : [{ path, why: "" }], maxChars, place);
+  const imports = code.length > 0 ? await importsOf(path, text) : "";
+  return [
+    ...(imports && imports.length <= MAX_IMPORTS_CHARS ? [show(path, imports, `The imports of ${path}`)] : []),
+    ...code.map((part) => show(path, part.text, part.heading)),
+  ];
+}
+
+/** `Triangle.area` and `self.size` look like names of files. */
+function isMember(name: string, code: readonly string[]): boolean {
+  const owner = new RegExp(`\\b${name.match(/^\w+(?=\.[\w.]+$)/)?.[0] ?? "(?!)"}\\b`);
+  return !languageOf(name) && !DATA_FILE.test(name) && code.some((text) => owner.test(text));
 }
 
 /** Whether a failure comes from the lack of a file or a definition that the task names, and so is no bug to look for. */
@@ -76,18 +127,6 @@ export async function asksForNewCode(task: string, failure: string, place: Place
       return true;
   }
   return false;
-}
-
-/** Whether the task names files, and each exists and can be written whole. Offered "none" even so, a small model often takes it. */
-export function coverNamedFiles(targets: readonly Target[], task: string): boolean {
-  const named = pathsIn(task).filter((path) => FILE_NAME.test(path));
-  const isWhole = (path: string): boolean =>
-    targets.some(({ name, file, definition }) => name === path && file && !definition);
-  return named.length > 0 && named.every(isWhole);
-}
-
-function isSmall({ text }: SourceFile): boolean {
-  return text.length <= MAX_WHOLE_FILE_CHARS;
 }
 
 async function isFree(name: string, workspace: string): Promise<boolean> {

@@ -1,61 +1,68 @@
 import type { CurbEvent } from "../../core/events.js";
+import type { Form } from "../../grammar/form.js";
 import { newCallId } from "../../models/action-events.js";
-import { wordsIn } from "../context/mentions.js";
 import type { SideRequest } from "../requests.js";
 import type { Parent, Task } from "../task.js";
-import { applyCall, type Patch } from "./proposal.js";
-import { codeForm, labelOf, rewriteFrom, type Target } from "./rewrite.js";
+import type { NewText } from "./proposal.js";
+import { isWhole, labelOf, type Target } from "./rewrite.js";
 
-const EXPLAIN = "The check passes now. Tell the user what you changed, in one short sentence.";
+const EXPLAIN = "That is done. Tell the user what you changed, in one short sentence.";
+/** In tokens: what a piece of code may grow by. */
+const MAX_GROWTH = 1000;
 
-export interface WrittenCode {
-  readonly patch: Patch;
-  readonly explanation: SideRequest;
-  /** Makes the call. False where it was refused or failed. */
-  apply(): AsyncGenerator<CurbEvent, boolean>;
+/** A file's new text. One with flaws is taken only where the other samples have more. */
+export interface Draft {
+  readonly text: string;
+  readonly flaws: number;
 }
 
-export function samplesOf({ samples }: Task, { mark }: Parent, target: Target): number {
-  return samples.get(`${mark} ${labelOf(target)}`) ?? 0;
+export interface CodeRequest {
+  /** For each sample of the target, counted from 1 over all proposals. */
+  request(sample: number): { readonly paragraphs: readonly string[]; readonly form: Form };
+  /** Undefined for a block that changes nothing or is of no use. */
+  read(block: string): Promise<Draft | undefined> | AsyncGenerator<CurbEvent, Draft | undefined>;
+  readonly maxSamples?: number;
+}
+
+export interface WrittenCode extends NewText {
+  readonly block: string;
+  readonly explanation: SideRequest;
 }
 
 /**
- * Has the model write a target as it was trained to, whole and in a fenced block. Undefined where it wrote only copies,
- * broken code, or what has already been tried. `paragraphs` gives the request for each sample.
+ * Has the model write a target as it was trained to, in a fenced block. Undefined where it wrote only copies, broken
+ * code, or what has already been tried.
  */
 export async function* writeCode(
   task: Task,
   parent: Parent,
   target: Target,
-  maxSamples: number,
-  paragraphs: (sample: number) => readonly string[],
+  { request, read, maxSamples = task.parts.scaffold.samples }: CodeRequest,
 ): AsyncGenerator<CurbEvent, WrittenCode | undefined> {
-  const { requests, turn, writerPrompt: system } = task;
-  const { file, definition } = target;
-  const label = labelOf(target);
-  const oldChars = file?.text.slice(definition?.start, definition?.end).length ?? Infinity;
-  const how = definition ? { tool: "edit", argument: "new" } : { tool: "write", argument: "content" };
-  const tried = task.log.all("candidate").flatMap((each) => (each.parent === parent.mark && each.patch?.calls) || []);
-  for (let count = 0; count < maxSamples; count++) {
-    const sample = samplesOf(task, parent, target) + 1;
-    const message = paragraphs(sample).join("\n\n");
-    const id = newCallId();
-    const request = { system, messages: [message], attempt: sample, next: paragraphs(sample + 1).join("\n\n") };
-    const result = yield* requests.write(request, codeForm(target), { id, ...how }, oldChars);
-    task.samples.set(`${parent.mark} ${label}`, sample);
-    const { call } = (result && (await rewriteFrom(result.entry.prose, target, wordsIn(task.text)))) ?? {};
-    if (!result || !call) continue;
+  const { requests, samples, writerPrompt: system } = task;
+  const { name, file, definition } = target;
+  const key = `${parent.mark} ${labelOf(target)}`;
+  const texts = samples.get(key) ?? [];
+  samples.set(key, texts);
+  const how = isWhole(target) ? { tool: "write", argument: "content" } : { tool: "edit", argument: "new" };
+  const maxTokens =
+    definition && file ? definition.end - definition.start : (file?.text.length ?? Infinity) + MAX_GROWTH;
+  let best: (WrittenCode & Draft) | undefined;
+  for (let count = 0; count < maxSamples && best?.flaws !== 0; count++) {
+    const sample = texts.length + 1;
+    const { paragraphs, form } = request(sample);
+    const [message, next] = [paragraphs.join("\n\n"), request(sample + 1).paragraphs.join("\n\n")];
+    const call = { id: newCallId(), ...how };
+    const result = yield* requests.write({ system, messages: [message], attempt: sample, next }, form, call, maxTokens);
+    const block = result?.entry.prose ?? "";
+    const reading = result && read(block);
+    const draft = reading && (reading instanceof Promise ? await reading : yield* reading);
+    const isRepeat = texts.includes(draft?.text);
+    texts.push(draft?.text);
     // A repeat has used its try, but needs no check.
-    if (tried.some((each) => JSON.stringify(each) === JSON.stringify(call))) return undefined;
-    return {
-      patch: { target: label, calls: [call] },
-      explanation: { system, messages: [message, result.entry.prose, EXPLAIN] },
-      async *apply() {
-        if (file && !definition) turn.context.toolbox.noteShown(file.target, file.bytes);
-        yield { type: "call_delta", step: turn.nextStep, id, tool: call.name, phase: "finished", text: "" };
-        return yield* applyCall(task, { ...call, id });
-      },
-    };
+    if (draft && isRepeat) break;
+    if (draft && draft.flaws < (best?.flaws ?? Infinity))
+      best = { ...draft, name, file, call, block, explanation: { system, messages: [message, block, EXPLAIN] } };
   }
-  return undefined;
+  return best;
 }

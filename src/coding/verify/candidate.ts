@@ -71,7 +71,7 @@ export function stands(task: Task, parent: Parent, candidate: Pick<Candidate, "r
 }
 
 /** With an unknown runner all that is known is whether the check passes. */
-function compareRuns(before: CheckRun | undefined, after: CheckRun | undefined): Omit<Merit, "size"> {
+export function compareRuns(before: CheckRun | undefined, after: CheckRun | undefined): Omit<Merit, "size"> {
   if (!before || !after) return { mended: 0, broken: 0 };
   if (!before.report || !after.report) {
     const isWorse = !after.ok && (before.ok || before.report !== undefined);

@@ -9,6 +9,8 @@ export interface CheckRun {
   readonly report?: TestReport;
   /** Only the tests that failed before were run, and none of them passed. */
   readonly narrowed?: boolean;
+  /** Unknown after a restart. */
+  readonly seconds?: number;
 }
 
 export function failedTests(report: TestReport | undefined): string[] {

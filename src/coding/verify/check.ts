@@ -3,14 +3,14 @@ import type { ToolCall } from "../../core/calls.js";
 import { ToolError } from "../../core/errors.js";
 import type { AttemptStartedEvent, CurbEvent } from "../../core/events.js";
 import { describeFailure } from "../../tools/failure.js";
-import { compareReports } from "../../tools/test-reports/compare.js";
 import type { Tool, ToolContext } from "../../tools/tool.js";
+import { unlessMemoryFills } from "../../workspace/process/memory-guard.js";
 import { changesBetween, type Snapshot } from "../../workspace/snapshots/tree.js";
 import { isCache } from "../../workspace/snapshots/version.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import type { CodingParts } from "../parts.js";
 import type { TaskLog } from "../task-log.js";
-import { checkStays } from "../wording.js";
+import { checkStays, MEMORY_FILLED } from "../wording.js";
 import { type CheckRun, failedTests, fromLog, toLog } from "./check-run.js";
 import { CHECK_TOOL } from "./check-tool.js";
 import { sitesIn } from "./sites.js";
@@ -23,6 +23,21 @@ interface Moment {
   /** Source files changed while it ran, so it may have judged other code than is there now. */
   readonly isShaky: boolean;
 }
+
+interface RunOptions {
+  /** For a sampled change: the run of its parent. */
+  readonly before?: CheckRun;
+  readonly only?: readonly string[];
+  /** In seconds. The check's own limit holds too. */
+  readonly timeout?: number;
+  readonly isQuiet?: boolean;
+}
+
+/** How many of the failing tests must show a tried change to be of use, before the whole check runs. */
+const PROBED_TESTS = 8;
+/** A tried change may take this many times as long as its parent, before it counts as one that never ends. */
+const PROBE_SLACK = 3;
+const MIN_PROBE_SECONDS = 5;
 
 /** A turn's check, a command whose exit 0 means done: which it is, and what it has said. */
 export class Check {
@@ -64,15 +79,19 @@ export class Check {
     if (await this.#isFresh()) return this.latest;
     const { sideEvents } = this.context;
     yield { type: "check_started", command };
-    const before = failing?.report;
-    const only = before && before.counts.passed > 0 && before.loadFailures.length === 0 ? failedTests(before) : [];
-    let run = yield* sideEvents.during(this.#runUnasked(command, failing, only));
-    const mendsSome = run.ok || (before && run.report && compareReports(before, run.report).mended.length > 0);
-    if (run.narrowed && mendsSome) run = yield* sideEvents.during(this.#runUnasked(command, failing));
-    if (run.ok && this.#moment?.isShaky) run = yield* sideEvents.during(this.#runUnasked(command, failing));
+    let run = yield* sideEvents.during(this.#runFailingFirst(command, { before: failing }));
+    if (run.ok && this.#moment?.isShaky) run = yield* sideEvents.during(this.#runUnasked(command, { before: failing }));
     // A check that rewrites source each time would never come to rest.
     this.#moment &&= run.narrowed ? undefined : { ...this.#moment, isShaky: false };
     yield* sideEvents.during(this.#take(command, run));
+    return run;
+  }
+
+  /** What the check says of a small change that is only being tried. It has little time, and nobody is told of it. */
+  async probe(before: CheckRun): Promise<CheckRun> {
+    const timeout = Math.ceil(Math.max(MIN_PROBE_SECONDS, PROBE_SLACK * (before.seconds ?? Infinity)));
+    const run = await this.#runFailingFirst(this.command ?? "", { before, timeout, isQuiet: true }, PROBED_TESTS);
+    this.#moment = undefined;
     return run;
   }
 
@@ -130,19 +149,35 @@ export class Check {
     if (!run.ok && this.#announced === 0) sideEvents.push(this.attemptStarted());
   }
 
-  async #runUnasked(command: string, before?: CheckRun, only?: readonly string[]): Promise<CheckRun> {
+  async #runFailingFirst(command: string, options: RunOptions, most: number = Infinity): Promise<CheckRun> {
+    const before = options.before?.report;
+    const failed = before && before.counts.passed > 0 && before.loadFailures.length === 0 ? failedTests(before) : [];
+    const only = failed.filter((_, index) => index % Math.max(1, Math.ceil(failed.length / most)) === 0);
+    const run = await this.#runUnasked(command, { ...options, only });
+    const passed = only.some((id) => run.report?.tests.get(id) === "passed");
+    return run.narrowed && (run.ok || passed) ? this.#runUnasked(command, options) : run;
+  }
+
+  async #runUnasked(
+    command: string,
+    { before, only, timeout = Infinity, isQuiet }: RunOptions = {},
+  ): Promise<CheckRun> {
     const { toolbox, signal, sideEvents } = this.context;
-    const { shell, timeoutSeconds: timeout } = this.parts.runner;
+    const { shell, timeoutSeconds } = this.parts.runner;
     let run: CheckRun | undefined;
     const tool: Tool = {
       ...shell,
       run: async (args, context) => {
-        run = await this.#execute(shell, args, context, before ?? this.start?.run, only);
+        const execute = (signal: AbortSignal): Promise<CheckRun> =>
+          this.#execute(shell, args, { ...context, signal }, before ?? this.start?.run, only);
+        run = await (before ? unlessMemoryFills(execute, context.signal) : execute(context.signal));
+        run ??= { ok: false, output: MEMORY_FILLED };
         return run.output;
       },
     };
-    const onOutput = (text: string): void => sideEvents.push({ type: "check_output", text });
-    const { output } = await toolbox.runUnasked(tool, { command, timeout }, signal, onOutput);
+    const onOutput = isQuiet ? undefined : (text: string): void => sideEvents.push({ type: "check_output", text });
+    const args = { command, timeout: Math.min(timeout, timeoutSeconds) };
+    const { output } = await toolbox.runUnasked(tool, args, signal, onOutput);
     signal.throwIfAborted();
     return { ok: false, ...run, output };
   }
@@ -165,6 +200,7 @@ export class Check {
         found = { report, narrowed };
       },
     };
+    const started = performance.now();
     const { result } = await workspace.watch("unknown", async () => {
       try {
         return { ok: true, output: await tool.run(args, { ...context, check }) };
@@ -172,10 +208,11 @@ export class Check {
         return { ok: false, output: describeFailure(error) };
       }
     });
+    const seconds = (performance.now() - started) / 1000;
     const isShaky = workspace.changesSince(mark, true).some(({ path, before }) => before !== null && languageOf(path));
     const snapshot = await workspace.snapshot();
     this.#moment = { mark: workspace.mark, commandCount: workspace.commandCount, snapshot, isShaky };
-    return { ...found, ok: result.ok, output: context.secrets.mask(result.output) };
+    return { ...found, seconds, ok: result.ok, output: context.secrets.mask(result.output) };
   }
 
   async #isFresh(): Promise<boolean> {

@@ -1,6 +1,13 @@
 import { Semaphore } from "async-mutex";
 import type { LlamaContext, Token } from "node-llama-cpp";
-import type { EngineInfo, GenerateRequest, GenerationEvent, ScoredToken, ScoreRequest, TokenEngine } from "../engine.js";
+import type {
+  EngineInfo,
+  GenerateRequest,
+  GenerationEvent,
+  ScoredToken,
+  ScoreRequest,
+  TokenEngine,
+} from "../engine.js";
 import { OPENING_TOKENS } from "../request.js";
 import { type ForkLanes, type Generate, openForkContext } from "./fork-context.js";
 import { Forks } from "./forks.js";

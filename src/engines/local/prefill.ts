@@ -32,7 +32,10 @@ export class Prefiller {
   ) {}
 
   /** Leaves at least the last token unevaluated, since sampling needs its logits. Returns how many were reused. */
-  async *prefill(request: Pick<GenerateRequest, "prompt" | "sharedPrefix" | "branchAt" | "signal">, lease: Lease): AsyncGenerator<GenerationEvent, number> {
+  async *prefill(
+    request: Pick<GenerateRequest, "prompt" | "sharedPrefix" | "branchAt" | "signal">,
+    lease: Lease,
+  ): AsyncGenerator<GenerationEvent, number> {
     const head = request.prompt.slice(0, -1) as Token[];
     const shared = head.slice(0, request.sharedPrefix ?? 0);
     let cached = 0;

@@ -1,0 +1,93 @@
+import { dirname, extname, join } from "node:path";
+import type { CurbEvent } from "../../core/events.js";
+import { languageOf } from "../../workspace/symbols/languages.js";
+import { outlineOf } from "../../workspace/symbols/outline.js";
+import { wordsIn } from "../context/mentions.js";
+import { openSource } from "../context/source-file.js";
+import type { Parent, Task } from "../task.js";
+import { briefFailure, show } from "./brief.js";
+import { exportedLike } from "./exports.js";
+import { ordinaryTurn } from "./ordinary-turn.js";
+import { applyPatch, keepTrial, type NewText, type Proposal } from "./proposal.js";
+import { codeIn } from "./rewrite.js";
+import { asksForNewCode, type FileToChange, filesToChange } from "./targets.js";
+import { writeChange } from "./write-change.js";
+import type { WrittenCode } from "./write-code.js";
+
+const NONE = "none";
+const INDEX_NAMES = ["__init__", "index"];
+
+/**
+ * For a change that is no bug behind a failing check. For each file the model writes what is new or different, and curb
+ * puts that in its place. What is more than code, the model then finishes with its tools.
+ */
+export async function* proposeChange(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
+  const { place, parts, check } = task;
+  const failure = parent.run?.ok === false ? await briefFailure(parent.run, place) : undefined;
+  if (task.intent !== "edit" || (failure !== undefined && !(await asksForNewCode(task.text, failure, place))))
+    return undefined;
+  const { files, shown, isSure, namesOthers } = await filesToChange(task.text, parts.room, place);
+  const lead = [...shown, ...(failure ? [`\`${check.command}\` fails:\n${failure}`] : []), `Task: ${task.text}`];
+  const chosen = yield* chooseFiles(task, files, lead, isSure);
+  const written: WrittenCode[] = [];
+  for (const target of chosen) {
+    const done = written.map(({ name, block }) => show(name, codeIn(block), `Already written for ${name}`));
+    const next = yield* writeChange(task, parent, target, [...lead, ...done], chosen.length > 1);
+    if (next) written.push(next);
+  }
+  const texts = await withExports(task, written, chosen);
+  const calls = texts.length > 0 ? yield* applyPatch(task, parent, texts) : [];
+  const adds = failure !== undefined;
+  const isAllCode = !namesOthers && chosen.every(({ name }) => languageOf(name));
+  if (calls.length > 0 && isAllCode && !task.calls.wasRefused)
+    return { patch: { target: "", calls }, adds, explanation: written.at(-1)?.explanation };
+  keepTrial(task);
+  return { ...(yield* ordinaryTurn(task, parent)), adds };
+}
+
+async function* chooseFiles(
+  task: Task,
+  files: readonly FileToChange[],
+  lead: readonly string[],
+  isSure: boolean,
+): AsyncGenerator<CurbEvent, readonly FileToChange[]> {
+  if (files.length <= (isSure ? 1 : 0)) return files;
+  const options = files.map(({ name }) => name);
+  // Offered "none" where the task names what to change, a small model often takes it.
+  const none = isSure ? undefined : NONE;
+  const question = `Which of these must be changed or created for the task? List only those${none ? `, or say ${none}` : ""}.\n${options.join("\n")}`;
+  const request = { system: task.writerPrompt, messages: [[...lead, question].join("\n\n")], next: lead.join("\n\n") };
+  const chosen = (yield* task.requests.ask("targets", request, { kind: "list", options, none }))?.split("\n") ?? [];
+  return files.filter(({ name }) => chosen.includes(name));
+}
+
+/** Each new definition that the task names is exported as its nearest exported neighbour is, in its folder's index too. */
+async function withExports(
+  { text: task, place }: Task,
+  written: readonly NewText[],
+  targets: readonly FileToChange[],
+): Promise<NewText[]> {
+  const texts = new Map(written.map((each) => [each.name, each]));
+  for (const { name: path, file, text } of written) {
+    const old = new Set(file?.outline?.names);
+    const top = (await outlineOf(path, text))?.declarations.filter((each) => each.name === each.qualifiedName) ?? [];
+    const near = targets.find(({ name }) => name === path)?.near ?? [];
+    const homes = [texts.get(path) as NewText];
+    for (const stem of INDEX_NAMES) {
+      const index = await openSource(join(dirname(path), stem + extname(path)), place);
+      if (index && index.name !== path) homes.push({ name: index.name, file: index, text: index.text });
+    }
+    for (const added of top.filter(({ name }) => !old.has(name) && wordsIn(task).has(name) && !name.startsWith("_"))) {
+      const distance = ({ name, start }: typeof added): number =>
+        near.includes(name) ? 0 : Math.abs(start - added.start);
+      const [neighbour] = top
+        .filter(({ name }) => old.has(name) && !name.startsWith("_"))
+        .sort((a, b) => distance(a) - distance(b));
+      for (const home of neighbour ? homes.map((each) => texts.get(each.name) ?? each) : []) {
+        const exporting = await exportedLike(home.name, home.text, added.name, neighbour?.name ?? "");
+        if (exporting !== home.text) texts.set(home.name, { ...home, text: exporting });
+      }
+    }
+  }
+  return [...texts.values()];
+}

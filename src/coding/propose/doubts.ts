@@ -1,0 +1,150 @@
+import type { CurbEvent } from "../../core/events.js";
+import type { CodeReader, Doubt } from "../../models/code-reader.js";
+import { languageOf } from "../../workspace/symbols/languages.js";
+import { readTree } from "../../workspace/symbols/parse.js";
+import type { Parent, Task } from "../task.js";
+import { linesChanged } from "../wording.js";
+import { shortHead } from "./brief.js";
+import { EditSearch } from "./edit-search.js";
+import { type LineEdit, withEdits } from "./edits.js";
+import { applyPatch, type Proposal } from "./proposal.js";
+import { labelOf } from "./rewrite.js";
+import { bugOf, lineAt, type Suspect } from "./suspects.js";
+
+/** For each of the first suspects: how many of its doubts are tried, and for how many the model finishes the line. */
+const EFFORT = [
+  { tokens: 8, lines: 5 },
+  { tokens: 6, lines: 3 },
+  { tokens: 4, lines: 2 },
+];
+/** Most of them would not parse, and cost no run. */
+const MAX_DOUBTS = 60;
+/** What a second choice in one place counts for less, so that a name unknown to the model doesn't take all the tries. */
+const LATER_CHOICE = 3;
+/** How many logits a line's score is worth, from 0 to 1. */
+const SUSPICION = 8;
+/** A token that the model prefers to all others by more than this is in no doubt. */
+const MIN_LEAD = -3;
+
+/** A doubt, by its offsets in the file. */
+interface RankedDoubt extends Doubt {
+  readonly rank: number;
+}
+
+/**
+ * Once for each parent of a failing check: the model reads the suspects, and where it would have written something else
+ * its version of that line is tried. That takes few written tokens or none, but mends only wrong tokens.
+ */
+export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
+  const { reader } = task.turn.context.model;
+  const key = `${parent.mark} doubts`;
+  if (!reader || task.tries.has(key)) return undefined;
+  task.tries.set(key, 1);
+  const suspects = (await bugOf(task, parent))?.suspects.filter(({ file }) => file.outline?.parses) ?? [];
+  for (const [index, effort] of EFFORT.entries()) {
+    const suspect = suspects[index];
+    if (!suspect || !task.maySample) break;
+    const { file } = suspect;
+    const search = new EditSearch(task, parent, file);
+    const reading = readingOf(suspect);
+    const doubts = yield* doubtsIn(task, reader, suspect, reading);
+    yield* search.tryEach(
+      doubts.slice(0, MAX_DOUBTS).map((doubt) => [withToken(suspect, doubt)]),
+      effort.tokens,
+    );
+    // From the last to the first, since the engine keeps only what comes before the place where it writes.
+    const lines = new Map<RankedDoubt, LineEdit | undefined>();
+    const surest = firstOfEachPlace(doubts).slice(0, effort.lines);
+    for (const doubt of search.isOver ? [] : surest.toSorted((a, b) => b.start - a.start))
+      lines.set(doubt, yield* withLineFinished(task, reader, suspect, reading, doubt));
+    yield* search.tryEach(surest.flatMap((doubt) => lines.get(doubt) ?? []).map((edit) => [edit]));
+    yield* search.combine();
+    const best = yield* search.smallest();
+    if (!best) continue;
+    const text = withEdits(file.text, best.edits);
+    const calls = yield* applyPatch(task, parent, [{ name: file.name, file, text }]);
+    const target = labelOf(suspect);
+    return calls.length > 0
+      ? { patch: { target, calls }, summary: linesChanged(best.edits.length, target) }
+      : undefined;
+  }
+  return undefined;
+}
+
+/** The stretch of the file that the model weighs, and the text that it reads before that. */
+interface Reading {
+  readonly before: string;
+  readonly start: number;
+}
+
+function readingOf({ file, definition, start }: Suspect): Reading {
+  const heading = `${languageOf(file.name)?.grammar === "python" ? "#" : "//"} ${file.name}\n`;
+  return definition
+    ? { before: heading + shortHead(file, definition), start: definition.codeStart }
+    : { before: heading, start };
+}
+
+async function* doubtsIn(
+  { turn }: Task,
+  reader: CodeReader,
+  suspect: Suspect,
+  { before, start }: Reading,
+): AsyncGenerator<CurbEvent, RankedDoubt[]> {
+  const { file, end, lines } = suspect;
+  const { doubts, usage } = await reader.doubts(before, `${file.text.slice(start, end)}\n`, turn.context.signal);
+  yield { type: "question_answered", step: turn.nextStep, topic: "doubts", answer: labelOf(suspect), usage };
+  const language = languageOf(file.name);
+  const scores = new Map(lines.map(({ line, score }) => [line - 1, score]));
+  const inFile = doubts
+    .map((doubt) => ({ ...doubt, start: start + doubt.start, end: start + doubt.end }))
+    .filter(({ start, end, text, lead }) => lead > MIN_LEAD && text.trim() !== file.text.slice(start, end).trim());
+  // What changes a comment, or only starts one, changes nothing that a test could see.
+  const inCode =
+    language &&
+    (await readTree(file.text, language, (_, root) =>
+      inFile.filter(({ end, text }) => !root.descendantForIndex(end - 1)?.isExtra && !/^\s*(#|\/[/*])/.test(text)),
+    ));
+  return (inCode ?? [])
+    .map((doubt, index, all) => {
+      const choice = index - all.findIndex(({ start }) => start === doubt.start);
+      const suspicion = SUSPICION * (scores.get(lineAt(file, doubt.start)) ?? 0);
+      return { ...doubt, rank: doubt.lead + suspicion - LATER_CHOICE * choice };
+    })
+    .sort((a, b) => b.rank - a.rank);
+}
+
+function firstOfEachPlace(doubts: readonly RankedDoubt[]): RankedDoubt[] {
+  return doubts.filter((doubt, index) => doubts.findIndex(({ start }) => start === doubt.start) === index);
+}
+
+/** Where the model's token is what comes next anyway, it would have left this one out. */
+function withToken({ file }: Suspect, doubt: Doubt): LineEdit {
+  const { start, end, text } = doubt;
+  const isSkip = file.text.startsWith(text, end) && text.trim() !== "";
+  const lineEnd = `${file.text}\n`.indexOf("\n", end - 1);
+  const rest = file.text.slice(end, lineEnd);
+  return lineEdit(file, start, lineEnd, isSkip ? rest : text.includes("\n") ? text.trimEnd() : text + rest);
+}
+
+async function* withLineFinished(
+  { turn }: Task,
+  reader: CodeReader,
+  { file }: Suspect,
+  { before, start }: Reading,
+  doubt: Doubt,
+): AsyncGenerator<CurbEvent, LineEdit | undefined> {
+  if (doubt.text.includes("\n")) return undefined;
+  const written = before + file.text.slice(start, doubt.start) + doubt.text;
+  const { rest, usage } = await reader.finishLine(written, turn.context.signal);
+  const answer = doubt.text + (rest ?? "");
+  yield { type: "question_answered", step: turn.nextStep, topic: "line", answer, usage };
+  return rest === undefined
+    ? undefined
+    : lineEdit(file, doubt.start, `${file.text}\n`.indexOf("\n", doubt.start), answer);
+}
+
+/** Puts `text` between two offsets, of which the second ends a line. */
+function lineEdit(file: Suspect["file"], start: number, end: number, text: string): LineEdit {
+  const head = file.text.slice(file.text.lastIndexOf("\n", start - 1) + 1, start);
+  return { from: lineAt(file, start), to: lineAt(file, end) + 1, lines: (head + text).split("\n") };
+}

@@ -1,0 +1,103 @@
+import type { CurbEvent } from "../../core/events.js";
+import type { SourceFile } from "../context/source-file.js";
+import type { Parent, Task } from "../task.js";
+import { byMerit, compareRuns, isGain } from "../verify/candidate.js";
+import type { CheckRun } from "../verify/check-run.js";
+import { damageOf } from "../verify/damage.js";
+import { compatible, editCall, type LineEdit, type TriedEdits, withEdits } from "./edits.js";
+import { tryCall } from "./proposal.js";
+
+/** The check's time for one proposal's tries. A try that has begun is finished. */
+const SECONDS_A_PROPOSAL = 40;
+const MAX_COMBINED = 5;
+const MAX_DROPPED = 12;
+
+/**
+ * Tries small edits to one file of a parent, with the check as the judge. A run of the failing tests costs a fraction of
+ * what the model takes to write a function, so each thing that it wrote is tried alone and with the others.
+ */
+export class EditSearch {
+  /** By the file's text, with what earlier proposals have found. Undefined for one that was not worth a run. */
+  readonly #tried: Map<string, TriedEdits | undefined>;
+  #seconds = 0;
+  #runs = 0;
+
+  constructor(
+    private readonly task: Task,
+    private readonly parent: Parent,
+    private readonly file: SourceFile,
+  ) {
+    const key = `${parent.mark} ${file.name}`;
+    this.#tried = task.edits.get(key) ?? new Map();
+    task.edits.set(key, this.#tried);
+  }
+
+  get isNew(): boolean {
+    return this.#tried.size === 0;
+  }
+
+  /** One that passes, or else the best that mends something. */
+  get best(): TriedEdits | undefined {
+    const all = [...this.#tried.values()].filter((each) => each !== undefined);
+    return all.filter((each) => each.ok || isGain(each)).sort((a, b) => +b.ok - +a.ok || byMerit(a, b))[0];
+  }
+
+  get isOver(): boolean {
+    return this.best?.ok === true || this.#isSpent;
+  }
+
+  get #isSpent(): boolean {
+    return this.#seconds > SECONDS_A_PROPOSAL || !this.task.maySample;
+  }
+
+  /** Tries each group of edits, until one passes or the check has run `maxRuns` times. */
+  async *tryEach(groups: readonly (readonly LineEdit[])[], maxRuns: number = Infinity): AsyncGenerator<CurbEvent> {
+    const last = this.#runs + maxRuns;
+    for (const edits of groups) if (!this.isOver && this.#runs < last) yield* this.#try(edits);
+  }
+
+  /** A bug may be wrong in several lines. Tries together the single edits that broke nothing, the promising ones first. */
+  async *combine(): AsyncGenerator<CurbEvent> {
+    const singles = [...this.#tried.values()]
+      .filter((each): each is TriedEdits => each?.edits.length === 1 && each.broken === 0)
+      .sort((a, b) => b.mended - a.mended || +b.differs - +a.differs)
+      .slice(0, MAX_COMBINED);
+    const edits = singles.flatMap((each) => each.edits);
+    const pairs = edits.flatMap((later, index) => edits.slice(0, index).map((earlier) => [earlier, later]));
+    yield* this.tryEach([...pairs, edits.slice(0, 3), edits].map((group) => compatible(this.file.text, group)));
+  }
+
+  /** The best, without the edits that it doesn't need. */
+  async *smallest(): AsyncGenerator<CurbEvent, TriedEdits | undefined> {
+    this.#seconds = 0;
+    for (const edit of this.best?.edits.slice(0, MAX_DROPPED) ?? []) {
+      const rest = (this.best as TriedEdits).edits.filter((each) => each !== edit);
+      if (!this.#isSpent) yield* this.#try(rest);
+    }
+    return this.best;
+  }
+
+  async *#try(edits: readonly LineEdit[]): AsyncGenerator<CurbEvent> {
+    const { task, parent, file } = this;
+    const text = withEdits(file.text, edits);
+    if (text === file.text || this.#tried.has(text)) return;
+    this.#tried.set(text, undefined);
+    const { broken, unresolved } = await damageOf(file.name, file.text, text);
+    if (broken || unresolved.length > 0) return;
+    const started = performance.now();
+    const run = yield* tryCall(task, parent, editCall(file.name, file.text, text));
+    this.#seconds += (performance.now() - started) / 1000;
+    this.#runs++;
+    if (!run) return;
+    const size = edits.reduce((sum, { from, to, lines }) => sum + to - from + lines.length, 0);
+    // A run of only the failing tests has mended none, and says nothing of the others.
+    const merit = run.narrowed ? { mended: 0, broken: 0 } : compareRuns(parent.run, run);
+    this.#tried.set(text, { ...merit, size, edits, ok: run.ok, differs: failsOtherwise(parent.run, run) });
+  }
+}
+
+function failsOtherwise(before: CheckRun | undefined, after: CheckRun): boolean {
+  if (!before?.report || !after.report) return before?.output !== after.output;
+  const messages = new Map(before.report.failures.map(({ id, message }) => [id, message]));
+  return after.report.failures.some(({ id, message }) => messages.get(id) !== message);
+}

@@ -1,0 +1,121 @@
+// For a failing check: the model writes a suspect again, and the check picks what to keep of that.
+import type { CurbEvent } from "../../core/events.js";
+import type { Parent, Task } from "../task.js";
+import { showSuspect } from "./brief.js";
+import { EditSearch } from "./edit-search.js";
+import { editsBetween, withEdits } from "./edits.js";
+import { applyPatch, type Proposal } from "./proposal.js";
+import { codeForm, labelOf, rewriteFrom, type Span } from "./rewrite.js";
+import { type Bug, bugOf, lineAt, type Suspect } from "./suspects.js";
+import { writeCode } from "./write-code.js";
+
+/** Lines that score this share of the best are as suspect as it is. */
+const NEARLY_AS_SUSPECT = 0.9;
+const MAX_HIDDEN_LINES = 8;
+const MIN_SHOWN_LINES = 4;
+/** More edits than this make a new text, and no set of separate changes. */
+const MAX_SEPARATE_EDITS = 8;
+
+/** What one request leaves out, so that it can't be copied. With `continues`, the model goes on from just there. */
+type Gap = (sample: number) => (Span & { readonly continues?: boolean }) | undefined;
+
+/** Once for each suspect whose failing tests single out a few lines: the model writes those without seeing them. */
+export async function* proposeLines(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
+  const bug = await bugOf(task, parent);
+  const suspect = bug && nextSuspect(task, parent, bug);
+  const span = suspect && triesOf(task, parent, suspect) === 0 && suspectLines(suspect);
+  return span ? yield* repair(task, parent, bug, suspect, () => ({ ...span, continues: true })) : undefined;
+}
+
+/** The model writes a suspect whole. Every other time, a function with a docstring is written from that alone. */
+export async function* proposeDefinition(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
+  const bug = await bugOf(task, parent);
+  const suspect = bug && nextSuspect(task, parent, bug);
+  if (!suspect) return undefined;
+  const { definition } = suspect;
+  const canHide = task.parts.scaffold.hidesBug && definition?.documented;
+  const gap: Gap = (sample) =>
+    canHide && sample % 2 === 0 ? { start: definition.codeStart, end: definition.end } : undefined;
+  return yield* repair(task, parent, bug, suspect, gap);
+}
+
+async function* repair(
+  task: Task,
+  parent: Parent,
+  { lead }: Bug,
+  suspect: Suspect,
+  gapFor: Gap,
+): AsyncGenerator<CurbEvent, Proposal | undefined> {
+  const { file } = suspect;
+  const target = labelOf(suspect);
+  task.tries.set(`${parent.mark} ${target}`, triesOf(task, parent, suspect) + 1);
+  const written = yield* writeCode(task, parent, suspect, {
+    request(sample) {
+      const gap = gapFor(sample);
+      const form = codeForm(suspect, gap?.continues ? gap.start : undefined);
+      return { paragraphs: [...lead, showSuspect(suspect, gap), orderFor(suspect, gap !== undefined)], form };
+    },
+    async read(block) {
+      const text = await rewriteFrom(block, suspect, task.text);
+      return text === undefined ? undefined : { text, flaws: 0 };
+    },
+  });
+  if (!written) return { patch: { target, calls: [] } };
+  const text = yield* bestPartOf(task, parent, suspect, written.text);
+  const patch = { target, calls: yield* applyPatch(task, parent, [{ ...written, file, text }]) };
+  return patch.calls.length > 0 ? { patch, explanation: written.explanation } : undefined;
+}
+
+/** A rewrite often mends one line and spoils another, or changes lines that were right. */
+async function* bestPartOf(
+  task: Task,
+  parent: Parent,
+  { file }: Suspect,
+  text: string,
+): AsyncGenerator<CurbEvent, string> {
+  const edits = editsBetween(file.text, text);
+  const search = new EditSearch(task, parent, file);
+  if (!task.parts.scaffold.splitsPatches || (edits.length === 1 && search.isNew) || !file.outline?.parses) return text;
+  yield* search.tryEach([edits]);
+  if (edits.length <= MAX_SEPARATE_EDITS) {
+    yield* search.tryEach(edits.map((edit) => [edit]));
+    yield* search.tryEach(edits.map((left) => edits.filter((edit) => edit !== left)));
+    yield* search.combine();
+  }
+  const best = yield* search.smallest();
+  return best ? withEdits(file.text, best.edits) : text;
+}
+
+function orderFor({ name, definition, stretch }: Suspect, hasGap: boolean): string {
+  if (stretch)
+    return hasGap
+      ? "Write this code again, with the missing lines."
+      : "This code has a bug. Write it again, corrected.";
+  const brevity = definition?.docstring ? ", with no docstring and no comments" : "";
+  if (hasGap) return `Write the function ${definition?.name}${brevity}.`;
+  return `${definition?.name ?? name} has a bug. Write the corrected ${definition ? "function" : "file"}${brevity}.`;
+}
+
+/** The first suspect gets twice the tries of the second, three times those of the third, and so on. */
+function nextSuspect(task: Task, parent: Parent, { suspects }: Bug): Suspect | undefined {
+  const turns = suspects.map((suspect, rank) => (triesOf(task, parent, suspect) + 1) * (rank + 1));
+  return suspects[turns.lastIndexOf(Math.min(...turns))];
+}
+
+function triesOf({ tries }: Task, { mark }: Parent, suspect: Suspect): number {
+  return tries.get(`${mark} ${labelOf(suspect)}`) ?? 0;
+}
+
+/** Undefined where the most suspect lines are many, or nearly all that there is. */
+function suspectLines({ file, lines, definition, stretch, start, end }: Suspect): Span | undefined {
+  const [codeFrom, codeTo] = [lineAt(file, definition?.codeStart ?? start), lineAt(file, end)];
+  const best = lines
+    .filter(({ score }) => score >= NEARLY_AS_SUSPECT * (lines[0]?.score ?? 0))
+    .map(({ line }) => line - 1)
+    .filter((line) => line > codeFrom && line <= codeTo);
+  const [from, to] = [Math.min(...best), Math.max(...best) + 1];
+  const isNarrow = to - from <= MAX_HIDDEN_LINES && codeTo - codeFrom - (to - from) >= MIN_SHOWN_LINES;
+  if (!(definition || stretch) || best.length === 0 || !isNarrow) return undefined;
+  const upTo = (line: number): number => file.text.split("\n", line).join("\n").length;
+  return { start: upTo(from) + 1, end: upTo(to) };
+}

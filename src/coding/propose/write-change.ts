@@ -1,0 +1,68 @@
+import type { CurbEvent } from "../../core/events.js";
+import { wordsIn } from "../context/mentions.js";
+import type { Parent, Task } from "../task.js";
+import { missingNames } from "../verify/asked-names.js";
+import { damageOf } from "../verify/damage.js";
+import { withImportsOf } from "./imports.js";
+import { mergeDefinitions } from "./merge.js";
+import { codeForm, codeIn, isCopy, isWhole, wholeFile } from "./rewrite.js";
+import type { FileToChange } from "./targets.js";
+import { type Draft, type WrittenCode, writeCode } from "./write-code.js";
+
+/** Has the model write one file's part of a task, and verifies what can be verified without running it. */
+export function writeChange(
+  task: Task,
+  parent: Parent,
+  target: FileToChange,
+  lead: readonly string[],
+  isOneOfSeveral: boolean,
+): AsyncGenerator<CurbEvent, WrittenCode | undefined> {
+  const { name, file } = target;
+  const order = isWhole(target)
+    ? `Write the whole text of ${name}, as it must be when the task is done.`
+    : `Write the code for ${name} that does the task: each new or changed function, whole. Leave out what stays as it is.`;
+  const paragraphs = [...lead, order];
+  const ask = (topic: string, block: string, question: string, form: Parameters<Task["requests"]["ask"]>[2]) =>
+    task.requests.ask(topic, { system: task.writerPrompt, messages: [paragraphs.join("\n\n"), block, question] }, form);
+
+  /** A block may be the whole file or a part of it, whatever was asked for. */
+  async function* placed(block: string): AsyncGenerator<CurbEvent, string | undefined> {
+    const code = codeIn(block);
+    const whole = wholeFile(code, target);
+    if (!file?.outline?.parses || file.outline.names.length === 0) return whole;
+    const { broken, dropped } = await damageOf(name, file.text, whole);
+    const words = wordsIn(task.text);
+    const mayBeWhole = !broken && target.isShownWhole && dropped.every((each) => words.has(each));
+    if (mayBeWhole && dropped.length === 0) return withImportsOf(name, whole, file.text);
+    const question = `Does the task ask to remove or rename ${dropped.join(" and ")}? Say yes or no.`;
+    const form = { kind: "choice", options: ["yes", "no"] } as const;
+    if (mayBeWhole && (yield* ask("removal", block, question, form)) === "yes")
+      return withImportsOf(name, whole, file.text);
+    const merged = await mergeDefinitions(name, file.text, code, { near: target.near, words });
+    return merged && withImportsOf(name, merged, code);
+  }
+
+  async function* read(block: string): AsyncGenerator<CurbEvent, Draft | undefined> {
+    let text = codeIn(block) === "" ? undefined : yield* placed(block);
+    if (text === undefined || (file && isCopy(file.text, text))) return undefined;
+    let damage = await damageOf(name, file?.text, text, task.place);
+    if (damage.unresolved.length > 0) {
+      const question = `Write only the imports that ${name} needs for ${damage.unresolved.join(", ")}.`;
+      text = await withImportsOf(
+        name,
+        text,
+        codeIn((yield* ask("imports", block, question, codeForm({ name }))) ?? ""),
+      );
+      damage = await damageOf(name, file?.text, text, task.place);
+    }
+    const missing = isOneOfSeveral ? [] : missingNames(task.text, [text, ...lead.slice(0, -1)]);
+    return damage.broken ? undefined : { text, flaws: damage.unresolved.length + missing.length };
+  }
+
+  return writeCode(task, parent, target, {
+    request: () => ({ paragraphs, form: codeForm(target) }),
+    read,
+    // Of several files, one may need no change. Asked again, the model would make one up, and no check would catch it.
+    maxSamples: isOneOfSeveral ? 1 : undefined,
+  });
+}

@@ -1,0 +1,115 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { editCalls, editsBetween, withEdits } from "../../src/coding/propose/edits.js";
+import { exportedLike } from "../../src/coding/propose/exports.js";
+import { withImportsOf } from "../../src/coding/propose/imports.js";
+import { mergeDefinitions } from "../../src/coding/propose/merge.js";
+import { missingNames } from "../../src/coding/verify/asked-names.js";
+
+test("the edits between two texts, and the calls for them, turn one into the other", async () => {
+  const text = fc
+    .array(fc.constantFrom("a", "b", "  c", "", "d"), { maxLength: 60, size: "max" })
+    .map((lines) => `x\n${lines.join("\n")}`);
+  for (const [before, after] of fc.sample(fc.tuple(text, text), { seed: 21, numRuns: 200 })) {
+    expect(withEdits(before, editsBetween(before, after))).toBe(after);
+    let now = before;
+    for (const { args } of await editCalls("a.txt", before, after)) {
+      expect(now.indexOf(args.old)).toBe(now.lastIndexOf(args.old));
+      now = now.replace(args.old, () => args.new);
+    }
+    expect(now).toBe(after);
+  }
+});
+
+describe("a block is merged into a file", () => {
+  const square = "class Square:\n    def area(self):\n        return 1\n";
+  const triangle = (more = "", area = "2") =>
+    `class Triangle:\n    @property\n    def area(self):\n        """Its size."""\n        return ${area}\n${more}`;
+  const main = '\n\nif __name__ == "__main__":\n    print(1)\n';
+  const shapes = (...parts) => parts.join("\n\n") + main;
+  const SIDES = "\n    def sides(self):\n        return 3\n";
+  const merge = (code, near = ["Triangle"], path = "s.py", text = shapes(square, triangle())) =>
+    mergeDefinitions(path, text, code, { near, words: new Set(["LIMIT"]) });
+
+  test.each([
+    ["in its class", "class Triangle:\n    def area(self):\n        return 5"],
+    ["alone", "def area(self):\n    return 5"],
+    ["indented", "    def area(self):\n        return 5"],
+    ["with a usage example", "class Triangle:\n    def area(self):\n        return 5\n\nt = Triangle()\nprint(t.area)"],
+  ])("a method %s replaces its own namesake, whose docstring and decorator stay", async (_, code) => {
+    expect(await merge(code, ["Triangle.area"])).toBe(shapes(square, triangle("", "5")));
+  });
+
+  test.each([
+    ["alone", SIDES],
+    ["after a remark", `class Triangle:\n    # The rest stays.\n${SIDES}`],
+    ["after a stand-in", `class Triangle:\n    def area(self):\n        ...\n${SIDES}`],
+  ])("a new method %s goes into the class", async (_, code) => {
+    expect(await merge(code)).toBe(shapes(square, triangle(SIDES)));
+  });
+
+  test("new definitions go beside the one that the task names, and several can change at once", async () => {
+    const cube = "def cube():\n    return LIMIT\n";
+    expect(await merge(cube, ["Square"])).toBe(shapes(square, cube, triangle()));
+    const both = `LIMIT = 1\n\n${square.replace("1", "4")}\n${triangle("", "5")}`;
+    expect(await merge(both)).toBe(shapes("LIMIT = 1\n", square.replace("1", "4"), triangle("", "5")));
+  });
+
+  test("in JavaScript too, where `export` stays", async () => {
+    const file = (more, value) =>
+      `export class A {\n  one() {\n    return 1;\n  }\n${more}}\n\nexport function f() {\n  return ${value};\n}\n`;
+    expect(await merge("two() {\n  return 2;\n}", ["A"], "a.js", file("", 0))).toBe(
+      file("\n  two() {\n    return 2;\n  }\n", 0),
+    );
+    expect(await merge("function f() {\n  return 7;\n}", [], "a.js", file("", 0))).toBe(file("", 7));
+  });
+
+  test("but not one that doesn't parse", async () => {
+    expect(await merge("def area(self:\n    return (")).toBeUndefined();
+  });
+});
+
+test.each([
+  ["a.py", '"""Doc."""\n\nx = math.pi\n', "import math\nimport os", '"""Doc."""\n\nimport math\n\nx = math.pi\n'],
+  [
+    "a.py",
+    "import os\n\nx = OrderedDict(os)\n",
+    "import os\nfrom collections import OrderedDict",
+    "import os\nfrom collections import OrderedDict\n\nx = OrderedDict(os)\n",
+  ],
+  ["a.py", "def f():\n    return f\n", "from a import f", "def f():\n    return f\n"],
+  ["a.js", "join();\n", 'import { join } from "node:path";', 'import { join } from "node:path";\n\njoin();\n'],
+  [
+    "a.js",
+    '"use strict";\nconst a = require("a");\nb(a);\n',
+    'const b = require("b");',
+    '"use strict";\nconst a = require("a");\nconst b = require("b");\nb(a);\n',
+  ],
+])("%s gets the imports that it uses and lacks: %j", async (path, text, code, expected) => {
+  expect(await withImportsOf(path, text, code)).toBe(expected);
+});
+
+test.each([
+  ["a.py", '__all__ = ["old", "z"]\n', '__all__ = ["old", "fresh", "z"]\n'],
+  [
+    "a.py",
+    "from .old import (\n    old,\n    z,\n)\nother = [old]\n",
+    "from .old import (\n    old,\n    fresh,\n    z,\n)\nother = [old]\n",
+  ],
+  ["a.js", "module.exports = { old: old };\n", "module.exports = { old: old, fresh: fresh };\n"],
+  ["a.js", "exports.old = old;\n", "exports.old = old;\nexports.fresh = fresh;\n"],
+  ["a.ts", 'export { old } from "./a.js";\n', 'export { old, fresh } from "./a.js";\n'],
+  [
+    "a.js",
+    "export function old() {}\nconst fresh = () => 1;\n",
+    "export function old() {}\nexport const fresh = () => 1;\n",
+  ],
+  ["a.js", "module.exports = { old, fresh };\n", "module.exports = { old, fresh };\n"],
+])("%s exports a name as it does its neighbour: %j", async (path, text, expected) => {
+  expect(await exportedLike(path, text, "fresh", "old")).toBe(expected);
+});
+
+test("the names that a task writes as code must exist, but not an example's words", () => {
+  const task = "Add `peek()` and `max_size` to `Stack`, as in to_list(x), where `x` is 3.";
+  expect(missingNames(task, ["class Stack:\n  def to_list(self): pass"])).toEqual(["peek", "max_size"]);
+});

@@ -1,0 +1,173 @@
+import { describe, expect, test, vi } from "vitest";
+import { unlessMemoryFills } from "../../src/workspace/process/memory-guard.js";
+import { scriptEngine } from "../support/script-engine.js";
+import { callText as call, scriptedAgent } from "../support/scripted.js";
+import { coding } from "./support.js";
+
+const python = (code) => `\`\`\`python\n${code}\`\`\``;
+const PADDING = Array.from({ length: 60 }, (_, index) => `def other_${index}():\n    return ${index}\n\n\n`).join("");
+
+describe("a bug in a package", () => {
+  const rebate = (sign = "-", rate = "10", note = "total") =>
+    `def rebate(total):\n    ${note} = total\n    if total > 100:\n        return total ${sign} total // ${rate}\n    return total\n`;
+  const files = (code) => ({
+    "shop/__init__.py": "from .cart import price\n",
+    "shop/cart.py": "from .rates import rebate\n\n\ndef price(items):\n    return rebate(sum(items))\n",
+    "shop/rates.py": PADDING + code,
+    "test_cart.py": `import unittest\nfrom shop import price\n\n\nclass T(unittest.TestCase):\n${[
+      ["small", "[1, 2]", 3],
+      ["large", "[100, 100]", 180],
+    ]
+      .map(([name, items, sum]) => `    def test_${name}(self):\n        self.assertEqual(price(${items}), ${sum})\n`)
+      .join("")}`,
+  });
+  const check = "python3 -m unittest";
+
+  /** A model that would have written `wanted[text]` in place of each such text. */
+  async function doubting(code, wanted, settings) {
+    const engine = scriptEngine();
+    const score = async ({ prompt, from }) => ({
+      cached: 0,
+      tokens: engine
+        .spell(prompt.slice(from))
+        .match(/\s*\S+|\s+/g)
+        .map((text) => ({
+          bytes: Buffer.from(text),
+          rivals: (wanted[text] ?? []).map((rival) => ({ bytes: Buffer.from(rival), lead: 1 })),
+        })),
+    });
+    const scripts = ["edit", ...(settings?.scripts ?? [])];
+    const options = { files: files(code), scaffold: "guided", check, ...settings?.options };
+    return scriptedAgent(Object.assign(engine, { score }), scripts, options);
+  }
+
+  test("is mended where the model doubts, with one question to the user and no code written", async () => {
+    const ask = vi.fn(async () => ({ allow: true }));
+    const options = { yes: false, hooks: { ask } };
+    const { run, read } = await doubting(rebate("+"), { " +": [" *", " -"], " >": [" <"] }, { options });
+    const { end, of, reply } = await run("Fix it.");
+    expect([end.verdict, read("shop/rates.py"), ask.mock.calls.length]).toEqual(["done", PADDING + rebate(), 1]);
+    expect([of("tool_call").length, reply]).toEqual([1, expect.stringContaining("rebate in shop/rates.py")]);
+  });
+
+  test("with two wrong tokens is mended by two doubts together, though one try never ends", async () => {
+    const code = rebate("+", "20").replace("total = total", "while False: pass");
+    const wanted = { " False:": [" True:"], " +": [" -"], " 20": [" 10"] };
+    const { run, read } = await doubting(code, wanted, { scripts: Array(3).fill({ ungrammatical: " (\n" }) });
+    expect((await run("Fix it.")).end.verdict).toBe("done");
+    expect(read("shop/rates.py")).toContain(
+      "while False: pass\n    if total > 100:\n        return total - total // 10",
+    );
+  });
+
+  test("is left as it was where the user refuses the first try", async () => {
+    const options = { yes: false, hooks: { ask: async () => ({ allow: false }) } };
+    const { run, read } = await doubting(
+      rebate("+"),
+      { " +": [" -"] },
+      { options, scripts: [call("reply", { text: "No." })] },
+    );
+    expect([(await run("Fix it.")).end.verdict, read("shop/rates.py")]).toEqual(["check_fails", PADDING + rebate("+")]);
+  });
+
+  test.each([
+    ["needlessly changes another line", rebate("-", "10", "unused")],
+    ["spoils another line", rebate().replace("    return total\n", "    return 0\n")],
+  ])("gets only the needed line of a rewrite that %s", async (_, written) => {
+    const { run, read, prompt } = await coding("guided", ["edit", python(written), "Fixed."], {
+      files: files(rebate("+")),
+      check,
+    });
+    expect([(await run("Fix it.")).end.verdict, read("shop/rates.py")]).toEqual(["done", PADDING + rebate()]);
+    expect([prompt(1).includes("price([100, 100])"), prompt(1).includes("other_")]).toEqual([true, false]);
+  });
+
+  test("in a function of 500 lines has only its suspect lines written, unseen", async () => {
+    const long = (sign) =>
+      rebate(sign).replace("    if", `${Array.from({ length: 500 }, (_, at) => `    v${at} = 0\n`).join("")}    if`);
+    const lines = long("-").split("\n").slice(490);
+    const write = ({ grammar }) => python(lines.slice(lines.findIndex((line) => grammar.includes(line))).join("\n"));
+    const { run, read, prompt } = await coding("guided", ["edit", write, "Fixed."], { files: files(long("+")), check });
+    expect([(await run("Fix it.")).end.verdict, read("shop/rates.py")]).toEqual(["done", PADDING + long("-")]);
+    expect([prompt(1).includes("v100 "), prompt(1).includes("total + total")]).toEqual([false, false]);
+  });
+
+  test("is pointed out to a capable model, once", async () => {
+    const fix = call("edit", { path: "shop/rates.py", old: "total + total", new: "total - total" });
+    const { run, prompt } = await coding("light", [fix, "Fixed."], { files: files(rebate("+")), check });
+    await run("Fix it.");
+    expect(prompt(1).match(/Likely places.*\n- shop\/rates\.py:\S+ rebate/g)).toHaveLength(1);
+  });
+});
+
+describe("a job with no failing test", () => {
+  const area = (name, value) => `class ${name}:\n    def area(self):\n        return ${value}\n`;
+  const guided = (scripts, files) => coding("guided", scripts, { files });
+
+  test.each(["Fix Triangle.area.", "In shapes.py, Triangle.area must halve its result."])("%s", async (task) => {
+    const shapes = (value) => `${PADDING}${area("Square", 1)}\n\n${area("Triangle", value)}`;
+    const { run, read } = await guided(["edit", python("def area(self):\n    return 0.5\n"), "Halved."], {
+      "shapes.py": shapes(1),
+    });
+    const { end } = await run(task);
+    expect([end.verdict, end.changedFiles, read("shapes.py")]).toEqual(["done", ["shapes.py"], shapes(0.5)]);
+  });
+
+  test("a new function goes beside its neighbour, gets its import, and is exported as that is", async () => {
+    const [square, root] = ["def square(x):\n    return x * x\n", "def root(x):\n    return math.sqrt(x)\n"];
+    const files = { "m/__init__.py": "from .ops import square\n", "m/ops.py": `${square}\n\n${PADDING}` };
+    const { run, read } = await guided(["edit", python(root), python("import math\n"), "Added."], files);
+    await run("Add root(x) beside `square`.");
+    expect([read("m/ops.py"), read("m/__init__.py")]).toEqual([
+      `import math\n\n${square}\n\n${root}\n\n${PADDING}`,
+      "from .ops import square, root\n",
+    ]);
+  });
+
+  test("a definition that the task names is not lost because the model left it out", async () => {
+    const [one, two] = ["def one():\n    return 1\n", "def two():\n    return 2\n"];
+    const { run, read } = await guided(["edit", python(two), "no", "Added."], { "a.py": one });
+    await run("Add two() to a.py, like one().");
+    expect(read("a.py")).toBe(`${one}\n${two}`);
+  });
+
+  test("code that lacks the name that was asked for is asked for again", async () => {
+    const named = (name) => `def one():\n    return 1\n\n\ndef ${name}():\n    return 2\n`;
+    const { run, read } = await guided(["edit", python(named("two")), python(named("get_two")), "Added."], {
+      "a.py": "def one():\n    return 1\n",
+    });
+    await run("Add `get_two` to a.py.");
+    expect(read("a.py")).toBe(named("get_two"));
+  });
+
+  test("a rename is one call, and the model writes only the new name", async () => {
+    const files = (name) => ({
+      "a.py": `def ${name}():\n    return 1\n`,
+      "b.py": `from a import ${name}\n\nprint(${name}())\n`,
+    });
+    const { run, read } = await guided(["rename", "load_rows"], files("get_rows"));
+    const { of, end } = await run("Rename get_rows to load_rows everywhere.");
+    expect([of("tool_call").length, end.verdict, { "a.py": read("a.py"), "b.py": read("b.py") }]).toEqual([
+      1,
+      "done",
+      files("load_rows"),
+    ]);
+  });
+});
+
+test.runIf(process.platform === "linux")("work that fills the memory is stopped", async () => {
+  let free = 1e9;
+  const work = (signal) => {
+    free = 1e6;
+    return new Promise((resolve) => signal.addEventListener("abort", () => resolve("stopped")));
+  };
+  const { signal } = new AbortController();
+  expect(await unlessMemoryFills(work, signal, () => free)).toBeUndefined();
+  expect(
+    await unlessMemoryFills(
+      async () => "done",
+      signal,
+      () => free,
+    ),
+  ).toBe("done");
+});
