@@ -4,7 +4,7 @@ import glob from "fast-glob";
 import { expect, test } from "vitest";
 
 const cwd = fileURLToPath(new URL("..", import.meta.url));
-const PACKAGE_NAME = /(?:^(?:import|export|\}).* from |import\(|\)\.resolve\()["`](?!node:)((?:@[\w-]+\/)?\w[\w-]*)/gm;
+const PACKAGE_NAME = /(?:^(?:import|export|\}).* from |import\(|\)\.resolve\()["`](?!node:)((?:@[\w-]+\/)?\w[\w.-]*)/gm;
 
 // An undeclared package works in a checkout, where another's copy is hoisted, and may be missing or older in an install.
 test("the packages that the source loads are exactly its dependencies", () => {

@@ -16,6 +16,7 @@ const BUILTINS = new Map<string, readonly [ToolKind, string]>([
   ["glob", ["search", "pattern"]],
   ["symbols", ["search", "name"]],
   ["shell", ["execute", "command"]],
+  ["fetch", ["fetch", "url"]],
   ["delegate", ["think", "goal"]],
 ]);
 

@@ -251,6 +251,8 @@ export class Turn {
     const outcomes = yield* runCalls(batch, this.context);
     this.#notesExplained ||= !calls.every(isWork);
     const results = outcomes.map(({ result }) => result);
+    const remarks = await this.context.toolbox.afterStep(calls, this.context.signal);
+    if (remarks.length > 0) yield this.#complain(remarks.join("\n\n"));
     yield this.#finished(summarize(results), notes);
     const repeats = this.#guard.observe(calls.filter(isWork), outcomes);
     if (repeats === "warn") this.tell(LOOP_WARNING);

@@ -2,6 +2,7 @@ import { DELEGATE_TOOL } from "../agent/subagents/delegate.js";
 import { CHECK_TOOL } from "../coding/verify/check-tool.js";
 import { SKILL_TOOL } from "../core/calls.js";
 import { UsageError } from "../core/errors.js";
+import { FETCH_TOOL } from "../tools/fetch.js";
 import type { Tool } from "../tools/tool.js";
 
 export interface ChosenBuiltins {
@@ -15,7 +16,7 @@ export function chooseBuiltins(
   wanted: readonly string[] | undefined,
   own: readonly Tool[],
 ): ChosenBuiltins {
-  const names = [...all.map(({ name }) => name), CHECK_TOOL, SKILL_TOOL, DELEGATE_TOOL];
+  const names = [...new Set([...all.map(({ name }) => name), FETCH_TOOL, CHECK_TOOL, SKILL_TOOL, DELEGATE_TOOL])];
   const unknown = wanted?.find((name) => !names.includes(name));
   if (unknown !== undefined) {
     throw new UsageError(

@@ -193,6 +193,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
       ownKeys: apiKey === undefined ? mcp.secrets : [apiKey, ...mcp.secrets],
       secrets,
       sqz: config.sqz,
+      afterEdit: config.afterEdit && HAS_SHELL ? { entries: config.afterEdit, shell } : undefined,
       warn,
     },
     settings: { thinking, maxSteps, actionRule, takesBareCalls, safetyMargin, expectedOutput },

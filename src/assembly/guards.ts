@@ -25,6 +25,7 @@ export function permissionsFor(start: Guarded, ask: Permissions["ask"], guard?: 
     yes,
     allow: permissions?.allow ?? [],
     rules: permissions?.rules,
+    sandboxHosts: sandbox === true ? [] : sandbox ? (sandbox.hosts ?? []) : undefined,
     get sandboxed() {
       return guard ? guard.mode === "sandbox" : Boolean(sandbox);
     },

@@ -4,6 +4,13 @@ const text = z.string().min(1);
 
 export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'use the name alone, as in "NPM_TOKEN"');
 
+/** As the sandbox library takes them. */
+const HOST = /^(?:(?:\*\.(?=[\w-]+\.))?[\w-]+(?:\.[\w-]+)*|\[[\da-fA-F:.]+\])(?::[1-9]\d{0,4})?$/;
+
+const host = z
+  .string()
+  .regex(HOST, 'use a host with no scheme or path, as in "example.com", "*.example.com" or "127.0.0.1:3000"');
+
 const rule = z
   .strictObject({
     action: z.enum(["allow", "deny"]),
@@ -17,11 +24,12 @@ const rule = z
       .regex(/^(?:[^*\0]+|(?:[^*\0]*\/)?\*\*?)$/, 'name a file or a folder, as in "src/", with no pattern inside it')
       .describe("A file, or a folder with all below it, from the workspace.")
       .optional(),
+    host: host.describe("A host that fetch reaches. Without a port it stands for every port.").optional(),
   })
-  .refine(({ command, edit }) => (command === undefined) !== (edit === undefined), 'give it "command" or "edit"');
-
-/** As the sandbox library takes them. */
-const HOST = /^(?:(?:\*\.(?=[\w-]+\.))?[\w-]+(?:\.[\w-]+)*|\[[\da-fA-F:.]+\])(?::[1-9]\d{0,4})?$/;
+  .refine(
+    ({ action: _, ...kinds }) => Object.values(kinds).filter(Boolean).length === 1,
+    'give it "command" or "edit" or "host"',
+  );
 
 export const sandboxSchema = z
   .union([
@@ -29,16 +37,7 @@ export const sandboxSchema = z
     z
       .strictObject({
         folders: z.array(text).describe("Further folders that commands may write, from the workspace or from ~."),
-        hosts: z
-          .array(
-            z
-              .string()
-              .regex(
-                HOST,
-                'use a host with no scheme or path, as in "example.com", "*.example.com" or "127.0.0.1:3000"',
-              ),
-          )
-          .describe("Hosts that commands may reach."),
+        hosts: z.array(host).describe("Hosts that commands may reach."),
         variables: z.array(variableName).describe("Variables that commands get although they hold credentials."),
       })
       .partial(),
@@ -48,6 +47,6 @@ export const sandboxSchema = z
 export const permissionsSchema = z
   .strictObject({
     allow: z.array(text).describe("Whole shell commands that run without asking."),
-    rules: z.array(rule).describe("Commands and edits that are allowed or denied, by prefix and path. Deny wins."),
+    rules: z.array(rule).describe("Commands, edits and hosts that are allowed or denied. Deny wins."),
   })
   .partial();

@@ -58,6 +58,15 @@ export const settingsSchema = z
       .describe("When a step may write prose instead of calls; by default, the scaffold's."),
     check: text.describe("A command whose exit 0 means that the task is done. It runs unasked."),
     checkTimeout: count.max(1800).describe("The seconds that a check may take; by default, 120."),
+    afterEdit: z
+      .array(
+        z.strictObject({
+          files: text.describe('A glob such as "**/*.ts", from the workspace.'),
+          command: text.describe("It gets the changed paths in $CURB_FILES, one a line."),
+          timeout: count.max(1800).describe("The seconds that it may take; by default, 60.").optional(),
+        }),
+      )
+      .describe("Formatters and checkers that run unasked after a step that changed such files."),
     testsMayChange: z.boolean().describe("Lets a failing check count as passed where that needs changed tests."),
     attempts: count.max(100).describe("The tries at making a check pass; by default, the scaffold's."),
     maxCalls: count.max(MAX_CALLS).describe("The calls that one step may make; by default, the profile's."),

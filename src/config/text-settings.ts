@@ -1,7 +1,7 @@
 import { type Settings, settingsSchema } from "./schema.js";
 import { validateSettings } from "./validate.js";
 
-const STRUCTURED = new Set(["sampling", "permissions", "agents", "defaultModels", "mcpServers"]);
+const STRUCTURED = new Set(["sampling", "permissions", "afterEdit", "agents", "defaultModels", "mcpServers"]);
 const TEXT_KEYS = Object.keys(settingsSchema.shape).filter((key) => !STRUCTURED.has(key));
 
 const BOOLEANS = new Map([

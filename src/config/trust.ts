@@ -9,6 +9,7 @@ const GUARDED_KEYS = [
   "permissions",
   "sandbox",
   "check",
+  "afterEdit",
   "server",
   "engine",
   "apiKey",

@@ -1,6 +1,7 @@
 import { Jobs } from "../workspace/process/jobs.js";
 import { HAS_SHELL } from "../workspace/process/run-command.js";
 import { editTool } from "./edit.js";
+import { fetchTool } from "./fetch.js";
 import { globTool } from "./glob.js";
 import { readTool } from "./read.js";
 import { renameTool } from "./rename.js";
@@ -29,5 +30,6 @@ export function builtinTools({ escapeFlag, terse = false, jobs = new Jobs() }: B
     ...(HAS_SHELL ? [shellTool(terse, jobs)] : []),
     globTool(terse),
     renameTool(),
+    ...(terse ? [] : [fetchTool()]),
   ];
 }

@@ -5,13 +5,15 @@ import { isSecret } from "../workspace/secrets.js";
 import { fitAnyOrder, fitInOrder } from "./command-pattern.js";
 import { LAUNCHERS, RUNNERS, runsAnything, SCRIPT_RUNNERS, SHELLS, SINGLE_PURPOSE } from "./program-kinds.js";
 
-/** Has one of `command` and `edit`. */
+/** Has one of `command`, `edit` and `host`. */
 export interface Rule {
   readonly action: "allow" | "deny";
   /** Words with spaces between them. A last `*` stands for any further arguments, or none. */
   readonly command?: string;
   /** A file, or a folder with all below it, from the workspace. */
   readonly edit?: string;
+  /** For `fetch`: `example.com` or `*.example.com`, with a port or for every port. */
+  readonly host?: string;
 }
 
 /** `unsure`: only the shell or the program can tell whether the line runs a denied command. Undefined where no rule decides. */

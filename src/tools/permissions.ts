@@ -5,8 +5,9 @@ import { statIfPresent } from "../workspace/files/text-file.js";
 import { placeOf, protectionOf } from "../workspace/protected.js";
 import { masksIn } from "../workspace/secrets/masks.js";
 import { isSecret } from "../workspace/secrets.js";
+import { fitsHost, hostAndPort } from "./fetching/hosts.js";
 import { prefixOf, type Rule, type Ruling, ruleOnCommand, ruleOnEdit } from "./permission-rules.js";
-import type { Tool, ToolContext } from "./tool.js";
+import type { Site, Tool, ToolContext } from "./tool.js";
 
 export interface ApprovalRequest {
   readonly tool: string;
@@ -16,8 +17,10 @@ export interface ApprovalRequest {
   readonly change?: string;
   /** Why curb asks, as a sentence. */
   readonly reason: string;
-  /** What an "always" may cover: this whole command, or this tool. Absent where each call must be asked for. */
-  readonly scope?: "command" | "tool";
+  /** What an "always" may cover: this whole command, this host, or this tool. Absent where each call must be asked for. */
+  readonly scope?: "command" | "host" | "tool";
+  /** With its port, for a request to a site. */
+  readonly host?: string;
   /** A pattern for `permissions.rules` that covers this command and others like it, such as `npm test *`. */
   readonly prefix?: string;
   /** It is an ordinary change to a file in the workspace. One "always" covers all such, whichever tool makes them. */
@@ -37,6 +40,8 @@ export interface Permissions {
   readonly sandboxed?: boolean;
   /** Grants ordinary changes inside the workspace. */
   readonly acceptsEdits?: boolean;
+  /** The hosts that commands may reach, where the settings ask for the sandbox. */
+  readonly sandboxHosts?: readonly string[];
   /** curb's own files and folders. */
   readonly state?: readonly string[];
   readonly ask?: (request: ApprovalRequest) => Promise<Approval>;
@@ -73,8 +78,10 @@ export async function authorize(
     reveals,
     unmasks,
     sandboxed,
+    site,
   } = (await tool.access?.(args, context)) ?? {};
-  if (harmless) return { reveals: false };
+  if (site) await authorizeSite(tool.name, site, permissions);
+  if (harmless || site) return { reveals: false };
   const resolveAll = (): Promise<string[]> => Promise.all(paths.map((path) => resolvePath(workspace, path)));
   const targets = await resolveAll();
   const touched = { written: paths.map((path) => absolutePath(workspace, path)), targets };
@@ -119,6 +126,21 @@ export async function authorize(
   }
   if (secrecy) context.secrets.watch(targets.filter(isSecret));
   return { reveals: !changes && secrecy !== undefined };
+}
+
+/** Returns when a request may go to the site, and throws a `ToolError` when it may not. */
+export async function authorizeSite(tool: string, { url, isPrivate }: Site, permissions: Permissions): Promise<void> {
+  const { yes, rules = [], sandboxed, sandboxHosts, ask } = permissions;
+  const fitting = rules.filter(({ host }) => host !== undefined && fitsHost(host, url));
+  const denial = fitting.find(({ action }) => action === "deny");
+  if (denial) throw new ToolError(`Refused: the user's rule "${denial.host}" denies ${url.host}. ${GO_ON}`);
+  if (fitting.length > 0 || sandboxHosts?.some((host) => fitsHost(host, url))) return;
+  if (yes && !isPrivate && !sandboxed && !sandboxHosts) return;
+
+  const reason = `It sends a request to ${url.host}${isPrivate ? ", which is on this machine or a private network" : ""}.`;
+  if (!ask) throw new ToolError(`Refused: ${reason} That needs the user's approval, and nobody can be asked. ${GO_ON}`);
+  const approval = await ask({ tool, subject: url.href, reason, scope: "host", host: hostAndPort(url) });
+  if (!approval.allow) throw new ToolError(describeRefusal(approval));
 }
 
 /** A command or another program's tool would write the mask itself where the value belongs. */

@@ -16,6 +16,7 @@ import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
 import { maskedChunks, maskRemark } from "./files/masked-file.js";
 import { missingPath } from "./files/missing-path.js";
+import { MAX_NOTEBOOK_BYTES, withoutEncodedData } from "./files/notebook.js";
 import { fileFingerprint, readAccess, resolveReadable } from "./files/readable-path.js";
 import { offeredIf } from "./offered.js";
 import { scaledLines } from "./output/limits.js";
@@ -76,7 +77,10 @@ async function read(
   // Models write 0 for "from the start" and 0 or -1 for "no limit".
   const firstLine = Math.max(offset, 1);
   const maxLines = limit !== undefined && limit > 0 ? limit : Infinity;
-  const content = stats.size <= MAX_LOADED_BYTES ? await readFile(target) : undefined;
+  const isNotebook = name.endsWith(".ipynb");
+  const stored =
+    stats.size <= (isNotebook ? MAX_NOTEBOOK_BYTES : MAX_LOADED_BYTES) ? await readFile(target) : undefined;
+  const content = stored && isNotebook ? Buffer.from(withoutEncodedData(stored.toString())) : stored;
   const lineCount = content && countLines(decodeText(content));
   if (lineCount === 0) return `${name} is empty.`;
   // The file is masked before it is paged, since a page may end inside a value.
@@ -92,7 +96,7 @@ async function read(
   const size = `${lineCount ? `${counted(lineCount, "line")}, ` : ""}${formatBytes(stats.size)}`;
   if (page.lines === 0) throw new ToolError(`${name} (${size}) ends before line ${firstLine}. Use a lower offset.`);
 
-  // An interrupted read is never shown, so it must not count as seen.
+  // An interrupted read is never shown, so it must not count as seen. Nor does the data that a notebook is shown without.
   signal.throwIfAborted();
   if (content && lineCount && !page.lineCut) {
     memory.noteShown(target, content, [firstLine, firstLine + page.lines - 1], lineCount);

@@ -21,16 +21,19 @@ export class StandingGrants {
 }
 
 /** What an "always" would cover, in a few words. */
-export function describeGrant({ tool, scope, prefix, edits }: ApprovalRequest): string {
-  return prefix ?? (scope === "command" ? "this exact command" : edits ? "edits in this workspace" : tool);
+export function describeGrant({ tool, scope, prefix, edits, host }: ApprovalRequest): string {
+  return prefix ?? host ?? (scope === "command" ? "this exact command" : edits ? "edits in this workspace" : tool);
 }
 
 /** The rule that grants the same from a config file, if one can. */
-export function ruleForGrant({ prefix, edits }: ApprovalRequest): Rule | undefined {
+export function ruleForGrant({ prefix, edits, host }: ApprovalRequest): Rule | undefined {
+  if (host) return { action: "allow", host };
   if (edits) return { action: "allow", edit: "." };
   return prefix === undefined ? undefined : { action: "allow", command: prefix };
 }
 
-function grantKey({ tool, subject, scope, edits }: ApprovalRequest): string {
+function grantKey({ tool, subject, scope, edits, host, reason }: ApprovalRequest): string {
+  // The reason tells a public host from the same host once it leads to a private address.
+  if (host) return JSON.stringify([tool, host, reason]);
   return JSON.stringify(edits ? [] : [tool, scope === "command" ? subject : null]);
 }

@@ -13,6 +13,8 @@ export interface ToolContext extends Place {
   readonly memory: FileMemory;
   /** Replaces or creates a file so that it can be undone. */
   readonly writeFile: Workspace["write"];
+  /** For a site that a running call comes to, as by a redirect. Throws a `ToolError` unless it may be reached. */
+  readonly approveSite: (tool: string, site: Site) => Promise<void>;
   /** Where the whole output of commands is kept. It may not exist yet. */
   readonly outputDir?: string;
   /** Whether the output of commands goes through `sqz`. */
@@ -32,12 +34,20 @@ export interface ToolContext extends Place {
   readonly substitute?: { readonly script: string; readonly onEnd: (output: string) => void };
 }
 
+export interface Site {
+  readonly url: URL;
+  /** It is on this machine or a private network. */
+  readonly isPrivate: boolean;
+}
+
 /** What a call is about to touch, for the permission check and for the person who is asked. */
 export interface Access {
   /** As the model wrote them. */
   readonly paths?: readonly string[];
   readonly command?: string;
   readonly change?: string;
+  /** The call sends a request there, and touches nothing else. */
+  readonly site?: Site;
   /** It only watches or stops what an earlier call was allowed to start, so it needs no approval. */
   readonly harmless?: boolean;
   /** Its command runs in the sandbox. */

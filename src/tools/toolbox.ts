@@ -10,15 +10,17 @@ import { resolvePath } from "../workspace/files/paths.js";
 import { environmentWithout } from "../workspace/process/environment.js";
 import { type Secrets, secretFilter, UNFILTERED } from "../workspace/secrets/filter.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { AfterEdit, type AfterEditOptions } from "./after-edit.js";
 import { isRepeatable } from "./cache/repeatable.js";
 import { ResultCache } from "./cache/result-cache.js";
 import { StandingResults } from "./cache/standing-results.js";
 import { describeFailure } from "./failure.js";
 import { FileMemory } from "./files/file-memory.js";
+import { HeldBack, type Reach } from "./held-back.js";
 import { maskedOutput } from "./output/masked-output.js";
-import { type Approval, type ApprovalRequest, authorize, type Permissions } from "./permissions.js";
+import { type Approval, type ApprovalRequest, authorize, authorizeSite, type Permissions } from "./permissions.js";
 import { Registry } from "./registry.js";
-import type { Effects, Tool, ToolContext } from "./tool.js";
+import type { Effects, Site, Tool, ToolContext } from "./tool.js";
 
 export interface ToolboxOptions {
   readonly tools: readonly Tool[];
@@ -36,6 +38,8 @@ export interface ToolboxOptions {
   readonly sqz?: boolean;
   /** Records changes. It is shared with subagents, so that one undo covers their work too. */
   readonly files?: Workspace;
+  /** It needs `files`. */
+  readonly afterEdit?: AfterEditOptions;
   readonly warn: (message: string) => void;
 }
 
@@ -70,6 +74,7 @@ interface Admitted {
   readonly run: Tool;
   /** The user agreed to show its secrets as they are. */
   readonly reveals?: boolean;
+  readonly isCommand?: boolean;
 }
 
 interface PendingRead {
@@ -83,7 +88,7 @@ const MIN_OUTPUT_CHARS = 500;
 /** How long an interrupted change may take to stop and say what it did. */
 const STOP_GRACE_MS = 500;
 const NOT_RUN = "not run: interrupted";
-const SKIPPED = "not run: an earlier change in this step failed. Deal with that first.";
+const SKIPPED = "not run: it may depend on an earlier change in this step, which failed. Deal with that first.";
 
 /** One conversation's tools: checks calls, gets them approved and runs them. */
 export class Toolbox {
@@ -91,10 +96,13 @@ export class Toolbox {
   readonly #registry: Registry;
   readonly #permissions: Permissions;
   readonly #files: Workspace | undefined;
-  readonly #context: Omit<ToolContext, "signal" | "lastChangeAt">;
+  readonly #context: Omit<ToolContext, "signal" | "lastChangeAt" | "approveSite">;
   readonly #cache = new ResultCache();
   readonly #standing = new StandingResults();
+  readonly #afterEdit: AfterEdit | undefined;
   #lastChangeAt = -Infinity;
+  /** Where the workspace stood when the latest step began. */
+  #stepMark = 0;
 
   constructor(options: ToolboxOptions) {
     const { tools, workspace, permissions, maxOutputChars, ownKeys = [], outputDir, sqz, files, warn } = options;
@@ -102,6 +110,7 @@ export class Toolbox {
     this.specs = this.#registry.specs;
     this.#permissions = permissions;
     this.#files = files;
+    this.#afterEdit = files && options.afterEdit && new AfterEdit(options.afterEdit, files);
     this.#context = {
       workspace: realWorkspace(workspace),
       maxOutputChars: Math.max(Math.floor(maxOutputChars ?? DEFAULT_OUTPUT_CHARS), MIN_OUTPUT_CHARS),
@@ -135,6 +144,7 @@ export class Toolbox {
   forget(keptFiles: readonly string[] = []): void {
     this.#context.memory.forgetContent(keptFiles.map((path) => resolve(this.#context.workspace, path)));
     this.#standing.clear();
+    this.#afterEdit?.forget();
     // A cached read would not count as seeing the file again.
     this.#cache.clear();
   }
@@ -187,12 +197,15 @@ export class Toolbox {
   ): AsyncGenerator<ToolEvent> {
     this.#context.memory.beginStep();
     const wave: PendingRead[] = [];
-    let changeFailed = false;
+    const heldBack = new HeldBack();
+    this.#stepMark = this.#files?.mark ?? 0;
     for (const [index, call] of calls.entries()) {
       const onlyReads = this.effectsOf(call) === "read";
       if (!onlyReads) yield* this.#finish(wave);
       const callOptions = options[index] ?? {};
-      const admitted = await this.#admit(call, changeFailed && !onlyReads, signal, callOptions);
+      const reach = onlyReads ? undefined : await this.#reachOf(call);
+      const isHeld = reach !== undefined && heldBack.holds(reach);
+      const admitted = await this.#admit(call, isHeld, signal, callOptions);
       if ("run" in admitted) yield { type: "started", index };
       const pending = "run" in admitted ? this.#attend(admitted, call, signal, callOptions) : admitted;
       if (onlyReads) {
@@ -201,11 +214,25 @@ export class Toolbox {
       } else {
         const finished: Finished = await pending;
         this.#lastChangeAt = performance.now();
-        changeFailed ||= !finished.result.ok;
+        // However a command ends, that is its result, and no failure of the step.
+        const ranCommand = "run" in admitted && admitted.isCommand;
+        if (reach && !finished.result.ok && !ranCommand && !isHeld) heldBack.noteFailed(reach);
         yield { type: "finished", index, ...finished };
       }
     }
     yield* this.#finish(wave);
+  }
+
+  /** Runs the user's `afterEdit` commands on what the latest step changed, and returns what to tell the model. */
+  async afterStep(calls: readonly ToolCall[], signal: AbortSignal): Promise<string[]> {
+    if (!this.#afterEdit || (this.#files?.mark ?? 0) <= this.#stepMark) return [];
+    return this.#afterEdit.run(this.#stepMark, calls, this.#contextFor(signal)).finally(() => this.noteOutsideChange());
+  }
+
+  async #reachOf(call: ToolCall): Promise<Reach> {
+    const { path } = call.args;
+    if (this.effectsOf(call) !== "write" || typeof path !== "string") return { type: "anything" };
+    return { type: "file", path: await resolvePath(this.#context.workspace, path).catch(() => path) };
   }
 
   async *#finish(wave: PendingRead[]): AsyncGenerator<ToolEvent> {
@@ -250,7 +277,7 @@ export class Toolbox {
         authorize({ ...tool, access: () => access }, call.args, permissions, context),
         signal,
       ).then(
-        (grant) => ({ run: tool, ...grant }),
+        (grant) => ({ run: tool, ...grant, isCommand: access.command !== undefined }),
         (error: unknown) => notRun(describeFailure(error), true),
       );
     } catch (error) {
@@ -310,7 +337,14 @@ export class Toolbox {
   }
 
   #contextFor(signal: AbortSignal, reveals = false): ToolContext {
-    return { ...this.#context, ...(reveals && { secrets: UNFILTERED }), signal, lastChangeAt: this.#lastChangeAt };
+    const approveSite = (tool: string, site: Site): Promise<void> => authorizeSite(tool, site, this.#permissions);
+    return {
+      ...this.#context,
+      ...(reveals && { secrets: UNFILTERED }),
+      signal,
+      lastChangeAt: this.#lastChangeAt,
+      approveSite,
+    };
   }
 
   #result(call: ToolCall, ok: boolean, output: string, secrets = this.#context.secrets): ToolResult {

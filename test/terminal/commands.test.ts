@@ -128,3 +128,9 @@ test("/init shows the model the project, runs no check, and asks before it write
   await terminal.send("Hi.", /The check passes.*Hello\./s);
   expect(terminal.prompt()).toContain("instructions:\nRun go test.");
 });
+
+test("/init proposes afterEdit entries from the project's files", async () => {
+  const files = { "package.json": '{"devDependencies": {"prettier": "3"}}', "tsconfig.json": "{}" };
+  const terminal = await scriptedTerminal([reply("Drafted.")], { files });
+  await terminal.send("/init", /curb trust.*"afterEdit".*prettier.*tsc --noEmit/s);
+});

@@ -23,7 +23,7 @@ test("at 64K a file of 700 lines and a diff of 15 KB arrive whole, and searches 
 
 test("every argument is listed, and every terse one is still taken", () => {
   const terse = new Fixture().toolbox.specs;
-  for (const [at, spec] of lightFixture().toolbox.specs.entries()) {
+  for (const [at, spec] of lightFixture().toolbox.specs.slice(0, terse.length).entries()) {
     const { escaped: _escaped, ...released } = terse[at].schema.properties;
     expect(listedSchema(spec)).toMatchObject({ properties: released, required: terse[at].schema.required });
   }

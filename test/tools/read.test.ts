@@ -100,3 +100,25 @@ test("a read after an edit, a command or another program gives the new content",
   box.put("a", "ten");
   expect(await read()).toBe("ten");
 });
+
+test("a notebook comes without its encoded data, so it can be edited and not written over", async () => {
+  const png = "iVBORw0KGgo+".repeat(2000);
+  const outputs = [
+    { data: { "image/png": png, "text/plain": ["<Figure>"] } },
+    { data: { "image/svg+xml": ["<svg>\n", "</svg>"] } },
+  ];
+  const cells = [{ source: ['plot("a")\n'], outputs }, { source: [`![](data:image/png;base64,${png})`] }];
+  const box = new Fixture({ "a.ipynb": `\ufeff${JSON.stringify({ cells }, null, 1).replaceAll("\n", "\r\n")}` });
+  const { output } = await box.run("read", { path: "a.ipynb" });
+  const hidden = expect.stringMatching(/^\[.* of data not shown\]$/);
+  expect(JSON.parse(output.replace("\ufeff", "")).cells).toEqual([
+    {
+      source: ['plot("a")\n'],
+      outputs: [{ data: { "image/png": hidden, "text/plain": ["<Figure>"] } }, { data: { "image/svg+xml": hidden } }],
+    },
+    { source: [expect.stringMatching(/base64,\[.* not shown\]\)$/)] },
+  ]);
+  expect(await box.run("write", { path: "a.ipynb", content: output })).toMatchObject({ ok: false });
+  expect(await box.run("edit", { path: "a.ipynb", old: 'plot(\\"a\\")', new: "show()" })).toMatchObject({ ok: true });
+  expect(box.text("a.ipynb")).toContain(png);
+});

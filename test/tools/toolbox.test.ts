@@ -46,8 +46,31 @@ test("a read that is refused finishes before the next one starts", async () => {
   expect(log.join(" ")).toBe("started0 finished0 finished1 started2 finished2");
 });
 
-test("a failed or invalid change skips later changes, but no read; a failed read skips nothing", async () => {
-  for (const bad of [call("shell", { command: "false" }), call("write", { path: "b" }), call("wrte")]) {
+test("a command's exit code holds nothing back, and a failed edit only what may depend on it", async () => {
+  const results = await new Fixture({ a: "one" }).step([
+    call("shell", { command: "grep two a" }),
+    call("shell", { command: "echo tests" }),
+    call("edit", { path: "a", old: "mistyped", new: "two" }),
+    call("write", { path: "b", content: "other" }),
+    call("shell", { command: "echo tests" }),
+    call("edit", { path: "./a", old: "one", new: "three" }),
+    call("write", { path: "c", content: "another" }),
+  ]);
+  const [done, held] = [{ ok: true }, failure("earlier change")];
+  expect(results).toMatchObject([failure("exit code 1"), done, failure("not found"), done, held, held, done]);
+});
+
+test("a refused command holds back every later change", async () => {
+  const permissions = { yes: false, allow: [], rules: [{ action: "allow", edit: "." }] };
+  const calls = [call("shell", { command: "cp a a.old" }), call("edit", { path: "a", old: "one", new: "two" })];
+  expect(await new Fixture({ a: "one" }, { permissions }).step(calls)).toMatchObject([
+    failure("Refused"),
+    failure("earlier change"),
+  ]);
+});
+
+test("a failed or invalid change skips later changes to its file, but no read; a failed read skips nothing", async () => {
+  for (const bad of [call("edit", { path: "a", old: "x", new: "y" }), call("write", { path: "a" }), call("wrte")]) {
     const results = await new Fixture().step([
       call("read", { path: "absent" }),
       call("write", { path: "a", content: "one" }),

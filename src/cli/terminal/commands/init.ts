@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { usualAfterEdit } from "../../../coding/usual-after-edit.js";
+import { CONFIG_FILE } from "../../../config/paths.js";
 import type { SlashCommand } from "./command.js";
 
 const FILE = "AGENTS.md";
@@ -12,7 +14,7 @@ const SOURCES = [
 
 export const init: SlashCommand = {
   about: `draft an ${FILE} for this project`,
-  async run({ screen, session: { workspace }, conversation }) {
+  async run({ screen, session: { workspace, start }, conversation }) {
     const exists = (name: string): boolean => existsSync(join(workspace, name));
     const files = SOURCES.flatMap((names) => names.find(exists) ?? []);
     const text = [
@@ -22,5 +24,10 @@ export const init: SlashCommand = {
     ].join(" ");
     await conversation.takeTurn({ typed: "/init", text, files, skipsCheck: true });
     if (exists(FILE)) screen.note(`Read ${FILE} and correct it. Each new session starts with it.`);
+    const entries = start.config.afterEdit ? [] : await usualAfterEdit(workspace);
+    if (entries.length === 0) return;
+    screen.note(`To have each edit checked, add this to ${CONFIG_FILE}, and then run "curb trust":`);
+    const lines = JSON.stringify({ afterEdit: entries }, null, 2).split("\n");
+    screen.print({ rows: lines.map((text) => ({ lead: "", text })) });
   },
 };

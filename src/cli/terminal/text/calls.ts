@@ -10,7 +10,7 @@ const CALL_CHARS = 200;
 
 /** The tool, and the argument that says what it works on. */
 export function callRow({ name, args }: ToolCall): Row {
-  const main = ["command", "goal", "pattern", "name", "path"]
+  const main = ["command", "goal", "pattern", "name", "path", "url"]
     .map((key) => args[key])
     .find((v) => typeof v === "string");
   return { lead: cyan("• "), text: `${bold(oneLine(name))} ${oneLine(main ?? JSON.stringify(args), CALL_CHARS)}` };
