@@ -69,11 +69,34 @@ def g(d): return d.area()
   expect(output).toMatch(/refer to.*\nuse.py:5:.*\n.*name:\nshapes.py:2:/);
 });
 
+test.each([
+  [
+    "a.py",
+    "class A:\n  def §(s): ...\nclass B:\n  def m(s): ...\ndef f(xs: list[A]):\n  xs[0].§()\n  for x in xs: x.§()\n  [y.§() for y in [A(), A()]], [z.m() for z in [A(), B()]]\n",
+  ],
+  [
+    "a.ts",
+    "class A { §() {} }\nclass B { m() {} }\nfunction f(xs: readonly A[]) { for (const x of xs) x.§(xs[0].§) }\n",
+  ],
+  [
+    "a.go",
+    "package a\ntype A int\ntype B struct{ xs []*A }\nfunc (A) §() {}\nfunc (b B) m() { for _, x := range b.xs { x.§() } }\n",
+  ],
+  ["a.rs", "struct A; struct B; impl A { fn §(&self) {} }\nimpl B { fn m(xs: Vec<A>) { for x in &xs { x.§() } } }\n"],
+  [
+    "a.cpp",
+    "struct A { int §(); };\nstruct B { int m(std::vector<A> xs, A *p) { for (auto &x : xs) x.§(p[0].§()); } };\n",
+  ],
+])("the elements of a collection have its type: %s", (path, text) => expectRename("A.m", { [path]: text }));
+
 test("on an object of unknown type, only a member that nothing else has is renamed, and that is said", async () => {
   const files = (name) => ({ "a.py": `class A:\n    def §(self): ...\ndef f(a): a.${name}()\n` });
   expect(await expectRename("A.grow", files("§"))).toContain("although the object's type is unknown:\na.py:3:");
   expect(await expectRename("A.append", files("append"))).toContain("Not renamed, since");
 });
+
+test("a workspace that is itself a package", () =>
+  expectRename("load", { "__init__.py": "", "a.py": "def §(): ...\n", "b.py": "from workspace.a import §\n" }));
 
 test("a class, a field and a parameter in Python", async () => {
   await expectRename("Box", {
@@ -123,6 +146,14 @@ export const unit: Shape = { §: () => 1 }\n`,
     "u.ts": `import * as s from "./s"
 class U { constructor(private t: s.Triangle) {} m(f: s.Field) { const { «area|fresh: area» } = this.t; this.t?.§(f.area(), area) } }\n`,
   });
+});
+
+test("a private member is found without its sign", () =>
+  expectRename("A.size", { "a.js": "class A { #§ = 1; m(o) { return #§ in o ? o.#§ : this.#§ + o.size } }\n" }));
+
+test("a method of an outside trait keeps its name", async () => {
+  const box = new Fixture({ "a.rs": "struct A; impl Default for A { fn default() -> A { A } }\n" });
+  expect(await box.run("rename", { name: "A.default", to: "fresh" })).toMatchObject(failure("trait from outside"));
 });
 
 test("Go", async () => {

@@ -3,6 +3,8 @@ import type { Place } from "../../workspace/place.js";
 import { outlineOf } from "../../workspace/symbols/outline.js";
 import { newSyntaxError, type SyntaxProblem } from "../../workspace/symbols/syntax-error.js";
 
+/** A larger file is generated, and only its syntax is checked. */
+const MAX_OUTLINED_CHARS = 512 * 1024;
 const MAX_UNRESOLVED = 10;
 
 export interface Damage {
@@ -21,6 +23,7 @@ export async function damageOf(
   place?: Place,
 ): Promise<Damage> {
   const broken = await newSyntaxError(name, before, after, place);
+  if (after.length > MAX_OUTLINED_CHARS) return { broken, dropped: [], unresolved: [] };
   const [old, now] = [before ? await outlineOf(name, before) : undefined, await outlineOf(name, after)];
   if (broken || !now?.parses) return { broken, dropped: [], unresolved: [] };
   const kept = new Set(now.names);

@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import { join, posix } from "node:path";
+import { basename, join, posix } from "node:path";
 import { languageOf, type SourceLanguage } from "../symbols/languages.js";
 import { type TreeReader, treeReader } from "../symbols/parse.js";
 import { readSource } from "../symbols/source-files.js";
@@ -15,13 +15,14 @@ export class Project implements Layout {
   readonly #readers = new Map<SourceLanguage, TreeReader>();
 
   private constructor(
+    readonly rootName: string,
     readonly dialect: Dialect,
     readonly sources: ReadonlyMap<string, string>,
   ) {}
 
   /** `sources` holds each file's text, by its path from `root`. */
   static async open(root: string, dialect: Dialect, sources: ReadonlyMap<string, string>): Promise<Project> {
-    const project = new Project(dialect, sources);
+    const project = new Project(basename(root), dialect, sources);
     const folders = new Set<string>();
     for (const [path, source] of sources) {
       const [unit, language] = [dialect.unitOf(path, source), languageOf(path) as SourceLanguage];

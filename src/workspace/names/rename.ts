@@ -59,6 +59,13 @@ export async function planRename(written: string, to: string, place: Place): Pro
   if (name === newName) throw new ToolError(`Not renamed: ${name} already has that name.`);
 
   const found = await findNamesakes(name, newName, place);
+  // `symbols` shows a private member without its sign.
+  const isPrivate =
+    !name.startsWith("#") &&
+    found.every(({ declared }) => declared.length === 0) &&
+    (await findNamesakes(`#${name}`, `#${newName}`, place)).some(({ declared }) => declared.length > 0);
+  if (isPrivate)
+    return planRename((file ? `${file}:` : "") + [...wanted.slice(0, -1), `#${name}`].join("."), `#${newName}`, place);
   const [namesakes, target] = choose(found, wanted, file);
   const renaming = new Renaming(namesakes, target, newName);
   renaming.refuseClash(await parsed(namesakes.project, newName, place.signal));

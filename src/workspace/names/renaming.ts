@@ -62,6 +62,12 @@ export class Renaming {
     if (project.dialect.reserved.has(newName) && !isProperty)
       throw new ToolError(`Not renamed: ${newName} is a reserved word.`);
 
+    // All that Rust's `impl Trait for Type` holds is the trait's.
+    const isImposed = ({ binding: { scope } }: Declared): boolean =>
+      scope.owner !== undefined && scope.bases.some((base) => resolver.shapeOf(base) === FOREIGN);
+    if (this.#targets.some(isImposed))
+      throw new ToolError(`Not renamed: ${name} belongs to a trait from outside the workspace.`);
+
     const refuse = (node: SyntaxNode | undefined): never => {
       const where = node && ` at ${node.scope.file.path}:${countNewlines(node.source, 0, node.start) + 1}`;
       throw new ToolError(

@@ -20,6 +20,8 @@ export interface Entity {
   readonly bindings: readonly Binding[];
   /** Its bodies. */
   readonly scopes: readonly Scope[];
+  /** It is a collection of these. */
+  readonly element?: Entity;
 }
 
 /** Undefined where the syntax doesn't tell. */
@@ -67,6 +69,7 @@ export class Resolver {
   /** A member that something has or inherits. */
   member(of: Meaning, key: string, seen: Set<string> = new Set()): Meaning {
     if (!isEntity(of)) return of;
+    if (of.element) return FOREIGN;
     if (seen.has(of.id)) return undefined;
     seen.add(of.id);
     const found = this.declared(of, key) ?? this.#inherited(of.scopes, key, seen);
@@ -132,6 +135,16 @@ export class Resolver {
         return this.#parameter(this.shapeOf(ref.of), ref.key);
       case "call":
         return this.#result(this.shapeOf(ref.of));
+      case "list": {
+        const element = this.#common(ref.of);
+        return isEntity(element)
+          ? { id: `${element.id}[]`, name: "", unit: "", bindings: [], scopes: [], element }
+          : FOREIGN;
+      }
+      case "element": {
+        const list = this.shapeOf(ref.of);
+        return isEntity(list) ? list.element : undefined;
+      }
       case "module":
         return this.#imported(ref.specifier, ref.from);
       case "binding": {

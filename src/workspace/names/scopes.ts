@@ -9,7 +9,8 @@ export type Ref =
   | { readonly kind: "name"; readonly key: string; readonly at: SyntaxNode }
   | { readonly kind: "member"; readonly key: string; readonly of: Ref | undefined }
   | { readonly kind: "argument"; readonly key: string; readonly of: Ref | undefined }
-  | { readonly kind: "call"; readonly of: Ref | undefined }
+  | { readonly kind: "call" | "element"; readonly of: Ref | undefined }
+  | { readonly kind: "list"; readonly of: readonly (Ref | undefined)[] }
   | { readonly kind: "module"; readonly specifier: string; readonly from: FileNames }
   | { readonly kind: "binding"; readonly binding: Binding }
   | { readonly kind: "scope"; readonly scope: Scope }
@@ -69,6 +70,8 @@ export type Declare = (node: SyntaxNode, file: FileNames) => void;
 
 /** The source files of one language, as an import sees them. */
 export interface Layout {
+  /** The name of the workspace's folder. */
+  readonly rootName: string;
   /** The paths of each unit's files. */
   readonly units: ReadonlyMap<string, readonly string[]>;
   /** The text of each manifest above a source file, by its folder. The workspace's own is ".". */

@@ -1,5 +1,15 @@
 import type { Dialect, FileNames, Ref, Scope, SyntaxNode } from "../scopes.js";
-import { forEach, memberRef, nameRef, nearest, refByNeighbour, scopeRef, wordSet } from "./support.js";
+import {
+  elementRef,
+  forEach,
+  listRef,
+  memberRef,
+  nameRef,
+  nearest,
+  refByNeighbour,
+  scopeRef,
+  wordSet,
+} from "./support.js";
 
 const NAMES = ["identifier", "type_identifier", "field_identifier", "namespace_identifier"];
 const BLOCKS = "compound_statement for_statement if_statement while_statement catch_clause lambda_expression";
@@ -97,7 +107,10 @@ function declare(node: SyntaxNode, file: FileNames): void {
     }
     // With no type it is a constructor, whose name is its class's.
     if (!NAMES.includes(name.type) || !type) continue;
-    const facts = type.type === "placeholder_type_specifier" ? { value: declarator.child("value") } : { type };
+    const facts =
+      type.type === "placeholder_type_specifier"
+        ? { value: declarator.child("value") ?? elementRef(node.child("right")) }
+        : { type };
     file.bind(name, scope, {
       ...facts,
       body,
@@ -140,7 +153,11 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
     case "qualified_identifier":
     case "field_expression":
       return node.children.at(-1);
+    case "subscript_expression":
+      // A pointer and an array count as what they hold.
+      return { kind: "either", refs: [elementRef(node.first), node.first] };
     case "template_type":
+      if (node.first?.text === "vector") return listRef(node.child("arguments")?.first);
       return POINTERS.has(node.first?.text ?? "") ? node.child("arguments")?.first : node.first;
     case "class_specifier":
     case "struct_specifier":

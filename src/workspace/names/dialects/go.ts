@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Dialect, type FileNames, FOREIGN, type Layout, type Ref, type SyntaxNode } from "../scopes.js";
-import { forEach, memberRef, nameRef, scopeRef, wordSet } from "./support.js";
+import { elementRef, forEach, listRef, memberRef, nameRef, scopeRef, wordSet } from "./support.js";
 
 const BLOCKS = `block if_statement for_statement expression_switch_statement expression_case type_case default_case
   communication_case function_type`;
@@ -14,7 +14,8 @@ export const GO_NAMES: Dialect = {
   usualMembers: wordSet(
     "Add Close Done Error Get Len Less Lock Name Next Read Reset Run Set String Swap Unlock Wait Write",
   ),
-  unitOf: (path) => posix.dirname(path),
+  // A folder may hold a second package, for tests.
+  unitOf: (path, source) => posix.dirname(path) + (/^package\s+\w+_test\b/m.test(source) ? "/_test" : ""),
   isImplicit: ({ type }) => type === "interface_type",
   findUnit,
   refOf,
@@ -42,7 +43,8 @@ export const GO_NAMES: Dialect = {
       "parameter_declaration variadic_parameter_declaration type_parameter_declaration field_declaration",
       (node, file) => {
         const [names, type] = [node.all("name"), node.child("type") as SyntaxNode];
-        for (const name of names) file.bind(name, node.scope, { type });
+        for (const name of names)
+          file.bind(name, node.scope, { type: node.type.startsWith("variadic") ? listRef(type) : type });
         if (names.length > 0 || node.type !== "field_declaration") return;
         // An embedded type gives its members, and a field of its own name.
         node.scope.bases.push(type);
@@ -70,7 +72,12 @@ export const GO_NAMES: Dialect = {
 function declareAll(names: SyntaxNode[], values: SyntaxNode | undefined, node: SyntaxNode, file: FileNames): void {
   const from = node.scope.kind === "module" ? undefined : node.end;
   for (const [at, name] of names.entries()) {
-    const value = values?.type === "expression_list" ? values.children[at] : undefined;
+    const value =
+      values?.type === "expression_list"
+        ? values.children[at]
+        : at === 1 && node.type === "range_clause"
+          ? elementRef(values)
+          : undefined;
     file.bind(name, node.scope, { type: node.child("type"), value, from });
   }
 }
@@ -105,6 +112,12 @@ function refOf(node: SyntaxNode): Ref | undefined {
     case "generic_type":
     case "type_assertion_expression":
       return node.child("type");
+    case "slice_type":
+    case "array_type":
+    case "map_type":
+      return listRef(node.children.at(-1));
+    case "index_expression":
+      return elementRef(node.first);
     case "pointer_type":
     case "type_elem":
     case "unary_expression":

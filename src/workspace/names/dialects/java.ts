@@ -1,5 +1,5 @@
 import { type Dialect, type FileNames, FOREIGN, type Ref, type SyntaxNode } from "../scopes.js";
-import { forEach, memberRef, nameRef, nearest, scopeRef, wordSet } from "./support.js";
+import { elementRef, forEach, listRef, memberRef, nameRef, nearest, scopeRef, wordSet } from "./support.js";
 
 /** A method and a variable may have one name. */
 const METHOD = "()";
@@ -122,6 +122,10 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
     case "object_creation_expression":
     case "cast_expression":
       return node.child("type");
+    case "array_type":
+      return listRef(node.first);
+    case "array_access":
+      return elementRef(node.first);
     case "generic_type":
     case "parenthesized_expression":
       return node.first;
@@ -130,6 +134,6 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
     case "super":
       return { kind: "either", refs: nearest(node.scope, "class")?.bases ?? [] };
     default:
-      return node.type.endsWith("_literal") || node.type === "array_type" ? FOREIGN : undefined;
+      return node.type.endsWith("_literal") ? FOREIGN : undefined;
   }
 }

@@ -9,13 +9,25 @@ import {
   type Scope,
   type SyntaxNode,
 } from "../scopes.js";
-import { forEach, memberRef, nameRef, nearest, refByNeighbour, scopeRef, wordSet } from "./support.js";
+import {
+  elementRef,
+  forEach,
+  listRef,
+  memberRef,
+  nameRef,
+  nearest,
+  refByNeighbour,
+  scopeRef,
+  wordSet,
+} from "./support.js";
 
 const TARGET_LISTS = wordSet(`pattern_list tuple_pattern list_pattern tuple list parenthesized_expression
   list_splat_pattern dictionary_splat_pattern list_splat as_pattern_target expression_list`);
-const LITERALS = wordSet("string concatenated_string integer float list dictionary set tuple list_comprehension");
+const LITERALS = wordSet("string concatenated_string integer float dictionary list_comprehension");
 /** Types whose first argument has the members. */
 const WRAPPERS = wordSet("Optional Type type Final ClassVar Annotated");
+
+const LISTS = wordSet("list List set Set frozenset Sequence Iterable Iterator Collection deque");
 
 /** The names that `global` and `nonlocal` send elsewhere, by the scope of the statement. */
 const redirects = new WeakMap<Scope, Map<string, Scope>>();
@@ -45,7 +57,9 @@ export const PYTHON_NAMES: Dialect = {
       for (const source of node.ofType("for_in_clause")[0]?.all("right") ?? []) source.scope = node.scope;
     }),
     ...forEach("assignment augmented_assignment", declareAssignment),
-    ...forEach("for_statement for_in_clause", (node, file) => assign(node.child("left"), node, file, { from: 0 })),
+    ...forEach("for_statement for_in_clause", (node, file) =>
+      assign(node.child("left"), node, file, { from: 0, value: elementRef(node.child("right")) }),
+    ),
     named_expression(node, file) {
       file.bind(node.child("name"), nearest(node.scope, "function", "class", "module") as Scope);
     },
@@ -113,7 +127,8 @@ function declareTypeParameters(list: SyntaxNode | undefined, scope: Scope, file:
 function declareFunction(node: SyntaxNode, file: FileNames): void {
   const body = openBody(node, file, "function");
   assign(node.child("name"), node, file, { body, type: node.child("return_type") });
-  const isStatic = node.parent?.ofType("decorator").some(({ text }) => text === "@staticmethod");
+  const decorators = node.field === "definition" ? (node.parent?.children ?? []) : [];
+  const isStatic = decorators.some(({ text }) => text === "@staticmethod");
   const self = node.scope.kind === "class" && !isStatic ? scopeRef(node.scope) : undefined;
   const parameters = node.child("parameters");
   for (const parameter of parameters?.children ?? []) {
@@ -203,11 +218,17 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
     case "call":
       if (node.child("function")?.text !== "super") return { kind: "call", of: node.child("function") };
       return { kind: "either", refs: nearest(node.within("function_definition")?.scope, "class")?.bases ?? [] };
+    case "list":
+    case "set":
+    case "tuple":
+      return listRef(...node.children);
     case "generic_type":
+      if (LISTS.has(node.first?.text ?? "")) return listRef(node.children[1]?.first);
       return WRAPPERS.has(node.first?.text ?? "") ? node.children[1]?.first : node.first;
     case "subscript":
       if (node.parent?.field === "superclasses") return node.first;
-      if (!node.within("type")) return undefined;
+      if (!node.within("type")) return node.child("subscript")?.type === "slice" ? node.first : elementRef(node.first);
+      if (LISTS.has(node.first?.text.split(".").at(-1) ?? "")) return listRef(node.child("subscript"));
       return WRAPPERS.has(node.first?.text.split(".").at(-1) ?? "") ? node.child("subscript") : node.first;
     case "union_type":
     case "binary_operator":
@@ -228,10 +249,12 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
 }
 
 /** An absolute name starts in any folder that is no package itself. The nearest to the importing file wins. */
-function findUnit(specifier: string, { path }: FileNames, { units }: Layout): string | undefined {
+function findUnit(specifier: string, { path }: FileNames, { units, rootName }: Layout): string | undefined {
   const dots = specifier.length - specifier.replace(/^\.+/, "").length;
   const tail = specifier.slice(dots).replaceAll(".", "/");
   if (dots > 0) return posix.join(posix.dirname(path), "../".repeat(dots - 1), tail).replace(/\/$/, "");
+  // The workspace may itself be a package.
+  if (units.has(".") && `${tail}/`.startsWith(`${rootName}/`)) return tail.slice(rootName.length + 1) || ".";
   const starts = new Set<string>();
   for (const unit of units.keys()) {
     const at = `/${unit}/`.lastIndexOf(`/${tail}/`);

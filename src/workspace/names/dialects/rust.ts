@@ -9,7 +9,17 @@ import {
   type Scope,
   type SyntaxNode,
 } from "../scopes.js";
-import { forEach, memberRef, nameRef, nearest, refByNeighbour, scopeRef, wordSet } from "./support.js";
+import {
+  elementRef,
+  forEach,
+  listRef,
+  memberRef,
+  nameRef,
+  nearest,
+  refByNeighbour,
+  scopeRef,
+  wordSet,
+} from "./support.js";
 
 /** A field and a method may have one name. */
 const FIELD = ".";
@@ -61,7 +71,10 @@ export const RUST_NAMES: Dialect = {
     }),
     ...forEach("for_expression match_arm", (node, file) => {
       const from = node.type === "for_expression" ? node.child("value")?.end : undefined;
-      bindPattern(node.child("pattern"), file.open(node, "block"), file, { from });
+      bindPattern(node.child("pattern"), file.open(node, "block"), file, {
+        from,
+        value: from === undefined ? undefined : elementRef(node.child("value")),
+      });
     }),
     closure_expression: (node, file) => bindPattern(node.child("parameters"), file.open(node, "function"), file, {}),
     shorthand_field_initializer(node, file) {
@@ -149,7 +162,12 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
     case "dynamic_type":
     case "abstract_type":
       return node.children.at(-1);
+    case "array_type":
+      return listRef(node.first);
+    case "index_expression":
+      return elementRef(node.first);
     case "generic_type":
+      if (node.first?.text === "Vec") return listRef(node.children[1]?.first);
       return POINTERS.has(node.first?.text ?? "") ? node.children[1]?.first : node.first;
     case "struct_expression":
     case "generic_function":

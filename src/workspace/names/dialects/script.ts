@@ -9,16 +9,16 @@ import {
   WHOLE_EXPORT,
 } from "../scopes.js";
 import { declareExport, declareImport, findScriptUnit, moduleRef, scriptUnit } from "./script-modules.js";
-import { forEach, memberRef, nameRef, nearest, scopeRef, wordSet } from "./support.js";
+import { elementRef, forEach, listRef, memberRef, nameRef, nearest, scopeRef, wordSet } from "./support.js";
 
 const FUNCTIONS = `function_declaration generator_function_declaration function_signature function_expression
   generator_function arrow_function method_definition method_signature abstract_method_signature function_type
   constructor_type call_signature construct_signature class_static_block`;
 const OWN_THIS = [...wordSet(FUNCTIONS)].filter((type) => type !== "arrow_function");
 const KEYS = ["property_identifier", "private_property_identifier"];
-const LITERALS = wordSet("string template_string number array regex array_type");
+const LITERALS = wordSet("string template_string number regex");
 const TRANSPARENT = wordSet(
-  "parenthesized_expression await_expression non_null_expression satisfies_expression type_annotation parenthesized_type",
+  "parenthesized_expression await_expression non_null_expression satisfies_expression type_annotation parenthesized_type readonly_type",
 );
 const BUILTIN_TYPES = [Object, Function, Array, String, Number, Map, Set, Promise, RegExp, Date, Error, EventTarget];
 
@@ -48,7 +48,8 @@ export const SCRIPT_NAMES: Dialect = {
     for_in_statement(node, file) {
       const [scope, left] = [file.open(node, "block"), node.child("left")];
       const [keyword] = /\b(?:var|let|const|using)\b/.exec(node.source.slice(node.start, left?.start)) ?? [];
-      if (keyword) bindPattern(left, keyword === "var" ? hoisted(scope) : scope, file, {});
+      if (keyword)
+        bindPattern(left, keyword === "var" ? hoisted(scope) : scope, file, { value: elementRef(node.child("right")) });
     },
     variable_declarator: declareVariable,
     ...forEach("required_parameter optional_parameter", (node, file) => {
@@ -255,7 +256,14 @@ function refOf(node: SyntaxNode, file: FileNames): Ref | undefined {
       return node.child("property")?.text === "prototype" ? node.first : node.child("property");
     case "nested_type_identifier":
       return node.child("name");
+    case "array":
+    case "array_type":
+      return listRef(...node.children);
+    case "subscript_expression":
+      return elementRef(node.first);
     case "generic_type":
+      if (["Array", "ReadonlyArray", "Set", "Iterable"].includes(node.first?.text ?? ""))
+        return listRef(node.children[1]?.first);
       return ["Promise", "Readonly", "Partial"].includes(node.first?.text ?? "") ? node.children[1]?.first : node.first;
     case "union_type":
       return /^(?:null|undefined)$/.test(node.children[1]?.text ?? "") ? node.first : undefined;

@@ -17,6 +17,14 @@ export function memberRef(of: Ref | undefined, key: string | undefined): Ref | u
   return key === undefined ? undefined : { kind: "member", of, key };
 }
 
+export function listRef(...elements: (Ref | undefined)[]): Ref {
+  return { kind: "list", of: elements };
+}
+
+export function elementRef(of: Ref | undefined): Ref {
+  return { kind: "element", of };
+}
+
 export function scopeRef(scope: Scope | undefined): Ref | undefined {
   return scope && { kind: "scope", scope };
 }
