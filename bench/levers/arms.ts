@@ -11,10 +11,14 @@ export interface Arm {
 }
 
 const ONE_ATTEMPT = ["--attempts", "1"];
-const NO_WRITER: readonly LeverName[] = ["definition", "files"];
+const NO_WRITER: readonly LeverName[] = ["doubts", "lines", "definition", "change"];
 
 export const ARMS: readonly Arm[] = [
   { name: "curb" },
+  { name: "no-doubts", against: "curb", without: ["doubts"] },
+  { name: "no-lines", against: "curb", without: ["lines"] },
+  { name: "no-splitting", against: "curb", without: ["splitting"] },
+  { name: "no-rename", against: "curb", without: ["rename"] },
   { name: "one-sample", against: "curb", without: ["resampling"] },
   { name: "bug-shown", against: "curb", without: ["hidden-bug"] },
   { name: "one-attempt", against: "curb", flags: ONE_ATTEMPT },

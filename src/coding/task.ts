@@ -89,6 +89,16 @@ export class Task {
     return this.intent !== undefined && this.intent !== "answer";
   }
 
+  get asksForEdit(): boolean {
+    return this.intent === "edit" || this.intent === "fix";
+  }
+
+  /** A project's tests may fail for reasons that have nothing to do with the task. */
+  get isAboutCheck(): boolean {
+    const { isUsers, command } = this.check;
+    return isUsers || this.intent === "fix" || (command !== undefined && this.text.includes(`\`${command}\``));
+  }
+
   /** A rollback would forget a refusal, and ask for the same again. */
   get mayRetry(): boolean {
     const { turn, calls, log } = this;

@@ -8,9 +8,9 @@ const MAX_TASK_CHARS = 600;
 const NONE = "none";
 
 const SORTING = `Say what the user's message asks for, in one word.
-edit: the text of a file must be written or changed, or a bug fixed.
+edit: the text of a file must be written or changed.
+fix: a bug or a failing test must be fixed.
 command: files must be deleted or moved, their lines filtered or sorted, or something installed.
-rename: a function, class, method or variable must get another name, and nothing else is asked.
 answer: the user only wants to be told something.
 
 Examples:
@@ -18,16 +18,36 @@ Where is the cache cleared? -> answer
 Add a --verbose option to main.go. -> edit
 Remove the build folder. -> command
 Why is the import in a.py slow? -> answer
-parse() crashes on empty input. -> edit
+parse() crashes on empty input. -> fix
 Run the linter and tell me what it says. -> answer
 Save the first column of list.csv as out.txt. -> command
 Create a Makefile for main.c. -> edit
-Rename load_all to load_every and update its callers. -> rename
-Rename a.txt to b.txt. -> command
 Describe util.rb. -> answer
 Look over my changes. -> answer
 How could I add logging to app.ts? -> answer
 One class is unused. Which? -> answer`;
+
+// Asked a plain question of yes or no, a small model says no. It sorts well by examples.
+const RENAMES = `Say whether the message asks for a rename, for a rename and more, or for another change.
+
+Examples:
+Rename load_all to load_every and update all its uses. -> rename
+Give save a second argument, force. -> other
+Make parse replace tabs with spaces. -> other
+The class Car should be called Vehicle. -> rename
+Add mean beside total. -> other
+Rename size to length, and make it faster. -> both
+Change the function walk to walk_tree, which also takes a depth. -> both
+In db.js, rename \`open\` to \`connect\`. Fix the imports and the tests. -> rename
+Change the limit in fetch to max_rows. -> other`;
+
+const REMOVALS = `Say whether the task keeps a definition, or removes it. One that gets another name is removed.
+
+Examples:
+Add cube like square. square -> keeps
+Delete the unused helper. helper -> removes
+Make load call parse. parse -> keeps
+Turn the class Car into a class Vehicle. Car -> removes`;
 
 function sortingMessage(task: string): string {
   return `${cutMiddle(task, MAX_TASK_CHARS, "")} ->`;
@@ -38,6 +58,20 @@ export async function* askIntent(task: string, requests: SideRequests): AsyncGen
   const request = { system: SORTING, messages: [sortingMessage(task)] };
   const answer = yield* requests.ask("request", request, { kind: "choice", options: INTENTS });
   return INTENTS.find((intent) => intent === answer) ?? "answer";
+}
+
+export async function* askRename(task: string, requests: SideRequests): AsyncGenerator<CurbEvent, string> {
+  const request = { system: RENAMES, messages: [sortingMessage(task)] };
+  return (yield* requests.ask("rename", request, { kind: "choice", options: ["rename", "both", "other"] })) ?? "other";
+}
+
+export async function* askRemoval(
+  task: string,
+  names: readonly string[],
+  requests: SideRequests,
+): AsyncGenerator<CurbEvent, boolean> {
+  const request = { system: REMOVALS, messages: [`${cutMiddle(task, MAX_TASK_CHARS, "")} ${names.join(", ")} ->`] };
+  return (yield* requests.ask("removal", request, { kind: "choice", options: ["keeps", "removes"] })) === "removes";
 }
 
 export async function* askCheck(

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const INTENTS = ["edit", "command", "answer", "rename"] as const;
+export const INTENTS = ["edit", "command", "answer", "fix"] as const;
 
 /** What a message asks for. */
 export type Intent = (typeof INTENTS)[number];

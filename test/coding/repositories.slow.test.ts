@@ -102,7 +102,7 @@ describe("a bug in a package", () => {
 
 describe("a job with no failing test", () => {
   const area = (name, value) => `class ${name}:\n    def area(self):\n        return ${value}\n`;
-  const guided = (scripts, files) => coding("guided", scripts, { files });
+  const guided = (scripts, files, without = ["rename"]) => coding("guided", scripts, { files, without });
 
   test.each(["Fix Triangle.area.", "In shapes.py, Triangle.area must halve its result."])("%s", async (task) => {
     const shapes = (value) => `${PADDING}${area("Square", 1)}\n\n${area("Triangle", value)}`;
@@ -126,7 +126,7 @@ describe("a job with no failing test", () => {
 
   test("a definition that the task names is not lost because the model left it out", async () => {
     const [one, two] = ["def one():\n    return 1\n", "def two():\n    return 2\n"];
-    const { run, read } = await guided(["edit", python(two), "no", "Added."], { "a.py": one });
+    const { run, read } = await guided(["edit", python(two), "keeps", "Added."], { "a.py": one });
     await run("Add two() to a.py, like one().");
     expect(read("a.py")).toBe(`${one}\n${two}`);
   });
@@ -140,12 +140,25 @@ describe("a job with no failing test", () => {
     expect(read("a.py")).toBe(named("get_two"));
   });
 
+  test("tests that already fail are not taken for the task", async () => {
+    const code = (more = "") => `function one() {\n  return 1;\n}\n${more}`;
+    const two = "function two() {\n  return 2;\n}\n";
+    const files = {
+      "a.js": code(),
+      "a.test.js": 'require("node:test")("database", () => { throw new Error("none"); });',
+      "package.json": '{"scripts": {"test": "node --test"}}',
+    };
+    const { run, read } = await guided(["edit", "npm test", `\`\`\`javascript\n${code(two)}\`\`\``, "Added."], files);
+    const { reply } = await run("Add two() to a.js.");
+    expect([read("a.js"), reply]).toEqual([code(two), expect.stringMatching(/^Added.*as before: database/s)]);
+  });
+
   test("a rename is one call, and the model writes only the new name", async () => {
     const files = (name) => ({
       "a.py": `def ${name}():\n    return 1\n`,
       "b.py": `from a import ${name}\n\nprint(${name}())\n`,
     });
-    const { run, read } = await guided(["rename", "load_rows"], files("get_rows"));
+    const { run, read } = await guided(["edit", "rename", "load_rows"], files("get_rows"), []);
     const { of, end } = await run("Rename get_rows to load_rows everywhere.");
     expect([of("tool_call").length, end.verdict, { "a.py": read("a.py"), "b.py": read("b.py") }]).toEqual([
       1,

@@ -14,6 +14,8 @@ export async function coding(scaffold, scripts, settings = {}) {
     files: FILES,
     scaffold,
     actionRule: "always-free",
+    // Its question would come before each script's code.
+    without: ["rename"],
     ...settings,
   });
   return {

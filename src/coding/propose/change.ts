@@ -23,8 +23,8 @@ const INDEX_NAMES = ["__init__", "index"];
  */
 export async function* proposeChange(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
   const { place, parts, check } = task;
-  const failure = parent.run?.ok === false ? await briefFailure(parent.run, place) : undefined;
-  if (task.intent !== "edit" || (failure !== undefined && !(await asksForNewCode(task.text, failure, place))))
+  const failure = parent.run?.ok === false && task.isAboutCheck ? await briefFailure(parent.run, place) : undefined;
+  if (!task.asksForEdit || (failure !== undefined && !(await asksForNewCode(task.text, failure, place))))
     return undefined;
   const { files, shown, isSure, namesOthers } = await filesToChange(task.text, parts.room, place);
   const lead = [...shown, ...(failure ? [`\`${check.command}\` fails:\n${failure}`] : []), `Task: ${task.text}`];
@@ -37,7 +37,7 @@ export async function* proposeChange(task: Task, parent: Parent): AsyncGenerator
   }
   const texts = await withExports(task, written, chosen);
   const calls = texts.length > 0 ? yield* applyPatch(task, parent, texts) : [];
-  const adds = failure !== undefined;
+  const adds = parent.run?.ok === false;
   const isAllCode = !namesOthers && chosen.every(({ name }) => languageOf(name));
   if (calls.length > 0 && isAllCode && !task.calls.wasRefused)
     return { patch: { target: "", calls }, adds, explanation: written.at(-1)?.explanation };

@@ -30,7 +30,7 @@ export async function* proposeCommand(task: Task, parent: Parent): AsyncGenerato
   const run = task.calls.wasRefused ? undefined : yield* task.check.current();
   const changedFiles = workspace.changesSince(parent.mark).length > 0;
   // "Fix it, then run the test" is often taken for a command.
-  if (run?.ok === false) await task.log.add({ kind: "intent", intent: "edit" });
+  if (run?.ok === false) await task.log.add({ kind: "intent", intent: "fix" });
   if (run?.ok === false && !changedFiles) return undefined;
   if (run?.ok !== false && !(ok && changedFiles)) return yield* ordinaryTurn(task, parent);
   // Left to its tools, a small model runs the same command again.

@@ -50,7 +50,7 @@ async function importsIn(path: string, text: string): Promise<Imports | undefine
         node.descendantsOfType(["statement_block", "block"]).length === 0 &&
         marks.some(({ startIndex }) => startIndex >= node.startIndex && startIndex < node.endIndex);
       const isOpening = (node: Node): boolean =>
-        /^(?:hash_bang_line|package_\w+)$/.test(node.type) ||
+        /^(?:hash_bang_line|future_import_statement|package_\w+)$/.test(node.type) ||
         (node.namedChildCount === 1 && node.firstNamedChild?.type === "string");
       const statements = top.filter(isImport);
       const firstCode = top.findIndex((node) => !node.isExtra && !isOpening(node) && !isImport(node));

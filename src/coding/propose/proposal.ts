@@ -22,7 +22,7 @@ export interface Patch {
 export interface Proposal {
   /** Absent where the model worked with its tools. */
   readonly patch?: Patch;
-  /** It only adds what the task names and the workspace lacked. */
+  /** It does what the task asks for, and is not meant to mend what else fails. */
   readonly adds?: boolean;
   readonly reply?: Reply;
   /** With no reply, what curb says of a patch that the model never wrote out. */

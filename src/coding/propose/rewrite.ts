@@ -63,13 +63,14 @@ export function codeIn(block: string): string {
 export async function rewriteFrom(block: string, target: Target, task: string): Promise<string | undefined> {
   const { name, file, definition, stretch } = target;
   const code = codeIn(block);
-  const text =
+  const written =
     definition && file
       ? await replaceDefinition(code, file, definition)
       : stretch && file
         ? replaceStretch(code, file, stretch)
         : wholeFile(code, target);
-  if (text === undefined || code === "" || (file && isCopy(file.text, text))) return undefined;
+  const text = written !== undefined && file ? withoutIdleEdits(file, written) : written;
+  if (text === undefined || code === "" || text === file?.text) return undefined;
   const { broken, dropped } = await damageOf(name, file?.text, text);
   return broken || dropped.some((each) => !wordsIn(task).has(each)) ? undefined : text;
 }
@@ -113,6 +114,17 @@ async function replaceDefinition(code: string, file: SourceFile, old: Definition
 export function withDocstring(code: string, codeStart: number, docstring: string): string {
   const indent = code.slice(code.lastIndexOf("\n", codeStart) + 1, codeStart);
   return indent.trim() === "" ? `${code.slice(0, codeStart)}${docstring}\n${indent}${code.slice(codeStart)}` : code;
+}
+
+/** A fix has no reason to add or drop a comment or a blank line. */
+function withoutIdleEdits({ name, text }: SourceFile, written: string): string {
+  const language = languageOf(name)?.grammar;
+  const comment = language === "python" ? /(?:^|\s)#(?: .*)?$/ : /(?:^|\s)\/\/(?: .*)?$/;
+  const codeOf = (lines: readonly string[]): string => lines.map((line) => line.replace(comment, "")).join("\n");
+  const old = text.split("\n");
+  const edits = editsBetween(text, written);
+  const real = edits.filter(({ from, to, lines }) => !isCopy(codeOf(old.slice(from, to)), codeOf(lines)));
+  return withEdits(text, language ? real : edits);
 }
 
 /** Blank lines and the ends of lines aside. */

@@ -29,10 +29,10 @@ export interface Bug {
   readonly suspects: readonly Suspect[];
 }
 
-/** Undefined where the parent's check passes, or fails only for the lack of code that the task asks for. */
+/** Undefined where the parent's check passes, or fails apart from the task, or for the lack of code that the task asks for. */
 export async function bugOf(task: Task, parent: Parent): Promise<Bug | undefined> {
   const { place, check, text } = task;
-  if (task.intent !== "edit" || parent.run?.ok !== false) return undefined;
+  if (!task.asksForEdit || !task.isAboutCheck || parent.run?.ok !== false) return undefined;
   const failure = await briefFailure(parent.run, place);
   if (await asksForNewCode(text, failure, place)) return undefined;
   const suspects: Suspect[] = [];

@@ -12,6 +12,7 @@ import { openSource, type SourceFile } from "../context/source-file.js";
 import { locateFromTask } from "../locate/from-task.js";
 import type { Location } from "../locate/location.js";
 import { codeAt } from "../locate/show.js";
+import { isCompound } from "../verify/asked-names.js";
 import { show } from "./brief.js";
 import { importsOf } from "./imports.js";
 import { fitsInFence, isWhole, type Target } from "./rewrite.js";
@@ -123,8 +124,9 @@ export async function asksForNewCode(task: string, failure: string, place: Place
     const isImported = new RegExp(`\\b(?:import|require)\\b.*\\b${word}\\b|\\b${word}\\b.*\\brequire\\(`);
     const isOnlyInTests = uses.every(({ path }) => isTestFile(displayPath(place.workspace, path)));
     const isCalled = uses.some(({ text }) => text.includes(`${word}(`));
-    if (isOnlyInTests && isCalled && uses.some(({ text }) => isImported.test(text) || failure.includes(`'${word}'`)))
-      return true;
+    const isWanted =
+      isCompound(word) || failure.includes(`'${word}'`) || uses.some(({ text }) => isImported.test(text));
+    if (isOnlyInTests && isCalled && isWanted) return true;
   }
   return false;
 }

@@ -1,6 +1,7 @@
 import type { CurbEvent } from "../../core/events.js";
 import { wordsIn } from "../context/mentions.js";
 import type { Parent, Task } from "../task.js";
+import { askRemoval } from "../triage.js";
 import { missingNames } from "../verify/asked-names.js";
 import { damageOf } from "../verify/damage.js";
 import { withImportsOf } from "./imports.js";
@@ -22,8 +23,6 @@ export function writeChange(
     ? `Write the whole text of ${name}, as it must be when the task is done.`
     : `Write the code for ${name} that does the task: each new or changed function, whole. Leave out what stays as it is.`;
   const paragraphs = [...lead, order];
-  const ask = (topic: string, block: string, question: string, form: Parameters<Task["requests"]["ask"]>[2]) =>
-    task.requests.ask(topic, { system: task.writerPrompt, messages: [paragraphs.join("\n\n"), block, question] }, form);
 
   /** A block may be the whole file or a part of it, whatever was asked for. */
   async function* placed(block: string): AsyncGenerator<CurbEvent, string | undefined> {
@@ -33,10 +32,7 @@ export function writeChange(
     const { broken, dropped } = await damageOf(name, file.text, whole);
     const words = wordsIn(task.text);
     const mayBeWhole = !broken && target.isShownWhole && dropped.every((each) => words.has(each));
-    if (mayBeWhole && dropped.length === 0) return withImportsOf(name, whole, file.text);
-    const question = `Does the task ask to remove or rename ${dropped.join(" and ")}? Say yes or no.`;
-    const form = { kind: "choice", options: ["yes", "no"] } as const;
-    if (mayBeWhole && (yield* ask("removal", block, question, form)) === "yes")
+    if (mayBeWhole && (dropped.length === 0 || (yield* askRemoval(task.text, dropped, task.requests))))
       return withImportsOf(name, whole, file.text);
     const merged = await mergeDefinitions(name, file.text, code, { near: target.near, words });
     return merged && withImportsOf(name, merged, code);
@@ -48,11 +44,9 @@ export function writeChange(
     let damage = await damageOf(name, file?.text, text, task.place);
     if (damage.unresolved.length > 0) {
       const question = `Write only the imports that ${name} needs for ${damage.unresolved.join(", ")}.`;
-      text = await withImportsOf(
-        name,
-        text,
-        codeIn((yield* ask("imports", block, question, codeForm({ name }))) ?? ""),
-      );
+      const request = { system: task.writerPrompt, messages: [paragraphs.join("\n\n"), block, question] };
+      const imports = yield* task.requests.ask("imports", request, codeForm({ name }));
+      text = await withImportsOf(name, text, codeIn(imports ?? ""));
       damage = await damageOf(name, file?.text, text, task.place);
     }
     const missing = isOneOfSeveral ? [] : missingNames(task.text, [text, ...lead.slice(0, -1)]);

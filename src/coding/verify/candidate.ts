@@ -25,7 +25,7 @@ export interface Merit {
 
 /** The files that one try left, and what the check says of them. */
 export interface Candidate extends Parent, Merit {
-  /** It only adds what the task names and the workspace lacked. */
+  /** It does what the task asks for, and is not meant to mend what else fails. */
   readonly adds?: boolean;
 }
 
@@ -84,12 +84,12 @@ export function compareRuns(before: CheckRun | undefined, after: CheckRun | unde
 async function* record(
   task: Task,
   parent: Parent,
-  { patch, run: known }: Proposal,
+  { patch, adds, run: known }: Proposal,
 ): AsyncGenerator<CurbEvent, Candidate> {
   const { workspace, check } = task;
   const changes = workspace.changesSince(parent.mark);
   const isUnchanged = patch && changes.length === 0 && patch.calls.length === 0;
-  const run = known ?? (isUnchanged ? parent.run : yield* check.current(patch && parent.run));
+  const run = known ?? (isUnchanged ? parent.run : yield* check.current(patch && !adds ? parent.run : undefined));
   if (!run) return { mark: workspace.mark, mended: 0, broken: 0, size: 0 };
   const size = changes.reduce((sum, change) => sum + changedLines(change, task), 0);
   const merit = { mark: workspace.mark, ...compareRuns(parent.run ?? check.start?.run, run), size };
