@@ -28,7 +28,7 @@ How could I add logging to app.ts? -> answer
 One class is unused. Which? -> answer`;
 
 // Asked a plain question of yes or no, a small model says no. It sorts well by examples.
-const RENAMES = `Say whether the message asks for a rename, for a rename and more, or for another change.
+const RENAMES = `Say whether the message asks for a rename, or for another change.
 
 Examples:
 Rename load_all to load_every and update all its uses. -> rename
@@ -36,8 +36,7 @@ Give save a second argument, force. -> other
 Make parse replace tabs with spaces. -> other
 The class Car should be called Vehicle. -> rename
 Add mean beside total. -> other
-Rename size to length, and make it faster. -> both
-Change the function walk to walk_tree, which also takes a depth. -> both
+Rename size to length, and make it faster. -> other
 In db.js, rename \`open\` to \`connect\`. Fix the imports and the tests. -> rename
 Change the limit in fetch to max_rows. -> other`;
 
@@ -60,9 +59,9 @@ export async function* askIntent(task: string, requests: SideRequests): AsyncGen
   return INTENTS.find((intent) => intent === answer) ?? "answer";
 }
 
-export async function* askRename(task: string, requests: SideRequests): AsyncGenerator<CurbEvent, string> {
+export async function* askRename(task: string, requests: SideRequests): AsyncGenerator<CurbEvent, boolean> {
   const request = { system: RENAMES, messages: [sortingMessage(task)] };
-  return (yield* requests.ask("rename", request, { kind: "choice", options: ["rename", "both", "other"] })) ?? "other";
+  return (yield* requests.ask("rename", request, { kind: "choice", options: ["rename", "other"] })) === "rename";
 }
 
 export async function* askRemoval(

@@ -77,7 +77,12 @@ test.each([
     "import os\nfrom collections import OrderedDict",
     "import os\nfrom collections import OrderedDict\n\nx = OrderedDict(os)\n",
   ],
-  ["a.py", "from __future__ import annotations\nx = json\n", "import json", "from __future__ import annotations\n\nimport json\nx = json\n"],
+  [
+    "a.py",
+    "from __future__ import annotations\nx = json\n",
+    "import json",
+    "from __future__ import annotations\n\nimport json\nx = json\n",
+  ],
   ["a.py", "def f():\n    return f\n", "from a import f", "def f():\n    return f\n"],
   ["a.js", "join();\n", 'import { join } from "node:path";', 'import { join } from "node:path";\n\njoin();\n'],
   [

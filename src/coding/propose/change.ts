@@ -29,10 +29,12 @@ export async function* proposeChange(task: Task, parent: Parent): AsyncGenerator
   const { files, shown, isSure, namesOthers } = await filesToChange(task.text, parts.room, place);
   const lead = [...shown, ...(failure ? [`\`${check.command}\` fails:\n${failure}`] : []), `Task: ${task.text}`];
   const chosen = yield* chooseFiles(task, files, lead, isSure);
+  // After a rename, nothing may be left to do.
+  const isBegun = task.workspace.changesSince(parent.mark).length > 0;
   const written: WrittenCode[] = [];
   for (const target of chosen) {
     const done = written.map(({ name, block }) => show(name, codeIn(block), `Already written for ${name}`));
-    const next = yield* writeChange(task, parent, target, [...lead, ...done], chosen.length > 1);
+    const next = yield* writeChange(task, parent, target, [...lead, ...done], isBegun || chosen.length > 1);
     if (next) written.push(next);
   }
   const texts = await withExports(task, written, chosen);
@@ -41,6 +43,7 @@ export async function* proposeChange(task: Task, parent: Parent): AsyncGenerator
   const isAllCode = !namesOthers && chosen.every(({ name }) => languageOf(name));
   if (calls.length > 0 && isAllCode && !task.calls.wasRefused)
     return { patch: { target: "", calls }, adds, explanation: written.at(-1)?.explanation };
+  if (isBegun && isAllCode && texts.length === 0) return undefined;
   keepTrial(task);
   return { ...(yield* ordinaryTurn(task, parent)), adds };
 }

@@ -3,18 +3,24 @@ import { newCallId } from "../../models/action-events.js";
 import { withoutOrdinal } from "../../workspace/symbols/qualified-names.js";
 import { wordsIn } from "../context/mentions.js";
 import { locateFromTask } from "../locate/from-task.js";
+import { IDENTIFIER } from "../locate/query.js";
 import type { Parent, Task } from "../task.js";
 import { askRename } from "../triage.js";
+import { isCompound } from "../verify/asked-names.js";
 import { stands } from "../verify/candidate.js";
+import { proposeChange } from "./change.js";
 import { ordinaryTurn } from "./ordinary-turn.js";
 import type { Proposal } from "./proposal.js";
 
 /** A longer message describes a change, even if a new name is a part of it. */
 const MAX_TASK_CHARS = 400;
+/** A plain word is taken for the new name only this near to the old one. */
+const MAX_WORDS_BETWEEN = 5;
+/** More words than this after the new name may ask for more. A small model can't say whether they do. */
+const MAX_WORDS_AFTER = 4;
 
 /**
  * Once, for a message that asks for a rename: the model picks the two names from its words, and the tool does the rest.
- * Whatever else the message asks for is left to the next proposer.
  */
 export async function* proposeRename(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
   const { turn, text, place, check, parts, tries } = task;
@@ -25,21 +31,32 @@ export async function* proposeRename(task: Task, parent: Parent): AsyncGenerator
   const defined = (await locateFromTask(text, place))
     .flatMap(({ name }) => (name === undefined ? [] : withoutOrdinal(name)))
     .filter((name) => words.has(name.slice(name.lastIndexOf(".") + 1)));
-  const kind = defined.length > 0 ? yield* askRename(text, task.requests) : "other";
-  const name = kind !== "other" && (yield* pick(task, "What must be renamed?", defined));
+  const isRename = defined.length > 0 && (yield* askRename(text, task.requests));
+  const name = isRename && (yield* pick(task, "What must be renamed?", defined));
   if (!name) return undefined;
-  const others = [...words].filter((word) => !name.split(".").includes(word));
+  const inOrder: string[] = text.match(IDENTIFIER) ?? [];
+  const at = inOrder.indexOf(name.slice(name.lastIndexOf(".") + 1));
+  const others = [...inOrder.slice(at + 1, at + 1 + MAX_WORDS_BETWEEN), ...inOrder.filter(isCompound)].filter(
+    (word) => !name.split(".").includes(word),
+  );
   const to = yield* pick(task, `What is the new name of ${name}?`, others);
   if (!to) return undefined;
   const { ok, output } = yield* turn.perform({ id: newCallId(), name: "rename", args: { name, to } });
-  if (!ok || kind === "both") return undefined;
+  if (!ok) return undefined;
+  const mayAskMore = inOrder.length - 1 - inOrder.indexOf(to) > MAX_WORDS_AFTER;
+  const rest = mayAskMore ? yield* proposeChange(task, parent) : undefined;
+  if (rest) return rest;
   const run = yield* check.current();
   if (stands(task, parent, { run, adds: true })) return { reply: yield* turn.say(output), run, adds: true };
   yield* task.tellFailure(run);
   return yield* ordinaryTurn(task, parent);
 }
 
-async function* pick(task: Task, question: string, all: readonly string[]): AsyncGenerator<CurbEvent, string | undefined> {
+async function* pick(
+  task: Task,
+  question: string,
+  all: readonly string[],
+): AsyncGenerator<CurbEvent, string | undefined> {
   const options = [...new Set(all)];
   if (options.length <= 1) return options[0];
   const request = { system: task.writerPrompt, messages: [`Task: ${task.text}\n\n${question} Say only the name.`] };

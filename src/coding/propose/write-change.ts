@@ -16,7 +16,7 @@ export function writeChange(
   parent: Parent,
   target: FileToChange,
   lead: readonly string[],
-  isOneOfSeveral: boolean,
+  mayNeedNoChange: boolean,
 ): AsyncGenerator<CurbEvent, WrittenCode | undefined> {
   const { name, file } = target;
   const order = isWhole(target)
@@ -49,14 +49,14 @@ export function writeChange(
       text = await withImportsOf(name, text, codeIn(imports ?? ""));
       damage = await damageOf(name, file?.text, text, task.place);
     }
-    const missing = isOneOfSeveral ? [] : missingNames(task.text, [text, ...lead.slice(0, -1)]);
+    const missing = mayNeedNoChange ? [] : missingNames(task.text, [text, ...lead.slice(0, -1)]);
     return damage.broken ? undefined : { text, flaws: damage.unresolved.length + missing.length };
   }
 
   return writeCode(task, parent, target, {
     request: () => ({ paragraphs, form: codeForm(target) }),
     read,
-    // Of several files, one may need no change. Asked again, the model would make one up, and no check would catch it.
-    maxSamples: isOneOfSeveral ? 1 : undefined,
+    // Asked again for a file that needs no change, the model would make one up, and no check would catch it.
+    maxSamples: mayNeedNoChange ? 1 : undefined,
   });
 }
