@@ -35,7 +35,9 @@ export class SideRequests {
   async *ask(topic: string, side: SideRequest, form?: Form): AsyncGenerator<CurbEvent, string | undefined> {
     const request = await this.#request(side, form);
     if (!request) return undefined;
-    const events = this.turn.context.model.step({ ...request, thinking: "off", maxTokens: MAX_ANSWER_TOKENS });
+    // Chance has no part in a question that has one right answer.
+    const sampling = form && { temperature: 0 };
+    const events = this.turn.context.model.step({ ...request, sampling, thinking: "off", maxTokens: MAX_ANSWER_TOKENS });
     const { entry, usage, fault } = yield* mapEvents(events, (event) =>
       event.type === "prefill_progress" || event.type === "notice" ? [event] : [],
     );

@@ -4,7 +4,6 @@ import type { Place } from "../../workspace/place.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
 import type { Location } from "../locate/location.js";
 import { SMALL_FILE_CHARS } from "../locate/show.js";
-import type { Site } from "../verify/sites.js";
 import { openSource, type SourceFile } from "./source-file.js";
 
 const MAX_EXCERPTS = 6;
@@ -27,11 +26,6 @@ export interface Wanted {
 
 export function textOf({ file, definition }: Excerpt): string {
   return file.text.slice(definition?.start, definition?.end).replace(/\n$/, "");
-}
-
-export function holdsSite(definition: Definition, file: SourceFile, sites: readonly Site[]): boolean {
-  const inFile = sites.filter(({ name }) => name === file.name);
-  return inFile.some(({ line }) => line >= lineOf(file, definition.start) && line <= lineOf(file, definition.end));
 }
 
 function lineOf({ text }: SourceFile, offset: number): number {

@@ -15,7 +15,8 @@ import type { Proposal } from "./proposal.js";
 /** A longer message describes a change, even if a new name is a part of it. */
 const MAX_TASK_CHARS = 400;
 /** A plain word is taken for the new name only this near to the old one. */
-const MAX_WORDS_BETWEEN = 5;
+const MAX_WORDS_BETWEEN = 4;
+const NONE = "none";
 /** More words than this after the new name may ask for more. A small model can't say whether they do. */
 const MAX_WORDS_AFTER = 4;
 
@@ -39,8 +40,8 @@ export async function* proposeRename(task: Task, parent: Parent): AsyncGenerator
   const others = [...inOrder.slice(at + 1, at + 1 + MAX_WORDS_BETWEEN), ...inOrder.filter(isCompound)].filter(
     (word) => !name.split(".").includes(word),
   );
-  const to = yield* pick(task, `What is the new name of ${name}?`, others);
-  if (!to) return undefined;
+  const to = yield* pick(task, `What is the new name of ${name}, or ${NONE}?`, [...others, NONE]);
+  if (!to || to === NONE) return undefined;
   const { ok, output } = yield* turn.perform({ id: newCallId(), name: "rename", args: { name, to } });
   if (!ok) return undefined;
   const mayAskMore = inOrder.length - 1 - inOrder.indexOf(to) > MAX_WORDS_AFTER;

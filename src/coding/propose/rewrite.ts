@@ -6,7 +6,7 @@ import { wordsIn } from "../context/mentions.js";
 import type { SourceFile } from "../context/source-file.js";
 import { SMALL_FILE_CHARS } from "../locate/show.js";
 import { damageOf } from "../verify/damage.js";
-import { editsBetween, withEdits } from "./edits.js";
+import { editsBetween, type LineEdit, withEdits } from "./edits.js";
 
 const MARKDOWN = /\.(mdx?|markdown)$/i;
 const HEADING = /^(?:\/\/|#) *(\S+)\n+/;
@@ -69,7 +69,7 @@ export async function rewriteFrom(block: string, target: Target, task: string): 
       : stretch && file
         ? replaceStretch(code, file, stretch)
         : wholeFile(code, target);
-  const text = written !== undefined && file ? withoutIdleEdits(file, written) : written;
+  const text = written !== undefined && file ? withoutIdleEdits(file, written, true) : written;
   if (text === undefined || code === "" || text === file?.text) return undefined;
   const { broken, dropped } = await damageOf(name, file?.text, text);
   return broken || dropped.some((each) => !wordsIn(task).has(each)) ? undefined : text;
@@ -116,15 +116,16 @@ export function withDocstring(code: string, codeStart: number, docstring: string
   return indent.trim() === "" ? `${code.slice(0, codeStart)}${docstring}\n${indent}${code.slice(codeStart)}` : code;
 }
 
-/** A fix has no reason to add or drop a comment or a blank line. */
-function withoutIdleEdits({ name, text }: SourceFile, written: string): string {
+/** Leaves out the edits that only drop comments and blank lines, and for a fix those that only add or reword them too. */
+export function withoutIdleEdits({ name, text }: SourceFile, written: string, isFix: boolean): string {
   const language = languageOf(name)?.grammar;
   const comment = language === "python" ? /(?:^|\s)#(?: .*)?$/ : /(?:^|\s)\/\/(?: .*)?$/;
   const codeOf = (lines: readonly string[]): string => lines.map((line) => line.replace(comment, "")).join("\n");
   const old = text.split("\n");
   const edits = editsBetween(text, written);
-  const real = edits.filter(({ from, to, lines }) => !isCopy(codeOf(old.slice(from, to)), codeOf(lines)));
-  return withEdits(text, language ? real : edits);
+  const isIdle = ({ from, to, lines }: LineEdit): boolean =>
+    isCopy(codeOf(old.slice(from, to)), isFix ? codeOf(lines) : lines.join("\n"));
+  return withEdits(text, language ? edits.filter((edit) => !isIdle(edit)) : edits);
 }
 
 /** Blank lines and the ends of lines aside. */

@@ -6,7 +6,7 @@ import { missingNames } from "../verify/asked-names.js";
 import { damageOf } from "../verify/damage.js";
 import { withImportsOf } from "./imports.js";
 import { mergeDefinitions } from "./merge.js";
-import { codeForm, codeIn, isCopy, isWhole, wholeFile } from "./rewrite.js";
+import { codeForm, codeIn, isCopy, isWhole, wholeFile, withoutIdleEdits } from "./rewrite.js";
 import type { FileToChange } from "./targets.js";
 import { type Draft, type WrittenCode, writeCode } from "./write-code.js";
 
@@ -40,6 +40,9 @@ export function writeChange(
 
   async function* read(block: string): AsyncGenerator<CurbEvent, Draft | undefined> {
     let text = codeIn(block) === "" ? undefined : yield* placed(block);
+    // A model drops comments as it copies. Where it did nothing else, that may be the task.
+    const trimmed = file && text !== undefined ? withoutIdleEdits(file, text, false) : text;
+    if (trimmed !== file?.text || mayNeedNoChange) text = trimmed;
     if (text === undefined || (file && isCopy(file.text, text))) return undefined;
     let damage = await damageOf(name, file?.text, text, task.place);
     if (damage.unresolved.length > 0) {
@@ -53,8 +56,13 @@ export function writeChange(
     return damage.broken ? undefined : { text, flaws: damage.unresolved.length + missing.length };
   }
 
+  // Shown a whole file, a model writes all of it again, unless the block is begun with the one function that is named.
+  const named = file?.outline?.functions.filter((each) => wordsIn(task.text).has(each.name)) ?? [];
+  const isOnly = named.length === 1 && !isWhole(target) && missingNames(task.text, lead.slice(0, -1)).length === 0;
+  const only = isOnly ? named[0] : undefined;
+
   return writeCode(task, parent, target, {
-    request: () => ({ paragraphs, form: codeForm(target) }),
+    request: (sample) => ({ paragraphs, form: codeForm({ ...target, definition: sample === 1 ? only : undefined }) }),
     read,
     // Asked again for a file that needs no change, the model would make one up, and no check would catch it.
     maxSamples: mayNeedNoChange ? 1 : undefined,

@@ -81,7 +81,7 @@ function withTestPartOf(
 }
 
 /** The files that a line runs as programs, through shell scripts, recipes and a manifest's scripts, from the workspace. */
-export async function scriptsRunBy(line: string, { workspace, place }: Parts): Promise<Set<string>> {
+async function scriptsRunBy(line: string, { workspace, place }: Parts): Promise<Set<string>> {
   const found = new Set<string>();
   const lines = new Map([[line, ""]]);
   for (const [text, start] of lines) {
