@@ -37,7 +37,12 @@ export class SideRequests {
     if (!request) return undefined;
     // Chance has no part in a question that has one right answer.
     const sampling = form && { temperature: 0 };
-    const events = this.turn.context.model.step({ ...request, sampling, thinking: "off", maxTokens: MAX_ANSWER_TOKENS });
+    const events = this.turn.context.model.step({
+      ...request,
+      sampling,
+      thinking: "off",
+      maxTokens: MAX_ANSWER_TOKENS,
+    });
     const { entry, usage, fault } = yield* mapEvents(events, (event) =>
       event.type === "prefill_progress" || event.type === "notice" ? [event] : [],
     );

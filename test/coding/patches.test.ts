@@ -117,5 +117,9 @@ test.each([
 
 test("the names that a task writes as code must exist, but not an example's words", () => {
   const task = "Add `peek()` and `max_size` to `Stack`, as in to_list(x), where `x` is 3.";
-  expect(missingNames(task, ["class Stack:\n  def to_list(self): pass"])).toEqual(["peek", "max_size"]);
+  expect(missingNames(task, ["class Stack:\n  def to_list(self): pass"]).map(Object.values)).toEqual([
+    ["peek", true],
+    ["max_size", true],
+    ["x", false],
+  ]);
 });

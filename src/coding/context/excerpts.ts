@@ -17,13 +17,6 @@ export interface Excerpt {
   readonly tests: readonly string[];
 }
 
-export interface Wanted {
-  /** Whether a function is worth showing where its file does not fit. */
-  readonly picks: (definition: Definition, file: SourceFile) => boolean;
-  /** Whether the files that any shown file imports come too, and not only a test's. */
-  readonly followsImports?: boolean;
-}
-
 export function textOf({ file, definition }: Excerpt): string {
   return file.text.slice(definition?.start, definition?.end).replace(/\n$/, "");
 }
@@ -41,7 +34,8 @@ export class Excerpts {
 
   constructor(
     private readonly place: Place,
-    private readonly wanted: Wanted,
+    /** Of a file that does not fit, the functions with these names are taken. */
+    private readonly names: ReadonlySet<string>,
   ) {}
 
   /** `maxChars` counts all that has been collected. */
@@ -53,12 +47,11 @@ export class Excerpts {
       if (!file || this.opened.has(file.name)) continue;
       this.opened.add(file.name);
       const isTest = isTestFile(file.name);
-      const imports =
-        isTest || this.wanted.followsImports ? await importedFiles(file.target, file.text, this.place.workspace) : [];
+      const imports = isTest ? await importedFiles(file.target, file.text, this.place.workspace) : [];
       for (const name of imports) queue.add(name);
-      if (this.#take({ file, tests: isTest ? imports : [] }, maxChars)) continue;
+      if (this.#take({ file, tests: imports }, maxChars)) continue;
       for (const definition of file.outline?.functions ?? []) {
-        if (this.wanted.picks(definition, file)) this.#take({ file, definition, tests: [] }, maxChars);
+        if (this.names.has(definition.name)) this.#take({ file, definition, tests: [] }, maxChars);
       }
     }
   }

@@ -4,7 +4,7 @@ import { languageOf } from "../../workspace/symbols/languages.js";
 import { locateFromTask } from "../locate/from-task.js";
 import type { Location } from "../locate/location.js";
 import { codeAt, describeSuspects } from "../locate/show.js";
-import { type Excerpt, Excerpts, quoteExcerpt, quoteText, type Wanted } from "./excerpts.js";
+import { type Excerpt, Excerpts, quoteExcerpt, quoteText } from "./excerpts.js";
 import { pathsIn, wordsIn } from "./mentions.js";
 import { rankedFiles } from "./ranked-files.js";
 
@@ -20,13 +20,8 @@ const MAX_GUESSES = 3;
 const GUESSED_SHARE = 0.5;
 
 /** What a message is most likely about: the files and functions that it names, then those that rank highest. */
-export async function likelyCode(
-  message: string,
-  room: Room,
-  place: Place,
-  more: Partial<Wanted> = {},
-): Promise<Excerpt[]> {
-  const excerpts = await namedFiles(message, room, place, more);
+export async function likelyCode(message: string, room: Room, place: Place): Promise<Excerpt[]> {
+  const excerpts = await namedFiles(message, room, place);
   const { named, guessed } = await locationsBeyond(excerpts, message, place);
   await excerpts.addLocations(named, room.named);
   if (room.searched === 0) return excerpts.all;
@@ -61,12 +56,8 @@ export async function firstPreface(
   ].join("\n\n");
 }
 
-async function namedFiles(message: string, room: Room, place: Place, more: Partial<Wanted> = {}): Promise<Excerpts> {
-  const words = wordsIn(message);
-  const excerpts = new Excerpts(place, {
-    ...more,
-    picks: (definition, file) => words.has(definition.name) || more.picks?.(definition, file) === true,
-  });
+async function namedFiles(message: string, room: Room, place: Place): Promise<Excerpts> {
+  const excerpts = new Excerpts(place, wordsIn(message));
   await excerpts.add(pathsIn(message), room.named);
   return excerpts;
 }

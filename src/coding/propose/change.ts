@@ -26,7 +26,7 @@ export async function* proposeChange(task: Task, parent: Parent): AsyncGenerator
   const failure = parent.run?.ok === false && task.isAboutCheck ? await briefFailure(parent.run, place) : undefined;
   if (!task.asksForEdit || (failure !== undefined && !(await asksForNewCode(task.text, failure, place))))
     return undefined;
-  const { files, shown, isSure, namesOthers } = await filesToChange(task.text, parts.room, place);
+  const { files, shown, isSure, namesOthers } = await filesToChange(task.text, parts.room, place, task.log.attempt > 1);
   const lead = [...shown, ...(failure ? [`\`${check.command}\` fails:\n${failure}`] : []), `Task: ${task.text}`];
   const chosen = yield* chooseFiles(task, files, lead, isSure);
   // After a rename, nothing may be left to do.

@@ -1,8 +1,10 @@
 import type { Node } from "web-tree-sitter";
+import { unresolvedNames } from "../../workspace/names/unresolved.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { outlineOf } from "../../workspace/symbols/outline.js";
 import { readTree } from "../../workspace/symbols/parse.js";
 import { wordsIn } from "../context/mentions.js";
+import { hasWord } from "../verify/asked-names.js";
 
 interface Imports {
   /** The statements at the top level that import something. */
@@ -20,13 +22,16 @@ export async function withImportsOf(path: string, text: string, code: string): P
   const own = new Set(
     (await outlineOf(path, text))?.declarations.filter(({ start }) => start >= present.end).map(({ name }) => name),
   );
+  // Of TypeScript, only the names of values are resolved.
+  const unresolved = /\.[mc]?tsx?$/.test(path) ? undefined : await unresolvedNames(path, text);
+  const isNeeded = (name: string): boolean => unresolved?.includes(name) ?? (!known.has(name) && hasWord(rest, name));
   const added = written.statements.filter((statement) => {
     const last = [...wordsIn(statement.replace(/(["']).*\1|\b(?:from|require)\b(?!.*\bimport\b)/g, ""))];
     const brought =
       statement.includes("import ") && statement.startsWith("from ")
         ? last.slice(last.indexOf("import") + 1)
         : last.slice(1);
-    return !brought.some((name) => own.has(name)) && brought.some((name) => !known.has(name) && rest.includes(name));
+    return !brought.some((name) => own.has(name)) && brought.some(isNeeded);
   });
   if (added.length === 0) return text;
   const lines = added.join("\n");

@@ -6,7 +6,7 @@ import { locateFromTask } from "../locate/from-task.js";
 import { IDENTIFIER } from "../locate/query.js";
 import type { Parent, Task } from "../task.js";
 import { askRename } from "../triage.js";
-import { isCompound } from "../verify/asked-names.js";
+import { hasWord, isCompound } from "../verify/asked-names.js";
 import { stands } from "../verify/candidate.js";
 import { proposeChange } from "./change.js";
 import { ordinaryTurn } from "./ordinary-turn.js";
@@ -14,7 +14,7 @@ import type { Proposal } from "./proposal.js";
 
 /** A longer message describes a change, even if a new name is a part of it. */
 const MAX_TASK_CHARS = 400;
-/** A plain word is taken for the new name only this near to the old one. */
+/** The new name comes after the old one, and a plain word is taken for it only this near. */
 const MAX_WORDS_BETWEEN = 4;
 const NONE = "none";
 /** More words than this after the new name may ask for more. A small model can't say whether they do. */
@@ -36,10 +36,8 @@ export async function* proposeRename(task: Task, parent: Parent): AsyncGenerator
   const name = isRename && (yield* pick(task, "What must be renamed?", defined));
   if (!name) return undefined;
   const inOrder: string[] = text.match(IDENTIFIER) ?? [];
-  const at = inOrder.indexOf(name.slice(name.lastIndexOf(".") + 1));
-  const others = [...inOrder.slice(at + 1, at + 1 + MAX_WORDS_BETWEEN), ...inOrder.filter(isCompound)].filter(
-    (word) => !name.split(".").includes(word),
-  );
+  const after = inOrder.slice(inOrder.indexOf(name.slice(name.lastIndexOf(".") + 1)) + 1);
+  const others = after.filter((word, at) => (at < MAX_WORDS_BETWEEN || isCompound(word)) && !hasWord(name, word));
   const to = yield* pick(task, `What is the new name of ${name}, or ${NONE}?`, [...others, NONE]);
   if (!to || to === NONE) return undefined;
   const { ok, output } = yield* turn.perform({ id: newCallId(), name: "rename", args: { name, to } });

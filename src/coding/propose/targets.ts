@@ -42,16 +42,23 @@ export interface Choice {
   readonly namesOthers: boolean;
 }
 
-/** For a task with no failing test to go by. */
-export async function filesToChange(task: string, room: Room, place: Place): Promise<Choice> {
+/**
+ * For a task with no failing test to go by. A small model changes whatever it is offered, so where the task names files or
+ * definitions, the code that only seems related comes just `withRelated`.
+ */
+export async function filesToChange(task: string, room: Room, place: Place, withRelated: boolean): Promise<Choice> {
   const paths = pathsIn(task);
   const locations = await locateFromTask(task, place);
-  const likely = (await likelyCode(task, room, place)).map(({ file }) => file.name);
   const present = new Map<string, SourceFile>();
-  for (const path of [...paths, ...locations.flatMap(({ path, named }) => (named ? path : [])), ...likely]) {
-    const file = present.size < MAX_FILES ? await openSource(path, place) : undefined;
-    if (file) present.set(file.name, file);
-  }
+  const add = async (names: readonly string[]): Promise<void> => {
+    for (const path of names) {
+      const file = present.size < MAX_FILES ? await openSource(path, place) : undefined;
+      if (file) present.set(file.name, file);
+    }
+  };
+  await add([...paths, ...locations.flatMap(({ path, named }) => (named ? path : []))]);
+  if (withRelated || [...present.keys()].every(isTestFile))
+    await add((await likelyCode(task, room, place)).map(({ file }) => file.name));
   const files: FileToChange[] = [];
   const shown: string[] = [];
   let left = room.named;

@@ -53,7 +53,9 @@ export function writeChange(
       damage = await damageOf(name, file?.text, text, task.place);
     }
     const missing = mayNeedNoChange ? [] : missingNames(task.text, [text, ...lead.slice(0, -1)]);
-    return damage.broken ? undefined : { text, flaws: damage.unresolved.length + missing.length };
+    return damage.broken
+      ? undefined
+      : { text, flaws: damage.unresolved.length + missing.filter(({ certain }) => certain).length };
   }
 
   // Shown a whole file, a model writes all of it again, unless the block is begun with the one function that is named.
