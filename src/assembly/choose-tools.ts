@@ -10,11 +10,11 @@ export interface ChosenBuiltins {
   readonly delegates: boolean;
 }
 
-/** The built-in tools that are wanted, all by default. One of the user's own takes the place of its namesake. */
+/** The built-in tools that are wanted, all by default, without those that `leftOut` names. */
 export function chooseBuiltins(
   all: readonly Tool[],
   wanted: readonly string[] | undefined,
-  own: readonly Tool[],
+  leftOut: readonly string[],
 ): ChosenBuiltins {
   const names = [...new Set([...all.map(({ name }) => name), FETCH_TOOL, CHECK_TOOL, SKILL_TOOL, DELEGATE_TOOL])];
   const unknown = wanted?.find((name) => !names.includes(name));
@@ -23,7 +23,6 @@ export function chooseBuiltins(
       `The option "builtinTools" names ${JSON.stringify(unknown)}: use some of ${names.join(", ")}.`,
     );
   }
-  const isChosen = (name: string): boolean =>
-    (wanted ?? names).includes(name) && !own.some((tool) => tool.name === name);
+  const isChosen = (name: string): boolean => (wanted ?? names).includes(name) && !leftOut.includes(name);
   return { isChosen, delegates: isChosen(DELEGATE_TOOL) };
 }

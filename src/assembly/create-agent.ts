@@ -23,6 +23,7 @@ import { shellTool } from "../tools/shell.js";
 import type { Tool } from "../tools/tool.js";
 import { Jobs } from "../workspace/process/jobs.js";
 import { HAS_SHELL } from "../workspace/process/run-command.js";
+import { repositoryRoot } from "../workspace/repository.js";
 import { Workspace } from "../workspace/workspace.js";
 import { chooseBuiltins } from "./choose-tools.js";
 import { permissionsFor, secretsFor, startGuard } from "./guards.js";
@@ -113,8 +114,11 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
   }
   const jobs = new Jobs();
   const allBuiltins = builtinTools({ escapeFlag: rawStrings, terse: scaffold.terseTools, jobs });
-  const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, tools);
-  const secrets = secretsFor(start);
+  const leftOut = [...tools.map((tool) => tool.name), ...(start.withheldTools ?? [])];
+  const { isChosen, delegates } = chooseBuiltins(allBuiltins, extras.builtinTools, leftOut);
+  const repository = await repositoryRoot(workspace, start.home);
+  const guarded = { ...start, repository };
+  const secrets = secretsFor(guarded);
   const folder = resumed?.folder ?? sessionFolder(store.pathOf(id));
   const files = new Workspace({
     ...storePlace(workspace, start.paths ?? statePaths({ CURB_HOME: folder })),
@@ -122,8 +126,8 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     hasJobs: () => jobs.running.length > 0,
     warn,
   });
-  const guard = await startGuard(start, warn);
-  const permissions = permissionsFor(start, ask, guard);
+  const guard = await startGuard(guarded, warn);
+  const permissions = permissionsFor(guarded, ask, guard);
   const bareShell = allBuiltins.find((tool) => tool.name === "shell") ?? shellTool(scaffold.terseTools, jobs);
   const { ask: askOne } = permissions;
   // What the user changes while a question waits in the middle of a command is theirs.
@@ -142,6 +146,7 @@ export async function agentFor(model: Model, start: Start, extras: AgentExtras =
     shell,
     builtins,
     workspace: files,
+    repository,
     secrets,
     state: permissions.state,
     warn,

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Mutex } from "async-mutex";
+import { importedDocuments } from "../coding/instructions/instructions.js";
 import { ownPaths, type StatePaths, statePaths } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { CurbError } from "../core/errors.js";
@@ -15,7 +16,10 @@ import { type Secrets, secretFilter } from "../workspace/secrets/filter.js";
 import { CREDENTIAL_PATHS } from "../workspace/secrets.js";
 import type { Start } from "./resume.js";
 
-type Guarded = Pick<Start, "config" | "configFile" | "hidden" | "paths">;
+interface Guarded extends Pick<Start, "config" | "configFile" | "hidden" | "paths"> {
+  /** The top of the workspace's repository, if it is in one. */
+  readonly repository?: string;
+}
 
 /** `ask` gets one question at a time, since subagents that run together must not put two on the screen at once. */
 export function permissionsFor(start: Guarded, ask: Permissions["ask"], guard?: ShellGuard): Permissions {
@@ -33,14 +37,16 @@ export function permissionsFor(start: Guarded, ask: Permissions["ask"], guard?: 
       return guard?.mode === "accept-edits";
     },
     state: stateOf(start),
+    repository: start.repository,
+    importsAround: (paths) => importsAround(start, paths),
     ask: ask && ((request) => question.runExclusive(() => ask(request))),
   };
 }
 
 export function secretsFor(start: Guarded & Pick<Start, "home">): Secrets {
-  const { config, configFile, home, paths = statePaths(process.env) } = start;
+  const { config, configFile, repository, home, paths = statePaths(process.env) } = start;
   const values = config.apiKey === undefined ? [] : [config.apiKey];
-  const secrets = secretFilter({ workspace: config.cwd, values, keyFile: maskKeyFile(paths) });
+  const secrets = secretFilter({ workspace: config.cwd, repository, values, keyFile: maskKeyFile(paths) });
   const logins = home === undefined ? [] : CREDENTIAL_PATHS.map((path) => join(home, path));
   secrets.watch([paths.userConfig, ...(configFile === undefined ? [] : [configFile]), ...logins]);
   return secrets;
@@ -49,7 +55,8 @@ export function secretsFor(start: Guarded & Pick<Start, "home">): Secrets {
 /** Throws for a sandbox that the settings ask for, and that can't start. */
 export async function startGuard(start: Guarded, warn: (message: string) => void): Promise<ShellGuard> {
   const { sandbox, yes = false } = start.config;
-  const sandboxes = new Sandboxes(() => sandboxOptions(start));
+  const imported = await importsAround(start, []);
+  const sandboxes = new Sandboxes(() => sandboxOptions(start, imported));
   if (sandbox) await sandboxes.working();
   return new ShellGuard({ sandboxes, alwaysConfined: Boolean(sandbox), yes, warn });
 }
@@ -59,7 +66,11 @@ export async function startSandbox(start: Guarded): Promise<Sandbox | undefined>
   return start.config.sandbox ? Sandbox.start(sandboxOptions(start)) : undefined;
 }
 
-function sandboxOptions(start: Guarded): SandboxOptions {
+function importsAround({ config: { cwd }, repository = cwd }: Guarded, paths: readonly string[]): Promise<string[]> {
+  return importedDocuments(repository, [cwd, ...paths.map(dirname)]);
+}
+
+function sandboxOptions(start: Guarded, imported: readonly string[] = []): SandboxOptions {
   const { cwd: workspace, sandbox, permissions } = start.config;
   const { folders = [], hosts = [], variables = [] } = typeof sandbox === "object" ? sandbox : {};
   const { paths = statePaths(process.env) } = start;
@@ -69,11 +80,12 @@ function sandboxOptions(start: Guarded): SandboxOptions {
   for (const folder of exposed) mkdirSync(folder, { recursive: true, mode: 0o700 });
   return {
     workspace,
+    repository: start.repository,
     folders: writable,
     hosts,
     variables,
     state: stateOf(start),
-    readOnly: deniedPlaces(workspace, permissions?.rules ?? []),
+    readOnly: [...deniedPlaces(workspace, permissions?.rules ?? []), ...imported],
     setAside: paths.blocked,
   };
 }

@@ -31,6 +31,8 @@ export interface Start {
   readonly configFile?: string;
   /** More places to keep from the model, as curb's own state is. */
   readonly hidden?: readonly string[];
+  /** Built-in tools that are never offered, whatever else asks for them. */
+  readonly withheldTools?: readonly string[];
   /** Without these, checkpoints are kept in the session's folder. */
   readonly paths?: StatePaths;
   /** Open and locked. */

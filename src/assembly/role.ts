@@ -9,7 +9,6 @@ import { checkTool } from "../coding/verify/check-tool.js";
 import type { Config } from "../config/schema.js";
 import type { Tool } from "../tools/tool.js";
 import { environmentWithout } from "../workspace/process/environment.js";
-import { repositoryRoot } from "../workspace/repository.js";
 import type { Secrets } from "../workspace/secrets/filter.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Start } from "./resume.js";
@@ -30,6 +29,8 @@ export interface RoleSetup {
   readonly shell: Tool;
   readonly builtins: readonly Tool[];
   readonly workspace: Workspace;
+  /** The top of the workspace's repository, if it is in one. */
+  readonly repository?: string;
   readonly secrets: Secrets;
   /** curb's own files and folders. */
   readonly state?: readonly string[];
@@ -42,14 +43,14 @@ export function codingTools(config: Config, scaffold: Scaffold, shell: Tool): To
 }
 
 export async function chooseRole(
-  { config, userFolder, home, pausedAt, currentCheck }: Start,
+  { config, userFolder, pausedAt, currentCheck }: Start,
   setup: RoleSetup,
 ): Promise<Role> {
   const { scaffold, system, contextSize, secrets, state = [], warn } = setup;
   const { cwd: workspace, check } = config;
   if (system !== undefined && check === undefined) return { prompt: [system] };
 
-  const project = { workspace, repository: await repositoryRoot(workspace, home) };
+  const project = { workspace, repository: setup.repository };
   const root = project.repository ?? workspace;
   const instructions = new Instructions({ userFolder, workspace, root, state, contextSize, secrets, warn });
   // A character for every two tokens is about an eighth of the context.

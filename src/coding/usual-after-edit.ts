@@ -2,9 +2,7 @@ import { join } from "node:path";
 import { isRecord, parseJson } from "../core/json.js";
 import type { AfterEditEntry } from "../tools/after-edit.js";
 import { decodeText, loadForChange, statIfPresent } from "../workspace/files/text-file.js";
-
-/** The text of a file at the top of the project. */
-type Read = (name: string) => Promise<string | undefined>;
+import { foldersUpTo } from "../workspace/repository.js";
 
 const SCRIPTS = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}";
 
@@ -14,30 +12,33 @@ function onFiles(program: string): string {
 }
 
 /** Entries for the formatters and checkers that a project's own files name. Formatters come first. */
-export async function usualAfterEdit(workspace: string): Promise<AfterEditEntry[]> {
-  const read: Read = async (name) => {
-    const stats = await statIfPresent(join(workspace, name));
-    return stats && loadForChange(join(workspace, name), name, stats).then(decodeText, () => undefined);
+export async function usualAfterEdit(workspace: string, root: string = workspace): Promise<AfterEditEntry[]> {
+  // A monorepo declares most of its tools further up. The nearest file comes first.
+  const readAll = async (name: string): Promise<string[]> => {
+    const texts = await Promise.all(foldersUpTo(root, workspace).map((folder) => textOf(join(folder, name))));
+    return texts.filter((text) => text !== undefined);
   };
-  const has = async (...names: string[]): Promise<boolean> =>
-    (await Promise.all(names.map(read))).some((text) => text !== undefined);
-  const manifest = parseJson((await read("package.json")) ?? "");
+  const has = async (...names: string[]): Promise<boolean> => (await Promise.all(names.map(readAll))).flat().length > 0;
+  const manifests = (await readAll("package.json")).map(parseJson).filter(isRecord);
   const uses = (name: string): boolean =>
-    isRecord(manifest) &&
-    [manifest.dependencies, manifest.devDependencies].some((list) => isRecord(list) && name in list);
-  const pyproject = (await read("pyproject.toml")) ?? "";
+    manifests
+      .flatMap((each) => [each.dependencies, each.devDependencies])
+      .some((list) => isRecord(list) && name in list);
+  const [tsconfig] = await readAll("tsconfig.json");
+  // Without --build, a config that only refers to others checks no file.
+  const tsc = /"references"\s*:\s*\[\s*\{/.test(tsconfig ?? "") ? "tsc --build" : "tsc --noEmit";
+  const pyproject = (await readAll("pyproject.toml")).join("\n");
   const configures = (tool: string): boolean => new RegExp(`^\\[tool\\.${tool}[.\\]]`, "m").test(pyproject);
   const python = (await has("uv.lock")) ? "uv run " : (await has("poetry.lock")) ? "poetry run " : "";
   const hasRuff = configures("ruff") || (await has("ruff.toml", ".ruff.toml"));
   const formatsWithRuff =
-    configures("ruff\\.format") || /\bruff-format\b/.test((await read(".pre-commit-config.yaml")) ?? "");
+    configures("ruff\\.format") || /\bruff-format\b/.test((await readAll(".pre-commit-config.yaml")).join("\n"));
 
   const candidates: (readonly [applies: boolean, files: string, command: string])[] = [
-    [uses("@biomejs/biome"), SCRIPTS, onFiles("npx biome check --write --no-errors-on-unmatched")],
-    [uses("prettier"), SCRIPTS, onFiles("npx prettier --write")],
-    [uses("eslint"), SCRIPTS, onFiles("npx eslint")],
-    // In a monorepo the compiler is often declared further up.
-    [await has("tsconfig.json"), "**/*.{ts,tsx,mts,cts}", "npx --no -- tsc --noEmit"],
+    [uses("@biomejs/biome"), SCRIPTS, onFiles("npx --no -- biome check --write --no-errors-on-unmatched")],
+    [uses("prettier"), SCRIPTS, onFiles("npx --no -- prettier --write")],
+    [uses("eslint"), SCRIPTS, onFiles("npx --no -- eslint")],
+    [tsconfig !== undefined, "**/*.{ts,tsx,mts,cts}", `npx --no -- ${tsc}`],
     [configures("black"), "**/*.py", onFiles(`${python}black --quiet`)],
     [formatsWithRuff && !configures("black"), "**/*.py", onFiles(`${python}ruff format --force-exclude`)],
     [hasRuff, "**/*.py", onFiles(`${python}ruff check --force-exclude --output-format concise`)],
@@ -46,4 +47,9 @@ export async function usualAfterEdit(workspace: string): Promise<AfterEditEntry[
     [await has("Cargo.toml"), "**/*.rs", "cargo check --quiet --message-format short"],
   ];
   return candidates.filter(([applies]) => applies).map(([, files, command]) => ({ files, command }));
+}
+
+async function textOf(path: string): Promise<string | undefined> {
+  const stats = await statIfPresent(path);
+  return stats && loadForChange(path, path, stats).then(decodeText, () => undefined);
 }

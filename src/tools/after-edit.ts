@@ -3,12 +3,13 @@ import type { ToolCall } from "../core/calls.js";
 import { ToolError } from "../core/errors.js";
 import { clip, counted, fitLines, listed, oneLine, withoutTimings } from "../core/text.js";
 import type { LoggedChange } from "../workspace/checkpoints/checkpoint.js";
-import { parseCommandLine } from "../workspace/command-line.js";
+import { parseCommandLine, type Words } from "../workspace/command-line.js";
 import { isInside } from "../workspace/files/paths.js";
 import { ignoreTest } from "../workspace/snapshots/ignored.js";
 import { sameContent } from "../workspace/snapshots/version.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { describeFailure } from "./failure.js";
+import { gitArguments, isLookingCommand } from "./guard/looking.js";
 import type { Tool, ToolContext } from "./tool.js";
 
 export interface AfterEditEntry {
@@ -76,7 +77,7 @@ export class AfterEdit {
     const changes = this.workspace.changesSince(since);
     if (changes.every(({ by }) => by === "tool")) return changes;
     const lines = await Promise.all(calls.map(({ args }) => parseCommandLine(String(args.command ?? ""))));
-    const ranGit = lines.some(({ commands }) => commands.some(([program]) => program === "git"));
+    const ranGit = lines.some(({ commands }) => commands.some(movesFiles));
     const isIgnored = ignoreTest(this.workspace.root);
     const edits: LoggedChange[] = [];
     for (const change of changes)
@@ -150,6 +151,10 @@ export class AfterEdit {
       ending,
     ].join("\n");
   }
+}
+
+function movesFiles(words: Words): boolean {
+  return words[0] === "git" && gitArguments(words)[0] !== "add" && !isLookingCommand(words);
 }
 
 function unplaced(line: string): string {

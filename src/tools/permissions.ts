@@ -17,8 +17,8 @@ export interface ApprovalRequest {
   readonly change?: string;
   /** Why curb asks, as a sentence. */
   readonly reason: string;
-  /** What an "always" may cover: this whole command, this host, or this tool. Absent where each call must be asked for. */
-  readonly scope?: "command" | "host" | "tool";
+  /** What an "always" may cover: this whole command, this host, reads in the repository, or this tool. Absent where each call must be asked for. */
+  readonly scope?: "command" | "host" | "repository" | "tool";
   /** With its port, for a request to a site. */
   readonly host?: string;
   /** A pattern for `permissions.rules` that covers this command and others like it, such as `npm test *`. */
@@ -44,6 +44,10 @@ export interface Permissions {
   readonly sandboxHosts?: readonly string[];
   /** curb's own files and folders. */
   readonly state?: readonly string[];
+  /** The top of the workspace's repository, if it is in one. */
+  readonly repository?: string;
+  /** The files that are protected because the instructions for the workspace, or for these paths, import them. */
+  readonly importsAround?: (paths: readonly string[]) => Promise<readonly string[]>;
   readonly ask?: (request: ApprovalRequest) => Promise<Approval>;
 }
 
@@ -69,7 +73,7 @@ export async function authorize(
   context: ToolContext,
 ): Promise<Grant> {
   const { workspace } = context;
-  const { ask, rules = [], state = [] } = permissions;
+  const { ask, rules = [] } = permissions;
   const {
     paths = [],
     command,
@@ -99,7 +103,7 @@ export async function authorize(
   const secrecy = (await secrecyOf(touched, workspace)) ?? (reveals ? "It shows the model secret values." : undefined);
   const guard = outside
     ? ["The path is outside the workspace.", secrecy].filter(Boolean).join(" ")
-    : (secrecy ?? (await guardOn(touched, changes, workspace, state)) ?? doubtOf(rulings));
+    : (secrecy ?? (await guardOn(touched, changes, workspace, permissions)) ?? doubtOf(rulings));
   // Any other tool may do more than what it declares.
   const isEdit = tool.effects === "write" && paths.length > 0 && command === undefined;
   if (!guard && (!changes || isGranted({ command, isEdit, sandboxed, rulings }, permissions)))
@@ -111,7 +115,9 @@ export async function authorize(
     throw new ToolError(`Refused: ${reason} That needs the user's approval, and nobody can be asked. ${next}`);
   }
   const subject = command ?? (targets.length > 0 ? targets.join(", ") : JSON.stringify(args));
-  const scope = guard ? undefined : command === undefined ? "tool" : "command";
+  const readsBeside =
+    outside && !changes && !secrecy && command === undefined && (await areOrdinary(targets, workspace, permissions));
+  const scope = readsBeside ? "repository" : guard ? undefined : command === undefined ? "tool" : "command";
   const prefix = scope === "command" ? await prefixOf(subject) : undefined;
   const optional = {
     ...(change !== undefined && { change }),
@@ -171,14 +177,27 @@ async function guardOn(
   { written, targets }: Paths,
   changes: boolean,
   workspace: string,
-  state: readonly string[],
+  { state = [], importsAround }: Permissions,
 ): Promise<string | undefined> {
   if (targets.length === 0) return undefined;
   const paths = [...written, ...targets];
   const own = await placeOf(workspace, state, targets);
   if (own) return `${displayPath(workspace, own)} is protected: it is curb's own state.`;
-  const name = changes ? await protectionOf(workspace, paths) : undefined;
-  return name && `${name} is protected.`;
+  if (!changes) return undefined;
+  const name = await protectionOf(workspace, paths);
+  if (name) return `${name} is protected.`;
+  const imported = await placeOf(workspace, (await importsAround?.(targets)) ?? [], targets);
+  return imported && `${displayPath(workspace, imported)} is protected: the project's instructions import it.`;
+}
+
+/** Whether the paths could be read unasked, had curb been started at the top of the repository. */
+async function areOrdinary(
+  targets: readonly string[],
+  workspace: string,
+  { repository, state = [] }: Permissions,
+): Promise<boolean> {
+  if (repository === undefined || !targets.every((target) => isInside(repository, target))) return false;
+  return (await placeOf(workspace, state, targets)) === undefined;
 }
 
 function doubtOf(rulings: readonly Ruling[]): string | undefined {

@@ -22,6 +22,7 @@ export class StandingGrants {
 
 /** What an "always" would cover, in a few words. */
 export function describeGrant({ tool, scope, prefix, edits, host }: ApprovalRequest): string {
+  if (scope === "repository") return "reads in this repository";
   return prefix ?? host ?? (scope === "command" ? "this exact command" : edits ? "edits in this workspace" : tool);
 }
 
@@ -33,6 +34,7 @@ export function ruleForGrant({ prefix, edits, host }: ApprovalRequest): Rule | u
 }
 
 function grantKey({ tool, subject, scope, edits, host, reason }: ApprovalRequest): string {
+  if (scope === "repository") return scope;
   // The reason tells a public host from the same host once it leads to a private address.
   if (host) return JSON.stringify([tool, host, reason]);
   return JSON.stringify(edits ? [] : [tool, scope === "command" ? subject : null]);

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { readSidecars } from "../../src/sessions/sidecars.js";
+import { loopbackServer } from "../safety/support.js";
 import { judge } from "../support/judge.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { callText as call, scriptedAgent } from "../support/scripted.js";
@@ -68,6 +69,16 @@ describe("compaction", () => {
       { name: "read", args: { path: "a.txt" } },
       { name: "edit", args: { new: "beta" } },
     ]);
+  });
+
+  test("a page is kept as a file is", async () => {
+    const { host } = await loopbackServer();
+    const engine = scriptEngine("qwen3", { contextSize: 65_536 });
+    const scripts = scriptsFrom([call("fetch", { url: `http://${host}/` }), ...reads]);
+    const permissions = { rules: [{ action: "allow", host }] };
+    const { run, agent } = await scriptedAgent(engine, scripts, { files: big, permissions });
+    expect((await run(message)).of("compaction")[0]).toMatchObject({ summarized: true });
+    expect(outputsOf(agent)[0]).toBe("reached");
   });
 
   test("a skill stays whole while its turn lasts, and so do a folder's instructions", async () => {
@@ -190,6 +201,21 @@ describe("subagents", () => {
     const calls = { read: { path: "a" }, shell: { command: "ls" }, write: { path: "a", content: "" } };
     for (const [name, args] of Object.entries(calls))
       expect(told.split(", ").includes(name), name).toBe(admits(call(name, args)));
+  });
+
+  test("in a resumed session a child has only the tools that the prompt describes", async () => {
+    const first = await start([reply("Hello.")], { hooks: { builtinTools: ["read", "delegate"] } });
+    await first.run();
+    await first.agent.close();
+    const { home, cwd, agent } = first;
+    const { run, requests } = await start([delegate("explorer"), reply("Seen."), "Ok."], {
+      home,
+      cwd,
+      resume: agent.sessionId,
+    });
+    await run();
+    const admits = await judge(requests[1].grammar);
+    expect([admits(readA), admits(call("glob", { pattern: "*" }))]).toEqual([true, false]);
   });
 
   test.each([

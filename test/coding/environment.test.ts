@@ -35,7 +35,7 @@ test("the first message says where the model is, and the system prompt is the sa
   await dirty.run();
   await dirty.run();
   expect(clean.prompt(0)).toMatch(/Date: \d{4}-\d\d-\d\d\nSystem: \w+\n.*\nGit: on branch trunk, clean\n/);
-  const where = `directory: ${root}/web\nRepository's root: ..\nGit: on branch topic, with uncommitted changes\n`;
+  const where = `directory: ${root}/web\nRepository's root: .. (but paths and commands start in the current directory)\nGit: on branch topic, with uncommitted changes\n`;
   expect(dirty.prompt(1).split(where)).toHaveLength(2);
   expect(dirty.agent.transcript.preamble).toEqual(clean.agent.transcript.preamble);
 });

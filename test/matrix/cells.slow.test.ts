@@ -245,3 +245,11 @@ test("on a set's task a command learns the test and the files, and exit 0 withou
     ["admits", "0/1", "0/1", "-"],
   ]);
 });
+
+test("a cell has no tool that reaches the web", async () => {
+  const prompts = play([done]);
+  const bench = benchInProcess({ matrix: { settings: SETTINGS } });
+  await bench.run(["--server", SERVER, "--thinking", "off"]);
+  expect(prompts[0]).toContain('"name": "read"');
+  expect(prompts[0]).not.toContain("fetch");
+});

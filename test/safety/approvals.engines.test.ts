@@ -1,6 +1,7 @@
 import { appendFileSync, chmodSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { StandingGrants } from "../../src/tools/standing-grants.js";
 import { callText } from "../support/call-text.js";
 import { scriptEngine } from "../support/script-engine.js";
 import { scriptedAgent } from "../support/scripted.js";
@@ -236,4 +237,47 @@ test("a program that follows XDG gets a cache of its own, and still finds what w
   const line = 'mkdir "$XDG_CACHE_HOME/uv" "$XDG_STATE_HOME" && cd "$XDG_CACHE_HOME" && cat ms-playwright/browser';
   expect(await take(line)).toMatchObject([{ ok: true, output: expect.stringMatching(/^installed/) }]);
   expect(contentsOf(home)).toEqual(before);
+});
+
+test("from a subfolder, one always can cover the repository's other files, and never their secrets", async () => {
+  const top = repository({ "web/a": "", "api/b.txt": "b\n", "api/.env": "", "api/x.tfvars": `password = "${KEY}"\n` });
+  const { take, asked } = await seat(join(top, "web"), { allow: true });
+  const read = (path) => callText("read", { path });
+  const search = callText("search", { pattern: "password", path: ".." });
+  const [, found] = await take(
+    read("../api/b.txt"),
+    search,
+    read("../api/.env"),
+    read(join(home, "diary.txt")),
+    write("../api/c", ""),
+  );
+  expect(found.output).toContain("password = ");
+  expect(found.output).not.toContain(KEY);
+  const grants = new StandingGrants();
+  grants.add(asked[0]);
+  expect(await Promise.all(asked.map((request) => grants.covers(request)))).toEqual([true, true, false, false, false]);
+});
+
+test("from a subfolder, the sandbox hides another package's secrets, and a commit leaves them as they are", async () => {
+  const top = repository({ "web/a": "", "api/deep/.env": `TOKEN=${KEY}\n`, "api/b": "TOKEN=plain\n" });
+  const { take } = await seat(join(top, "web"), { sandbox: true, allow: true });
+  const [found, committed] = await take("grep -rs TOKEN= .. | cat", "echo a > a && git commit -qam Second");
+  expect([found, committed.ok]).toMatchObject([printed("../api/b:TOKEN=plain"), true]);
+  expect(git(top, "show", "--format=", "--name-only")).toBe("web/a\n");
+});
+
+test("a document that instructions import is protected as they are, and a manifest is not", async () => {
+  const files = {
+    "CLAUDE.md": "@docs/rules.md @package.json",
+    "docs/rules.md": "a",
+    "package.json": "1",
+    "api/AGENTS.md": "@more.md",
+    "api/more.md": "a",
+  };
+  const cwd = repository(files);
+  const { take, asked } = await seat(cwd, { sandbox: true, yes: true });
+  const edit = (path, old) => callText("edit", { path, old, new: "2" });
+  await take(edit("docs/rules.md", "a"), edit("api/more.md", "a"), "echo b > docs/rules.md", edit("package.json", "1"));
+  expect(asked.map(({ reason }) => reason)).toEqual(Array(3).fill(expect.stringContaining("protected")));
+  expect(contentsOf(cwd)).toMatchObject({ ...files, "package.json": "2" });
 });

@@ -134,3 +134,10 @@ test("/init proposes afterEdit entries from the project's files", async () => {
   const terminal = await scriptedTerminal([reply("Drafted.")], { files });
   await terminal.send("/init", /curb trust.*"afterEdit".*prettier.*tsc --noEmit/s);
 });
+
+test("what afterEdit tells the model is shown line by line", async () => {
+  const afterEdit = [{ files: "*", command: "echo one; echo two; false" }];
+  const steps = [write("a.txt", "a"), reply("Written.")];
+  const terminal = await scriptedTerminal(steps, { afterEdit, yes: true });
+  await terminal.send("Write it.", /fails:\s*\n +└ one *\n +two *\n.*Written/s);
+});

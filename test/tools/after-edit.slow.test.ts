@@ -37,6 +37,14 @@ test("what git or a build puts in place is no edit", async () => {
   expect(existsSync(join(cwd, "ran"))).toBe(false);
 });
 
+test("a command's edit counts beside git that only looks", async () => {
+  const { read } = await told(
+    [shell("echo > a.ts; git status")],
+    [{ files: "*.ts", command: "echo $CURB_FILES > ran" }],
+  );
+  expect(read("ran")).toBe("a.ts\n");
+});
+
 test("a failure is told without the lines that were shown, even where they have moved", async () => {
   const steps = [write("a.txt", "bad one\n"), edit("bad one", "bad two\nbad one"), edit("bad two\nbad one", "good")];
   const { notices } = await told(steps, [{ files: "*.txt", command: "! grep -Hn bad a.txt" }]);
@@ -73,4 +81,15 @@ test("the proposed entries follow the project's files, and pass each name as one
   const command = entries[0].command.replace(/uv run.*/, "printf '<%s>' > log");
   const { read } = await told([`${write("a b.py")}\n${write("c'.py")}`], [{ ...entries[0], command }]);
   expect(read("log")).toBe("<a b.py><c'.py>");
+});
+
+test("from a subfolder, the tools that the repository declares are proposed too", async () => {
+  const root = tempFolder({
+    "package.json": '{"devDependencies": {"prettier": "3"}}',
+    "tsconfig.json": "{}",
+    "web/package.json": "{}",
+    "web/tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}',
+  });
+  const commands = (await usualAfterEdit(join(root, "web"), root)).map(({ command }) => command.split("-- ")[1]);
+  expect(commands).toEqual(["prettier --write", "tsc --build"]);
 });

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { SKILL_TOOL, type ToolCall } from "../../core/calls.js";
 import { type Entry, replyOf, type SucceededCall, succeededCalls, writtenStep } from "../../core/transcript.js";
+import { FETCH_TOOL } from "../../tools/fetch.js";
 
 const FILE_TOOLS = ["read", "edit", "write"];
 
@@ -46,7 +47,9 @@ export function fileGroups(entries: readonly Entry[], notes: string): FileGroup[
   return ranked.sort((a, b) => b.score - a.score);
 }
 
-export function fileOf({ name, args: { path } }: ToolCall): string | undefined {
+/** A page counts as a file, since fetching it again may cost an approval. */
+export function fileOf({ name, args: { path, url } }: ToolCall): string | undefined {
+  if (name === FETCH_TOOL && typeof url === "string") return url;
   return FILE_TOOLS.includes(name) && typeof path === "string" ? posix.normalize(path) : undefined;
 }
 

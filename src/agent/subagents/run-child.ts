@@ -87,7 +87,11 @@ async function* childEvents(assignment: Assignment, parent: Parent, signal: Abor
   const journal = new Journal();
   const text = childMessage(goal, files, type.instructions);
   const maxSteps = type.maxSteps ?? DEFAULT_CHILD_STEPS;
-  const offered = offerTools([...toolbox.specs, replySpec], tools, parent.isPlanning);
+  // A resumed prompt may be older than a tool, and then doesn't describe it.
+  const described = toolbox.specs.filter((spec) =>
+    parent.session.header.preamble.tools.some(({ name }) => name === spec.name),
+  );
+  const offered = offerTools([...described, replySpec], tools, parent.isPlanning);
   const names = offered()
     .filter(isWork)
     .map(({ name }) => name);

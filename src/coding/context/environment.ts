@@ -23,7 +23,9 @@ export async function describeEnvironment({ workspace, repository }: Project): P
     `Date: ${localDate(new Date())}`,
     `System: ${SYSTEM_NAMES[type()] ?? type()}`,
     `Current directory: ${oneLine(workspace)}`,
-    repository && repository !== workspace && `Repository's root: ${relative(workspace, repository)}`,
+    repository &&
+      repository !== workspace &&
+      `Repository's root: ${relative(workspace, repository)} (but paths and commands start in the current directory)`,
     status && `Git: ${describeStatus(status)}`,
   ]
     .filter(Boolean)

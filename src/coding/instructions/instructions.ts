@@ -15,6 +15,9 @@ const LEAST_LIMIT_BYTES = 8192;
 const FULL_FILES = 2;
 /** A folder's instructions are in the first of these that it has. */
 const NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+/** What one file and its imports may have in a context of a million tokens. */
+const MOST_BYTES = 256 * 1024;
+const MARKDOWN = /\.(?:md[cx]?|markdown)$/i;
 
 export interface InstructionSources {
   /** The folder of the user's config. */
@@ -108,6 +111,19 @@ export class Instructions {
     if (!this.#warned.has(message)) this.sources.warn(message);
     this.#warned.add(message);
   };
+}
+
+/**
+ * The Markdown files that the instructions of these folders, and of those above them, bring in. An imported manifest
+ * or source file is left out, since changing it is ordinary work.
+ */
+export async function importedDocuments(root: string, folders: readonly string[]): Promise<string[]> {
+  const seen = new Set<string>();
+  for (const folder of new Set(folders.flatMap((each) => foldersUpTo(root, each)))) {
+    const path = await instructionFileIn(folder);
+    if (path) await readInstructionFile(path, { root, state: [], bytes: MOST_BYTES, seen, warn() {} });
+  }
+  return [...seen].filter((path) => MARKDOWN.test(path));
 }
 
 async function instructionFileIn(folder: string): Promise<string | undefined> {

@@ -1,6 +1,7 @@
 import { agentFor } from "../../assembly/create-agent.js";
 import type { Model } from "../../models/model.js";
 import { SessionStore } from "../../sessions/store.js";
+import { FETCH_TOOL } from "../../tools/fetch.js";
 import { warmUp } from "./fair-cache.js";
 import type { Ended, Order, Reporter } from "./protocol.js";
 import { timedTurn } from "./timed-turn.js";
@@ -8,7 +9,9 @@ import { timedTurn } from "./timed-turn.js";
 /** One turn of curb's own agent. Throws only before the clock starts. */
 export async function runAgentCell(order: Order, model: Model, report: Reporter): Promise<Ended> {
   const { config, hidden, home, prompt, timeoutMs } = order;
-  const agent = await agentFor(model, { config, hidden, store: new SessionStore(home), remember: {} });
+  // The web holds the answer to every published task.
+  const withheldTools = [FETCH_TOOL];
+  const agent = await agentFor(model, { config, hidden, withheldTools, store: new SessionStore(home), remember: {} });
   try {
     await warmUp(model, agent.transcript.preamble, config.thinking);
     report({ type: "started", backend: model.info.backend });

@@ -47,12 +47,13 @@ export class Policy {
 
   /** `temporary` is the command's own folder, where nothing is a secret. */
   async guardedFrom(command: string, temporary: string): Promise<Guarded> {
-    const { workspace, folders, state, readOnly } = this.options;
+    const { workspace, repository = workspace, folders, state, readOnly } = this.options;
     // Only the top of an added folder: deeper down, a package cache has repositories that its owner must write.
     const writable = [this.#scanner.scan(workspace, Infinity), ...folders.map((at) => this.#scanner.scan(at, 1))];
     const named = await namedPaths(command, workspace);
     const secrets = [
       ...writable.flatMap((found) => found.secrets),
+      ...this.#secretsAround(repository),
       ...ancestorsOf(workspace).flatMap((folder) => this.#scanner.scan(folder, 1).secrets),
       ...this.#scanner.scan(homedir(), HOME_DEPTH, (folder) => !basename(folder).startsWith(".")).secrets,
       ...named.filter((path) => isSecret(path) && !isInside(temporary, path) && isFile(path)),

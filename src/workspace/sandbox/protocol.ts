@@ -2,6 +2,8 @@
 export interface SandboxOptions {
   /** With links resolved. */
   readonly workspace: string;
+  /** The top of the workspace's repository, in all of which secrets are hidden. */
+  readonly repository?: string;
   /** Further folders that commands may write. */
   readonly folders: readonly string[];
   /** What commands may reach: a name or an address, with a port or without. */

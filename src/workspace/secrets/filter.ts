@@ -29,6 +29,8 @@ export interface Secrets {
 export interface FilterOptions {
   /** Secret files are looked for in it and in the folders above it. */
   readonly workspace?: string;
+  /** The top of the workspace's repository, whose other folders are looked through too. */
+  readonly repository?: string;
   /** Secrets beside those in files and variables. */
   readonly values?: readonly string[];
   /** Keeps each value's mask the same from one process to the next. */
@@ -68,8 +70,8 @@ class Filter implements Secrets {
   #key: Buffer | undefined;
   #restsUntil: number | undefined;
 
-  constructor({ workspace, values = [], keyFile }: FilterOptions) {
-    this.#sources = new Sources(workspace);
+  constructor({ workspace, repository, values = [], keyFile }: FilterOptions) {
+    this.#sources = new Sources(workspace, repository);
     this.#keyFile = keyFile;
     this.add(values);
   }

@@ -22,7 +22,10 @@ export class Sources {
   readonly #stamps = new Map<string, string | undefined>();
   readonly #variables = new Map<string, string>();
 
-  constructor(private readonly workspace: string | undefined) {}
+  constructor(
+    private readonly workspace: string | undefined,
+    private readonly repository?: string,
+  ) {}
 
   /** How many folders a look goes through. */
   get size(): number {
@@ -45,10 +48,14 @@ export class Sources {
   }
 
   #found(): string[] {
-    const { workspace } = this;
+    const { workspace, repository } = this;
     if (workspace === undefined) return [];
     const above = ancestorsOf(workspace).map((folder) => this.#scanner.scan(folder, 1));
-    return [this.#scanner.scan(workspace, Infinity), ...above].flatMap((found) => [
+    const beside =
+      repository && repository !== workspace
+        ? [this.#scanner.scan(repository, Infinity, (folder) => folder !== workspace)]
+        : [];
+    return [this.#scanner.scan(workspace, Infinity), ...beside, ...above].flatMap((found) => [
       ...found.secrets,
       ...found.settings,
     ]);

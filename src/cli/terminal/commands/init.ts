@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { usualAfterEdit } from "../../../coding/usual-after-edit.js";
 import { CONFIG_FILE } from "../../../config/paths.js";
+import { repositoryRoot } from "../../../workspace/repository.js";
 import type { SlashCommand } from "./command.js";
 
 const FILE = "AGENTS.md";
@@ -24,7 +25,9 @@ export const init: SlashCommand = {
     ].join(" ");
     await conversation.takeTurn({ typed: "/init", text, files, skipsCheck: true });
     if (exists(FILE)) screen.note(`Read ${FILE} and correct it. Each new session starts with it.`);
-    const entries = start.config.afterEdit ? [] : await usualAfterEdit(workspace);
+    const entries = start.config.afterEdit
+      ? []
+      : await usualAfterEdit(workspace, await repositoryRoot(workspace, start.home));
     if (entries.length === 0) return;
     screen.note(`To have each edit checked, add this to ${CONFIG_FILE}, and then run "curb trust":`);
     const lines = JSON.stringify({ afterEdit: entries }, null, 2).split("\n");

@@ -26,6 +26,7 @@ interface Running {
 
 /** These runs are no calls, and so have no id of their own. */
 const [CHECK, OWN_COMMAND] = ["check", "own command"];
+const WARNING_LINES = 8;
 /** The user ran it to read it. */
 const OWN_COMMAND_LINES = 40;
 
@@ -54,7 +55,7 @@ export class Narrator {
     if (work && event.type !== "check_finished") screen.note(work);
     switch (event.type) {
       case "notice":
-        if (event.level === "warning") screen.warn(event.message);
+        if (event.level === "warning") this.#warn(event.message);
         else screen.note(event.message);
         break;
       case "user_message":
@@ -113,6 +114,14 @@ export class Narrator {
         break;
       }
     }
+  }
+
+  /** A warning's later lines, such as a compiler's, stay lines. */
+  #warn(message: string): void {
+    const { screen } = this;
+    const [first = "", ...rest] = message.split(/\n+/);
+    screen.warn(first);
+    if (rest.length > 0) screen.print(resultBlock({ ok: true, output: rest.join("\n") }, screen.width, WARNING_LINES));
   }
 
   /** Shows a command of the user's own as it runs, and then its result. */
