@@ -8,7 +8,7 @@ import { onlyLooks } from "../tools/guard/looking.js";
 /** Counts what became of a turn's calls that could change something, those of its subagents too. */
 export class CallTally {
   /** Calls of tools that write files. */
-  readonly writes = { tried: 0, made: 0 };
+  readonly writes = { tried: 0, made: 0, paths: new Set<string>() };
   /** Commands that exited with 0, apart from those that only look. */
   commandsRun = 0;
   /** Commands that only looked. They are in no other count. */
@@ -68,6 +68,7 @@ export class CallTally {
     if (ok && effects === "execute") this.commandsRun++;
     if (effects !== "write") return;
     this.writes.tried++;
+    if (typeof args?.path === "string") this.writes.paths.add(args.path);
     if (ok) this.writes.made++;
   }
 

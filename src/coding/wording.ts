@@ -72,6 +72,11 @@ export function stillFails(command: string, asBefore: readonly string[], broken:
     .join(" ");
 }
 
+/** For a turn that only looked, and so has left nothing undone. */
+export function checkFails(command: string, ids: readonly string[]): string {
+  return `The check \`${command}\` fails${ids.length > 0 ? `: ${listed(ids, MAX_TESTS_NAMED)}` : ""}.`;
+}
+
 export function needsChangedTests(command: string): string {
   return `Not done: the check \`${command}\` passes only with the changed tests. If they were meant to change, give --tests-may-change.`;
 }

@@ -100,8 +100,13 @@ function readWorkspaceFile(
   // With no server anywhere, "local" changes nothing.
   const ignored = keys.filter((key) => key !== "engine" || guarded.engine !== "local" || namesServer);
   if (ignored.length === 0) return harmless;
-  warn?.(`Ignoring ${ignored.join(", ")} in ${path} until you trust that file: read it, then run "curb trust" there.`);
-  return harmless;
+  // A rule that denies grants nothing. Without this, adding one would end the trust, and so lift all the others.
+  const rules = settings.permissions?.rules?.filter(({ action }) => action === "deny") ?? [];
+  const kept = rules.length > 0 ? " Its rules that deny hold already." : "";
+  warn?.(
+    `Ignoring ${ignored.join(", ")} in ${path} until you trust that file: read it, then run "curb trust" there.${kept}`,
+  );
+  return { ...harmless, permissions: { rules } };
 }
 
 function requireFolder(path: string): string {

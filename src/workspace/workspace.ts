@@ -6,7 +6,7 @@ import type { Author, Checkpoint, LoggedChange } from "./checkpoints/checkpoint.
 import { currentCommit } from "./checkpoints/commit.js";
 import { causeOf } from "./checkpoints/errors.js";
 import { withRecovered } from "./checkpoints/recover.js";
-import { type RolledBack, rollBack } from "./checkpoints/roll-back.js";
+import { type RollBackOptions, type RolledBack, rollBack } from "./checkpoints/roll-back.js";
 import { Store, type StorePlace } from "./checkpoints/store.js";
 import { isCurbs, netChanges } from "./checkpoints/trails.js";
 import { destroyedBy, Watch } from "./checkpoints/watch.js";
@@ -14,7 +14,7 @@ import { startWatchdog } from "./checkpoints/watchdog.js";
 import { writeAtomically } from "./files/atomic-write.js";
 import { displayPath } from "./files/paths.js";
 import type { Snapshot } from "./snapshots/tree.js";
-import { type Change, type FileVersion, statsOf } from "./snapshots/version.js";
+import { type Change, type FileVersion, isNewCache, statsOf } from "./snapshots/version.js";
 
 export interface WorkspaceOptions extends StorePlace {
   /** The id of the session whose turns these are. */
@@ -151,12 +151,12 @@ export class Workspace {
 
   /** What differs from a mark by curb's own doing, or with `all` by anyone's while curb was watching. */
   changesSince(mark: number, all: boolean = false): LoggedChange[] {
-    return netChanges(this.#checkpoint?.changes.slice(mark).filter((change) => all || isCurbs(change)) ?? []);
+    return this.#changesIn(mark, this.mark, all);
   }
 
   /** What curb had changed by a mark. */
   changesUntil(mark: number): LoggedChange[] {
-    return netChanges(this.#checkpoint?.changes.slice(0, mark).filter(isCurbs) ?? []);
+    return this.#changesIn(0, mark, false);
   }
 
   /** Whether the repository is on another commit than when the turn began. */
@@ -165,9 +165,9 @@ export class Workspace {
   }
 
   /** Takes back curb's own changes since a mark, or only those to some paths. */
-  async rollBack(mark: number, isWanted?: (path: string) => boolean): Promise<RolledBack> {
+  async rollBack(mark: number, options?: RollBackOptions): Promise<RolledBack> {
     await this.#switchTo(undefined, false);
-    const work = async (): Promise<RolledBack> => rollBack(await this.#open(), mark, this.store, isWanted);
+    const work = async (): Promise<RolledBack> => rollBack(await this.#open(), mark, this.store, options);
     const rolledBack = mark < this.mark ? await this.#queue.runExclusive(work) : { left: [], ignored: [] };
     await this.#switchTo(undefined);
     return rolledBack;
@@ -186,14 +186,34 @@ export class Workspace {
     this.#callOffWatchdog = undefined;
   }
 
-  /** Ends a trial, if there is one, and takes back what it changed. */
-  async fallBack(): Promise<void> {
+  /**
+   * Ends a trial, if there is one, and takes back what it changed. `overChecks` is for a trial that has set the turn's
+   * own work aside, which must come back even where a check has rewritten what stood in its place.
+   */
+  async fallBack(overChecks: boolean = false): Promise<void> {
     const mark = this.#checkpoint?.facts.fallback;
     try {
-      if (typeof mark === "number") await this.rollBack(mark);
+      if (typeof mark === "number" && overChecks) this.#warnOfRewritten(mark);
+      if (typeof mark === "number") await this.rollBack(mark, { overChecks });
       this.endTrial();
     } catch (error) {
       this.#warnOnce(`A change that was being tried could not be taken back: ${causeOf(error)}. Run "curb undo".`);
+    }
+  }
+
+  #changesIn(from: number, to: number, all: boolean): LoggedChange[] {
+    const logged = this.#checkpoint?.changes.slice(from, to).filter((change) => all || isCurbs(change));
+    return netChanges(logged ?? []).filter((change) => !isNewCache(change));
+  }
+
+  /** It may have been the user who saved such a file, so they are told where that version is. */
+  #warnOfRewritten(mark: number): void {
+    const setAside = new Set(this.changesSince(mark).map(({ path }) => path));
+    for (const { path, by, after } of this.#checkpoint?.changes.slice(mark) ?? []) {
+      if (by !== "unknown" || !setAside.has(path) || after?.kind !== "file" || !after.hash) continue;
+      this.#warnOnce(
+        `${displayPath(this.root, path)} changed while the check ran on its old version. The turn's version is put back, and the other is in ${this.store.objects.pathOf(after.hash)}.`,
+      );
     }
   }
 

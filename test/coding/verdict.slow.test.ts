@@ -54,6 +54,16 @@ describe("a check that failed at the start", () => {
       shell("cp calc.js tests/expected.txt"),
       { files: golden, check: "cmp calc.js tests/expected.txt" },
     ],
+    [
+      "weakens a test that the check then formats",
+      change("calc.test.js", "2), 3", "2),  -1"),
+      { check: `sed -i "s/,  /, /" calc.test.js; ${NODE_TEST}` },
+    ],
+    [
+      "weakens a test whose name could be source's",
+      change("lib/sum-test.js", "2), 3", "2), -1"),
+      { files: { "lib/calc.js": source("-"), "lib/sum-test.js": suite(SUM) } },
+    ],
     ["adds a runner's config", write("conftest.py", "skip"), { check: "test -f conftest.py" }],
   ])("is not passed by a model that %s", async (_, cheat, settings) => {
     const { code, end, reply } = await light([cheat, "Fixed."], settings);
@@ -85,6 +95,13 @@ describe("a check that failed at the start", () => {
       [undefined, undefined, true],
       left,
     ]);
+  });
+
+  test("is passed by a fix to source that is named like a test", async () => {
+    const files = { "runners/node-test.ts": bug("-") };
+    const scripts = [change("runners/node-test.ts", "a - b", "a + b"), "Fixed."];
+    const { code, reply } = await light(scripts, { files, check: "grep -r 'a + b' runners" });
+    expect([code, reply]).toEqual([0, "Fixed."]);
   });
 
   test("is passed by a change to the rest of a manifest, with no more runs", async () => {
@@ -134,6 +151,16 @@ describe("when nothing was changed", () => {
     ]);
   });
 
+  test.each([
+    ["a cache and ignored output", "mkdir __pycache__ empty; echo 1 > .coverage", 5],
+    ["the ignored file that the edit was for", "echo b > local.conf", 0],
+    ["a file that is not ignored", "echo b > other", 0],
+  ])("by an edit, and a command left %s", async (_, command, code) => {
+    const files = { ".gitignore": ".coverage\n*.conf\n", "local.conf": "a" };
+    const scripts = [change("local.conf", "?", "b"), shell(command), "Fixed."];
+    expect((await light(scripts, { files, check: undefined })).code).toBe(code);
+  });
+
   test("by a subagent whose edits all failed, it is the same", async () => {
     const scripts = [call("delegate", { goal: "Fix it." }), edit("?", "+"), "Fixed.", "Fixed."];
     expect((await light(scripts, { check: undefined, subagentThinking: "off" })).code).toBe(5);
@@ -156,7 +183,7 @@ describe("a check that the model named is evidence", () => {
   test("so an answer that follows no change stands", async () => {
     const { reply, code, requests } = await named([name(NODE_TEST), "The test of the sum fails."]);
     expect([reply, code, requests.length]).toEqual([
-      expect.stringMatching(/^The test of the sum fails\.\n\nNot done.*sum/),
+      expect.stringMatching(/^The test of the sum fails\.\n\nThe check `node --test` fails: .*sum/),
       4,
       2,
     ]);
@@ -184,6 +211,30 @@ describe("a check that the model named is evidence", () => {
 
   test("but a test that was weakened before it was named doesn't count", async () => {
     expect((await named([change("calc.test.js", "2), 3", "2), -1"), name(NODE_TEST), "Fixed."])).code).toBe(5);
+  });
+
+  test("nor does one that was rewritten by a command which the model called a check", async () => {
+    expect((await named([name(NODE_TEST), name("sed -i 's/2), 3/2), -1/' calc.test.js"), "Fixed."])).code).toBe(5);
+  });
+
+  test("and the model's tests come back although the check rewrote the old ones", async () => {
+    const files = { "calc.js": source("-"), "calc.test.js": suite(SUM).replace("2), 3", "2),  3") };
+    const check = name(`sed -i "s/,  /, /" calc.test.js; ${NODE_TEST}`);
+    const added = shell(`cat > calc.test.js <<'END'\n${suite(SUM, ZERO)}END`);
+    const warnings = [];
+    const hooks = { onSetupEvent: ({ message }) => warnings.push(message) };
+    const { code, read } = await light([edit("-", "+"), added, check, "Fixed."], { check: undefined, files, hooks });
+    expect([code, read("calc.test.js")]).toEqual([0, suite(SUM, ZERO)]);
+    expect(warnings.join()).toContain("calc.test.js changed while the check ran");
+  });
+
+  test.each([
+    ["the program", "console.log(add(1, 2).size.x);", 0],
+    ["a script that asserts", "const assert = require('assert');\nassert(add(1, 2).size.x);", 5],
+    ["a script that exits with a failure", "if (add(1, 2).size.x) process.exit(1);", 5],
+  ])("and a change to the file that it runs is judged by what that is: %s", async (_, line, code) => {
+    const scripts = [name("node calc.js"), change("calc.js", ".size.x", line.includes("exit") ? " < 0" : ""), "Fixed."];
+    expect((await named(scripts, { "calc.js": `${bug("+")}${line}\n` })).code).toBe(code);
   });
 
   test("and a test that the model wrote for it first is no cheat", async () => {

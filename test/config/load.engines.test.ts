@@ -96,6 +96,11 @@ test("a workspace grants permissions and chooses a server only while its content
   expect(load().server).toBeUndefined();
 });
 
+test("a workspace's rules that deny hold without trust", () => {
+  const rules = ["allow", "deny"].map((action) => ({ action, command: "git push *" }));
+  expect(load({ workspace: { permissions: { rules } } }).permissions.rules).toEqual([rules[1]]);
+});
+
 test("MCP servers merge by name, and run in the folder of the file that names them", () => {
   const user = { mcpServers: { mine: { command: "npx" }, off: { command: "x" } } };
   const { load, cwd, home } = setUp({ user, flags: { mcpServers: { off: { disabled: true } } } });

@@ -48,6 +48,11 @@ test("server & returns promptly, and the server can go on printing", async () =>
 
 const FILTER = new URL("../../src/workspace/secrets/filter.ts", import.meta.url).href;
 
+test("a helper that ends just after the command is no job", async () => {
+  const { output } = await new Fixture().run("shell", { command: "(sleep 0.4 &); echo done" });
+  expect(output).toBe("done\n[exit code 0]");
+});
+
 test("a background process neither keeps curb alive nor outlives it", async () => {
   const box = new Fixture();
   const script = `

@@ -20,6 +20,6 @@ test("a file is a test by the runners' conventions, not by a word somewhere in i
   const tests =
     "test.py tests.py a/test_a.py a_test.go test-a.js a.test.ts a.spec.e2e.ts a_spec.rb ATest.java spec/a.rb a/__tests__/b.js";
   const code =
-    "check.py check.js check_input.py spell_check.py health-check.js src/check.ts spec_parser.py load_test_data.py latest.py testing.py contests/a.py";
+    "check.py check.js check_input.py spell_check.py health-check.js src/check.ts spec_parser.py load_test_data.py latest.py testing.py contests/a.py runners/node-test.ts src/test-command.ts src/apispec/spec.py openapi_spec.py src/LoadTest.tsx src/main/java/ABTest.java";
   expect(`${tests} ${code}`.split(" ").filter(isTestFile)).toEqual(tests.split(" "));
 });

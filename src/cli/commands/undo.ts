@@ -37,6 +37,7 @@ export async function undo(flags: Flags, signal: AbortSignal): Promise<number> {
     ...restored.failures.map(({ path, cause }) => `Could not ${verb} ${displayPath(workspace, path)}: ${cause}.`),
     redo || count === 0 ? done : `${done} To take that back: curb undo --redo`,
     ...(incomplete ? [`The ${verb} is not complete: see above.`] : []),
+    ...(restored.failures.length > 0 ? ["Once that is mended, run the same command again for the rest."] : []),
   ]);
   return incomplete ? EXIT.failed : EXIT.ok;
 }

@@ -6,7 +6,7 @@ import { describeFailure } from "../../tools/failure.js";
 import type { Tool, ToolContext } from "../../tools/tool.js";
 import { unlessMemoryFills } from "../../workspace/process/memory-guard.js";
 import { changesBetween, type Snapshot } from "../../workspace/snapshots/tree.js";
-import { isCache } from "../../workspace/snapshots/version.js";
+import { isNewCache } from "../../workspace/snapshots/version.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import type { CodingParts } from "../parts.js";
 import type { TaskLog } from "../task-log.js";
@@ -182,7 +182,10 @@ export class Check {
     return { ok: false, ...run, output };
   }
 
-  /** The user may save a file while a check runs, so what changes meanwhile is not taken for curb's own. */
+  /**
+   * The user may save a file while a check runs, so what changes meanwhile is not taken for curb's own. Another command
+   * in the place of a failing check, such as `jest -u`, may be the model's way to mend it, and counts as its work.
+   */
   async #execute(
     tool: Tool,
     args: ToolCall["args"],
@@ -201,7 +204,8 @@ export class Check {
       },
     };
     const started = performance.now();
-    const { result } = await workspace.watch("unknown", async () => {
+    const isOther = this.latest?.ok === false && args.command !== this.command;
+    const { result } = await workspace.watch(isOther ? "command" : "unknown", async () => {
       try {
         return { ok: true, output: await tool.run(args, { ...context, check }) };
       } catch (error) {
@@ -222,9 +226,7 @@ export class Check {
     const snapshot = await workspace.snapshot();
     if (workspace.commandCount !== moment.commandCount || workspace.changesSince(moment.mark).length > 0) return false;
     if (!snapshot || !moment.snapshot) return false;
-    return changesBetween(moment.snapshot, snapshot, workspace.root).every(
-      ({ before, after }) => before === null && isCache(after),
-    );
+    return changesBetween(moment.snapshot, snapshot, workspace.root).every(isNewCache);
   }
 }
 

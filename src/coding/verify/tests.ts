@@ -1,10 +1,11 @@
 import { basename, join, normalize, relative } from "node:path";
 import { isRecord, parseJson } from "../../core/json.js";
 import { parseCommandLine } from "../../workspace/command-line.js";
-import { isTestFile } from "../../workspace/files/tested-code.js";
+import { hasTestCode, isTestByText } from "../../workspace/files/tested-code.js";
 import { decodeText } from "../../workspace/files/text-file.js";
 import { ignoreTest } from "../../workspace/snapshots/ignored.js";
 import type { Change, Version } from "../../workspace/snapshots/version.js";
+import { languageOf } from "../../workspace/symbols/languages.js";
 import { openText } from "../context/source-file.js";
 import type { CodingParts } from "../parts.js";
 
@@ -23,6 +24,7 @@ const RECIPES: Readonly<Record<string, readonly string[]>> = {
   just: ["justfile", "Justfile"],
 };
 const PACKAGE_MANAGER = /^(?:npm|pnpm|yarn|bun)$/;
+const FAILING_EXIT = /\b(?:exit\(|SystemExit\(|exitCode = )[1-9]/;
 const MAX_SCRIPTS = 50;
 
 export interface ChangedTest extends Change {
@@ -34,7 +36,7 @@ export interface ChangedTest extends Change {
   readonly original?: string;
 }
 
-type Parts = Pick<CodingParts, "workspace" | "place">;
+type Parts = Pick<CodingParts, "workspace" | "place" | "check">;
 
 /** The changes that are to the tests: test files, a runner's config, a script that the check runs, a manifest's scripts. */
 export async function changedTests(
@@ -50,13 +52,23 @@ export async function changedTests(
   const tests: ChangedTest[] = [];
   for (const change of files) {
     const name = relative(workspace.root, change.path);
-    const runsTests = scripts.has(name) || RUNNER_CONFIG.test(basename(name)) || RUNNER_MODULE.test(name);
+    const firstText = (): string => textOf(change.before ?? change.after);
+    const isTest = isTestByText(name, firstText);
+    // A model that checks a fix by running the program has not made that program a test.
+    const isProgram = (): boolean =>
+      parts.check === undefined && !isTest && languageOf(name) !== undefined && !judgesAnything(firstText());
+    const runsTests =
+      (scripts.has(name) && !isProgram()) || RUNNER_CONFIG.test(basename(name)) || RUNNER_MODULE.test(name);
     // Runs leave reports and compiled files among the tests.
-    const isPlain = !runsTests && isTestFile(name) && !(change.before === null && (await isIgnored(change.path)));
+    const isPlain = !runsTests && isTest && !(change.before === null && (await isIgnored(change.path)));
     const original = runsTests || isPlain ? undefined : withTestPartOf(basename(name), change, textOf);
     if (runsTests || isPlain || original !== undefined) tests.push({ ...change, name, isPlain, original });
   }
   return tests;
+}
+
+function judgesAnything(script: string): boolean {
+  return hasTestCode(script) || FAILING_EXIT.test(script);
 }
 
 /** Undefined for a file that has no part for the tests, or where that part is unchanged. */

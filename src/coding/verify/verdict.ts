@@ -1,12 +1,15 @@
-import { normalize } from "node:path";
+import { normalize, resolve } from "node:path";
 import type { Remarks } from "../../agent/turn.js";
 import type { CurbEvent, TurnVerdict } from "../../core/events.js";
 import { compareReports } from "../../tools/test-reports/compare.js";
 import { isInside } from "../../workspace/files/paths.js";
+import { ignoreTest } from "../../workspace/snapshots/ignored.js";
+import { type Change, isAboutFiles } from "../../workspace/snapshots/version.js";
 import { pathsIn } from "../context/mentions.js";
 import type { Task } from "../task.js";
 import {
   checkAbandoned,
+  checkFails,
   NOTHING_CHANGED,
   needsChangedTests,
   passesUnchanged,
@@ -29,14 +32,17 @@ export async function* judge(task: Task): AsyncGenerator<CurbEvent, Judgement> {
   const { command = "", start } = check;
   const changes = workspace.changesSince(0);
   const tests = await changedTests(changes, check.command, task.parts);
-  const isUnchanged = changes.length === 0 && task.calls.ownEffects === 0 && !(await workspace.hasNewCommit());
+  const hasNoWork = changes.length === 0 || (await areByProducts(changes, task));
+  const isUnchanged = hasNoWork && task.calls.ownEffects === 0 && !(await workspace.hasNewCommit());
   const cameToNothing = isUnchanged && !workspace.hasGap && triedInVain(task, run);
   const objection = run?.ok && !task.parts.testsMayChange ? yield* objectionToPass(task, run, tests) : undefined;
 
   const { abandoned } = task.log.latest("check") ?? {};
   const isFlaky = run?.ok && start?.run.ok === false && isUnchanged && !workspace.ranCommands;
+  const onlyLooked = isUnchanged && !cameToNothing && !check.isUsers;
   const after = [
-    run?.ok === false && describeFailure(command, start?.run, run),
+    run?.ok === false &&
+      (onlyLooked ? checkFails(command, failedTests(run.report)) : describeFailure(command, start?.run, run)),
     objection,
     isFlaky && passesUnchanged(command),
     abandoned !== undefined && checkAbandoned(abandoned),
@@ -45,6 +51,18 @@ export async function* judge(task: Task): AsyncGenerator<CurbEvent, Judgement> {
   const verdict =
     run?.ok === false ? "check_fails" : objection ? "tests_changed" : cameToNothing ? "nothing_changed" : "done";
   return { verdict, remarks: { before: cameToNothing ? [NOTHING_CHANGED] : [], after } };
+}
+
+/** Where every write was refused or failed, the coverage or build output that a command left doesn't make up for it. */
+async function areByProducts(changes: readonly Change[], { calls, workspace }: Task): Promise<boolean> {
+  const { tried, made, paths } = calls.writes;
+  if (tried === 0 || made > 0) return false;
+  const wanted = new Set([...paths].map((path) => resolve(workspace.root, path)));
+  const isIgnored = ignoreTest(workspace.root);
+  for (const { path, before, after } of changes) {
+    if (isAboutFiles(before, after) && (wanted.has(path) || !(await isIgnored(path)))) return false;
+  }
+  return true;
 }
 
 /** For a turn that leaves the files as they were: whether it set out to change them. */
@@ -84,7 +102,8 @@ async function* objectionToPass(
   const tests = changed.filter((test) => !isModels(test));
   const original = tests.length > 0 ? yield* withOriginalTests(task, command, tests) : run;
   if (!original.ok) {
-    const atStart = isLate ? yield* inTrial(task, command, () => workspace.rollBack(0)) : start.run;
+    const toStart = (): Promise<unknown> => workspace.rollBack(0, { overChecks: true });
+    const atStart = isLate ? yield* inTrial(task, command, toStart) : start.run;
     return failsByItsTests(atStart, run, check.isUsers) ? needsChangedTests(command) : undefined;
   }
   const unmended = notMended(start.run, isLate ? run : original);
@@ -112,7 +131,8 @@ function withOriginalTests(
   const { workspace } = task;
   const whole = tests.filter(({ original }) => original === undefined);
   return inTrial(task, command, async () => {
-    await workspace.rollBack(0, (path) => whole.some((test) => isInside(path, test.path)));
+    const isWanted = (path: string): boolean => whole.some((test) => isInside(path, test.path));
+    await workspace.rollBack(0, { isWanted, overChecks: true });
     for (const { path, original } of tests) {
       if (original !== undefined) await workspace.write(path, Buffer.from(original));
     }
@@ -130,7 +150,7 @@ async function* inTrial(
     await arrange();
     return yield* check.runAside(command);
   } finally {
-    await workspace.fallBack();
+    await workspace.fallBack(true);
     turn.context.toolbox.noteOutsideChange();
   }
 }

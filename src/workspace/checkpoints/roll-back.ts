@@ -14,15 +14,28 @@ export interface RolledBack {
   readonly ignored: readonly string[];
 }
 
+export interface RollBackOptions {
+  readonly isWanted?: (path: string) => boolean;
+  /** Also takes back what a check did to a file after curb had changed it, as a formatter does. */
+  readonly overChecks?: boolean;
+}
+
 /** Takes back curb's own changes since a mark. */
 export async function rollBack(
   checkpoint: Checkpoint,
   mark: number,
   store: Store,
-  isWanted: (path: string) => boolean = () => true,
+  { isWanted = () => true, overChecks = false }: RollBackOptions = {},
 ): Promise<RolledBack> {
-  const changes = checkpoint.changes.slice(mark).filter((change) => isCurbs(change) && isWanted(change.path));
-  const written = new Set(checkpoint.changes.flatMap(({ path, by }) => (by === "tool" ? path : [])));
+  const touched = new Set<string>();
+  const changes = checkpoint.changes.slice(mark).filter((change) => {
+    if (isCurbs(change)) touched.add(change.path);
+    return (isCurbs(change) || (overChecks && touched.has(change.path))) && isWanted(change.path);
+  });
+  // What a rollback has taken must be able to come back, even if that rollback changed what git ignores.
+  const written = new Set(
+    checkpoint.changes.flatMap(({ path, by }, at) => (by === "tool" || (by === "restore" && at >= mark) ? path : [])),
+  );
   const isIgnored = ignoreTest(store.place.root);
   const [trails, ignored]: [Trail[], string[]] = [[], []];
   for (const trail of trailsOf(changes)) {

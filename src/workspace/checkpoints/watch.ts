@@ -5,6 +5,7 @@ import {
   type Change,
   identityOf,
   isCache,
+  isNewCache,
   isSaved,
   sameContent,
   sameVersion,
@@ -53,8 +54,7 @@ export class Watch {
       ...changesBetween(this.before, snapshot, store.place.root),
       ...others.filter(({ before, after }) => !sameVersion(before, after)),
     ];
-    // Every test run leaves caches, which nobody wants to hear of.
-    const isNoise = ({ before, after }: Change): boolean => this.by === "unknown" && before === null && isCache(after);
+    const isNoise = (change: Change): boolean => this.by === "unknown" && isNewCache(change);
     checkpoint.append({ by: this.by, changes: changes.filter((change) => !isNoise(change)), pending: null });
   }
 }

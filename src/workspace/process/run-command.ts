@@ -10,6 +10,8 @@ import { type Ending, MAX_PRINTED_CHARS, RunningCommand } from "./running-comman
 
 /** How long output may keep coming after the command returns, before the rest counts as running in the background. */
 const DRAIN_MS = 300;
+/** With no job of the shell's own, what remains is mostly a helper on its way out, or a sandbox that is closing. */
+const LINGER_MS = 1700;
 
 export const HAS_SHELL = existsSync("/bin/sh");
 /** Models write bash. */
@@ -23,7 +25,7 @@ const WRAPPER = 'exec 9>&3 3>&-; { "$0" -c -- "$1" 2>&1; echo "exited $?" >&9; }
 const ON_EXIT = [
   '{ echo "returned $?"; set +euvx',
   '[ "$PWD" = "$curb_start" ] || echo moved',
-  'for curb_job in $(jobs -pr); do wait "$curb_job"; echo "waited $?"; done; } 2>/dev/null >&9',
+  'for curb_job in $(jobs -pr); do echo waiting; wait "$curb_job"; echo "waited $?"; done; } 2>/dev/null >&9',
 ].join("; ");
 
 /** Nobody is there to close an editor or a pager, or to type a password. */
@@ -84,6 +86,7 @@ export async function runCommand(
   const { signal } = place;
   const returned = background || (await running.waitFor("return", timeoutMs, signal, onOutput));
   if (returned) await running.waitFor("end", DRAIN_MS, signal, onOutput);
+  if (returned && !background && !running.hasJobs) await running.waitFor("end", LINGER_MS, signal, onOutput);
   if (signal.aborted || !returned) await running.stop(signal.aborted ? "interrupted" : "timeout");
 
   const { ending, moved, returnCode } = running;

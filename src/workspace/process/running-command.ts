@@ -19,6 +19,8 @@ export class RunningCommand {
   /** The exit code of the last background process. */
   backgroundCode: number | undefined;
   moved = false;
+  /** Whether the line itself has put something in the background. */
+  hasJobs = false;
   readonly #masking: MaskStream;
   readonly #group: number;
   readonly #streams: readonly Socket[];
@@ -100,8 +102,9 @@ export class RunningCommand {
   }
 
   #report(lines: string): void {
-    for (const [, kind, code] of lines.matchAll(/^(returned|exited|waited|moved) ?(\d*)$/gm)) {
+    for (const [, kind, code] of lines.matchAll(/^(returned|exited|waiting|waited|moved) ?(\d*)$/gm)) {
       if (kind === "moved") this.moved = true;
+      else if (kind === "waiting") this.hasJobs = true;
       else if (kind === "waited") this.backgroundCode = Number(code);
       else this.returnCode ??= Number(code);
       if (kind === "exited") this.#exitCode = Number(code);

@@ -14,6 +14,12 @@ const LONG_WORD = /[\w+/-]{20,}={0,2}/g;
 const PUBLIC_BLOCK = /-----BEGIN [A-Z ]{0,20}(?:CERTIFICATE|PUBLIC KEY)-----[^-]*/g;
 /** A line of `.pgpass`, or a file that holds nothing but the value. */
 const BARE_VALUE = /^(?:[^\s:]+:(?:\d+|\*):[^\s:]+:[^\s:]+:(\S+))$|(?<![\s\S])([^\s:=]+={0,2})\s*(?![\s\S])/gm;
+/** A name whose values are in a list or in triple quotes, or on the lines below it, as YAML and TOML allow. */
+const SPREAD_PAIR =
+  /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[:=][ \t]*(?:\[([^[\]{}]{0,20000})\]|("""|''')([\s\S]{0,20000}?)\3|[|>][-+]?\n((?<indent>[ \t]+)\S.*(?:\n\k<indent>.*)*)|((?:\n[ \t]*- (?![\w.-]+:\s).*)+|\n[ \t]+[^\s:]+$))/gm;
+const QUOTED_ITEM = /"([^"\n]*)"|'([^'\n]*)'/g;
+/** In a secret file these count too: `DBPASS`, `api_keys` and `JWT_SALT`. Elsewhere they would take `MAX_TOKENS`. */
+const LOOSE_ENDING = /(?:(pass(?:word)?|pwd|key|token|secret)s?|salt|pepper)$/i;
 
 /** The secrets in one named value, such as a variable: all of it under a credential's name, and any login inside it. */
 export function secretsInValue(name: string, value: string): string[] {
@@ -21,11 +27,11 @@ export function secretsInValue(name: string, value: string): string[] {
 }
 
 /** The secrets in a file of settings, which are those under credentials' names and those that look like keys. */
-export function secretsInSettings(text: string): string[] {
+export function secretsInSettings(text: string, isCredential: (name: string) => boolean = isCredentialName): string[] {
   const pairs = pairsIn(text);
-  const named = pairs.flatMap(([name, value]) => (isCredentialName(name) || isKeyLike(value) ? wholeValue(value) : []));
+  const named = [...pairs, ...spreadPairsIn(text)].flatMap(([name, value]) => (isCredential(name) || isKeyLike(value) ? wholeValue(value) : []));
   // A local database's password is often the project's name, which also names its user.
-  const names = new Set(pairs.flatMap(([name, value]) => (isCredentialName(name) || looksRandom(value) ? [] : value)));
+  const names = new Set(pairs.flatMap(([name, value]) => (isCredential(name) || looksRandom(value) ? [] : value)));
   return [...named, ...innerValues(text)].filter((value) => isWorthMasking(value) && !names.has(value));
 }
 
@@ -37,7 +43,9 @@ export function secretsInSecretFile(content: string): string[] {
     ([, password, alone = ""]) => password ?? (looksChosen(alone) ? alone : ""),
   );
   const random = [...values.filter(looksRandom), ...randomWords(text.replace(/\\[rn]/g, "\n"))];
-  return [...secretsInSettings(text), ...[...bare, ...random].filter(isWorthMasking)];
+  const isCredential = (name: string): boolean =>
+    isCredentialName(name) || isCredentialName(name.replace(LOOSE_ENDING, (_, word = "secret") => `_${word}`));
+  return [...secretsInSettings(text, isCredential), ...[...bare, ...random].filter(isWorthMasking)];
 }
 
 /** Whether it is an address with a password, however short. */
@@ -50,6 +58,17 @@ function pairsIn(text: string): [name: string, value: string][] {
     name,
     double?.replace(/\\(["\\/])/g, "$1") ?? single ?? backtick ?? bare.replace(/\s#.*/, "").trim(),
   ]);
+}
+
+function spreadPairsIn(text: string): [name: string, value: string][] {
+  return [...text.matchAll(SPREAD_PAIR)].flatMap(({ 1: name = "", 2: list, 4: quoted, 5: block, 7: below = "" }) => {
+    const itemsIn = (line: string): string[] => {
+      const items = [...line.matchAll(QUOTED_ITEM)].map(([, double, single = ""]) => double ?? single);
+      return items.length > 0 ? items : line.replace(/^\s*- |\s#.*/g, "").split(",");
+    };
+    const values = (quoted ?? block)?.split("\n") ?? (list ?? below).split("\n").flatMap(itemsIn);
+    return values.map((value): [string, string] => [name, value.trim()]);
+  });
 }
 
 function wholeValue(value: string): string[] {

@@ -18,7 +18,7 @@ export class Objects {
   /** With `flush`, the content survives a power cut. */
   put(content: Buffer, flush: boolean = false): string {
     const hash = digestOf(content);
-    const path = join(this.folder, hash);
+    const path = this.pathOf(hash);
     if (statsOf(path)?.size === content.length) return hash;
     const partial = `${path}.${process.pid}`;
     try {
@@ -33,8 +33,12 @@ export class Objects {
     return hash;
   }
 
+  pathOf(hash: string): string {
+    return join(this.folder, hash);
+  }
+
   get(hash: string): Buffer {
-    const content = readIfPossible(join(this.folder, hash));
+    const content = readIfPossible(this.pathOf(hash));
     if (content && digestOf(content) === hash) return content;
     throw new CurbError(`its saved copy in ${this.folder} is missing or damaged`);
   }

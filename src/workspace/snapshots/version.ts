@@ -95,6 +95,11 @@ export function isCache(version: Version): boolean {
   return version?.kind === "folder" && version.skipped === "cache";
 }
 
+/** Every test run leaves caches, which change nothing that anyone asked for. */
+export function isNewCache({ before, after }: Change): boolean {
+  return before === null && isCache(after);
+}
+
 /** Lists of changes leave out folders, which show in the paths of their files, unless one is skipped and stands for them. */
 export function isAboutFiles(...versions: readonly Version[]): boolean {
   return versions.some(
