@@ -37,6 +37,8 @@ test.each([
   ["secrets.json", JSON.stringify({ tokens: ["first", PHRASE] }, null, 2), PHRASE],
   [".env", `DBPASS=${PHRASE}\n`, PHRASE],
   [".env", `JWT_SALT=${PHRASE}\n`, PHRASE],
+  [".env", `A=1\rDB_PASSWORD=${PHRASE}\rB=2\r`, PHRASE],
+  ["secrets.yml", `password:\u00a0${PHRASE}\n`, PHRASE],
   ["config/master.key", `${KEY}\n`, KEY],
   ["credentials.json", JSON.stringify({ type: "service", private_key: privateKey }), keyLines[1]],
   ["server.key.bak", privateKey, keyLines[1]],

@@ -78,7 +78,8 @@ export class Sources {
     if ((stamp && this.#stamps.get(path) === stamp) || stats.size > MAX_FILE_BYTES) return [];
     this.#stamps.set(path, stamp);
     // Without its NULs, UTF-16 reads as it does in a command's result.
-    return secretsInFile(path, readFileSync(path, "utf8").replace(/[\0\r\ufeff\ufffd]/g, ""));
+    const text = readFileSync(path, "utf8").replace(/[\0\ufeff\ufffd]/g, "");
+    return secretsInFile(path, text.replace(/\r\n?/g, "\n").replace(/(?<=[:=])\u00a0/g, " "));
   }
 }
 

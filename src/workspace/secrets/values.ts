@@ -29,7 +29,9 @@ export function secretsInValue(name: string, value: string): string[] {
 /** The secrets in a file of settings, which are those under credentials' names and those that look like keys. */
 export function secretsInSettings(text: string, isCredential: (name: string) => boolean = isCredentialName): string[] {
   const pairs = pairsIn(text);
-  const named = [...pairs, ...spreadPairsIn(text)].flatMap(([name, value]) => (isCredential(name) || isKeyLike(value) ? wholeValue(value) : []));
+  const named = [...pairs, ...spreadPairsIn(text)].flatMap(([name, value]) =>
+    isCredential(name) || isKeyLike(value) ? wholeValue(value) : [],
+  );
   // A local database's password is often the project's name, which also names its user.
   const names = new Set(pairs.flatMap(([name, value]) => (isCredential(name) || looksRandom(value) ? [] : value)));
   return [...named, ...innerValues(text)].filter((value) => isWorthMasking(value) && !names.has(value));
