@@ -47,6 +47,15 @@ class Recorder(object):
     def pytest_sessionstart(self):
         self.started = True
 
+    def pytest_collectstart(self, collector):
+        """Importing the other test files can take far longer than the tests that are asked for."""
+        is_file = isinstance(collector, pytest.Module) and not collector.nodeid.endswith("__init__.py")
+        names_tests = any("::" in arg for arg in collector.config.args)
+        is_wanted = any(test.startswith(collector.nodeid + "::") for test in self.report.only)
+        if is_file and not names_tests and not is_wanted and self.report.may_narrow():
+            collector.collect = list
+            self.report.narrowed = True
+
     # Under xdist only the workers collect, so nothing is narrowed.
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config, items):

@@ -23,12 +23,14 @@ class Report(object):
         if paths:
             os.environ["PYTHONPATH"] = os.pathsep.join(paths)
 
-    def narrow(self, ids):
-        """Whether to run only the tests that curb asked for. They must all be among `ids`."""
+    def may_narrow(self):
         # With a part of the tests, a threshold of coverage would fail.
         coverage = getattr(sys.modules.get("coverage"), "Coverage", None)
-        measured = getattr(coverage, "current", lambda: coverage)()
-        self.narrowed = bool(self.only) and self.only < set(ids) and not measured
+        return bool(self.only) and not getattr(coverage, "current", lambda: coverage)()
+
+    def narrow(self, ids):
+        """Whether to run only the tests that curb asked for. They must all be among `ids`, unless some are already left out."""
+        self.narrowed = self.narrowed or (self.may_narrow() and self.only < set(ids))
         return self.narrowed
 
     def send(self):

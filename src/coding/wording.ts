@@ -1,5 +1,5 @@
 // What the coding agent says to the model and the user. No word here is about a particular task.
-import { counted, listed } from "../core/text.js";
+import { listed } from "../core/text.js";
 import type { SyntaxProblem } from "../workspace/symbols/syntax-error.js";
 import type { CheckRun } from "./verify/check-run.js";
 
@@ -50,8 +50,8 @@ export function editRefused(name: string, reason: string): string {
   return `An edit to ${name} was refused: ${reason}`;
 }
 
-export function linesChanged(count: number, target: string): string {
-  return `I changed ${counted(count, "line")} of ${target}, and the check passes now.`;
+export function mendedIn(targets: readonly string[]): string {
+  return `I changed ${listed(targets)}, and the check passes now.`;
 }
 
 export const NO_CHANGE_WORKS = "I could not find a change that works.";

@@ -108,6 +108,12 @@ test.each([pytest, unittest])("$command runs only the failing tests, if it has t
   expect(readdirSync(fixture.root).sort()).toEqual(["calc.py", "test_calc.py"]);
 });
 
+test("pytest doesn't import the files of other tests than those that are asked for", async () => {
+  const { check } = project({ ...pytest.files, "test_other.py": 'raise SystemError("imported")\n' });
+  const { report, narrowed } = await check(pytest.command, { only: [pytest.adds] });
+  expect([narrowed, [...report.tests]]).toEqual([true, [[pytest.adds, "failed"]]]);
+});
+
 test("the reporter keeps a user's PYTHONPATH and sitecustomize, and no test or nested run sees it", async () => {
   const { ok, report } = await project({
     "lib/sitecustomize.py": "import builtins\nbuiltins.CUSTOMIZED = True\n",

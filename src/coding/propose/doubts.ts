@@ -1,9 +1,11 @@
+import type { Node } from "web-tree-sitter";
 import type { CurbEvent } from "../../core/events.js";
 import type { CodeReader, Doubt } from "../../models/code-reader.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { readTree } from "../../workspace/symbols/parse.js";
 import type { Parent, Task } from "../task.js";
-import { linesChanged } from "../wording.js";
+import { isGain } from "../verify/candidate.js";
+import { mendedIn } from "../wording.js";
 import { shortHead } from "./brief.js";
 import { EditSearch } from "./edit-search.js";
 import { type LineEdit, withEdits } from "./edits.js";
@@ -13,14 +15,16 @@ import { bugOf, lineAt, type Suspect } from "./suspects.js";
 
 /** For each of the first suspects: how many of its doubts are tried, and for how many the model finishes the line. */
 const EFFORT = [
-  { tokens: 8, lines: 5 },
-  { tokens: 6, lines: 3 },
-  { tokens: 4, lines: 2 },
+  { tokens: 12, lines: 5 },
+  { tokens: 8, lines: 3 },
+  { tokens: 6, lines: 2 },
 ];
 /** Most of them would not parse, and cost no run. */
 const MAX_DOUBTS = 60;
 /** What a second choice in one place counts for less, so that a name unknown to the model doesn't take all the tries. */
 const LATER_CHOICE = 3;
+/** The model can't know a project's names, strings and layout, so a doubt there counts for less than one at an operator. */
+const UNKNOWABLE = 4;
 /** How many logits a line's score is worth, from 0 to 1. */
 const SUSPICION = 8;
 /** A token that the model prefers to all others by more than this is in no doubt. */
@@ -41,7 +45,9 @@ export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator
   if (!reader || task.tries.has(key)) return undefined;
   task.tries.set(key, 1);
   const suspects = (await bugOf(task, parent))?.suspects.filter(({ file }) => file.outline?.parses) ?? [];
-  for (const [index, effort] of EFFORT.entries()) {
+  // After a gain the other suspects have had their turn, or are unlikely to need one.
+  const isFirst = task.workspace.changesUntil(parent.mark).length === 0;
+  for (const [index, effort] of EFFORT.slice(0, isFirst ? undefined : 1).entries()) {
     const suspect = suspects[index];
     if (!suspect || !task.maySample) break;
     const { file } = suspect;
@@ -64,8 +70,9 @@ export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator
     const text = withEdits(file.text, best.edits);
     const calls = yield* applyPatch(task, parent, [{ name: file.name, file, text }]);
     const target = labelOf(suspect);
+    const earlier = task.log.all("candidate").flatMap((each) => (isGain(each) && each.patch?.target) || []);
     return calls.length > 0
-      ? { patch: { target, calls }, summary: linesChanged(best.edits.length, target) }
+      ? { patch: { target, calls }, summary: mendedIn([...new Set([...earlier, target])]) }
       : undefined;
   }
   return undefined;
@@ -98,19 +105,19 @@ async function* doubtsIn(
   const inFile = doubts
     .map((doubt) => ({ ...doubt, start: start + doubt.start, end: start + doubt.end }))
     .filter(({ start, end, text, lead }) => lead > MIN_LEAD && text.trim() !== file.text.slice(start, end).trim());
-  // What changes a comment, or only starts one, changes nothing that a test could see.
-  const inCode =
-    language &&
-    (await readTree(file.text, language, (_, root) =>
-      inFile.filter(({ end, text }) => !root.descendantForIndex(end - 1)?.isExtra && !/^\s*(#|\/[/*])/.test(text)),
-    ));
-  return (inCode ?? [])
-    .map((doubt, index, all) => {
-      const choice = index - all.findIndex(({ start }) => start === doubt.start);
+  const weigh = (root: Node): RankedDoubt[] =>
+    inFile.flatMap((doubt, index) => {
+      const token = root.descendantForIndex(doubt.end - 1);
+      // What changes a comment, or only starts one, changes nothing that a test could see.
+      if (!token || token.isExtra || /^\s*(#|\/[/*])/.test(doubt.text)) return [];
+      const choice = index - inFile.findIndex(({ start }) => start === doubt.start);
       const suspicion = SUSPICION * (scores.get(lineAt(file, doubt.start)) ?? 0);
-      return { ...doubt, rank: doubt.lead + suspicion - LATER_CHOICE * choice };
-    })
-    .sort((a, b) => b.rank - a.rank);
+      const isName =
+        /identifier|string/.test(token.type) || !/[\w<>=!+*/%&|^-]/.test(file.text.slice(doubt.start, doubt.end));
+      return { ...doubt, rank: doubt.lead + suspicion - LATER_CHOICE * choice - (isName ? UNKNOWABLE : 0) };
+    });
+  const ranked = language && (await readTree(file.text, language, (_, root) => weigh(root)));
+  return ranked?.sort((a, b) => b.rank - a.rank) ?? [];
 }
 
 function firstOfEachPlace(doubts: readonly RankedDoubt[]): RankedDoubt[] {

@@ -91,7 +91,9 @@ export class EditSearch {
     if (!run) return;
     const size = edits.reduce((sum, { from, to, lines }) => sum + to - from + lines.length, 0);
     // A run of only the failing tests has mended none, and says nothing of the others.
-    const merit = run.narrowed ? { mended: 0, broken: 0 } : compareRuns(parent.run, run);
+    const merit = run.narrowed
+      ? { mended: 0, broken: run.report?.loadFailures.length ?? 1 }
+      : compareRuns(parent.run, run);
     this.#tried.set(text, { ...merit, size, edits, ok: run.ok, differs: failsOtherwise(parent.run, run) });
   }
 }
