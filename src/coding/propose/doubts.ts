@@ -3,7 +3,9 @@ import type { CurbEvent } from "../../core/events.js";
 import type { CodeReader, Doubt } from "../../models/code-reader.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { readTree } from "../../workspace/symbols/parse.js";
+import { wordsIn } from "../context/mentions.js";
 import type { Parent, Task } from "../task.js";
+import { hasWord } from "../verify/asked-names.js";
 import { isGain } from "../verify/candidate.js";
 import { mendedIn } from "../wording.js";
 import { shortHead } from "./brief.js";
@@ -55,7 +57,10 @@ export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator
     const reading = readingOf(suspect);
     const doubts = yield* doubtsIn(task, reader, suspect, reading);
     yield* search.tryEach(
-      doubts.slice(0, MAX_DOUBTS).map((doubt) => [withToken(suspect, doubt)]),
+      doubts
+        .slice(0, MAX_DOUBTS)
+        .flatMap((doubt) => withToken(suspect, doubt) ?? [])
+        .map((edit) => [edit]),
       effort.tokens,
     );
     // From the last to the first, since the engine keeps only what comes before the place where it writes.
@@ -124,13 +129,18 @@ function firstOfEachPlace(doubts: readonly RankedDoubt[]): RankedDoubt[] {
   return doubts.filter((doubt, index) => doubts.findIndex(({ start }) => start === doubt.start) === index);
 }
 
-/** Where the model's token is what comes next anyway, it would have left this one out. */
-function withToken({ file }: Suspect, doubt: Doubt): LineEdit {
+/**
+ * Where the model's token is what comes next anyway, it would have left this one out. Undefined where its token and the rest
+ * of a word make a name that the file doesn't have.
+ */
+function withToken({ file }: Suspect, doubt: Doubt): LineEdit | undefined {
   const { start, end, text } = doubt;
   const isSkip = file.text.startsWith(text, end) && text.trim() !== "";
   const lineEnd = `${file.text}\n`.indexOf("\n", end - 1);
   const rest = file.text.slice(end, lineEnd);
-  return lineEdit(file, start, lineEnd, isSkip ? rest : text.includes("\n") ? text.trimEnd() : text + rest);
+  const edit = lineEdit(file, start, lineEnd, isSkip ? rest : text.includes("\n") ? text.trimEnd() : text + rest);
+  const isReal = (word: string): boolean => hasWord(text, word) || hasWord(file.text, word);
+  return [...wordsIn(edit.lines.join("\n"))].every(isReal) ? edit : undefined;
 }
 
 async function* withLineFinished(

@@ -1,4 +1,5 @@
 import type { CurbEvent } from "../../core/events.js";
+import type { TestFailure } from "../../tools/test-reports/report.js";
 import type { SourceFile } from "../context/source-file.js";
 import type { Parent, Task } from "../task.js";
 import { byMerit, compareRuns, isGain } from "../verify/candidate.js";
@@ -90,16 +91,19 @@ export class EditSearch {
     this.#runs++;
     if (!run) return;
     const size = edits.reduce((sum, { from, to, lines }) => sum + to - from + lines.length, 0);
-    // A run of only the failing tests has mended none, and says nothing of the others.
+    const changed = otherFailures(parent.run, run);
+    const crashes = changed.some(
+      ({ frames: [at] }) => at?.path === file.name && edits.some(({ from }) => from === at.line - 1),
+    );
+    // A run of only the failing tests has mended none, and shows a new fault only where the edit itself raises it.
     const merit = run.narrowed
-      ? { mended: 0, broken: run.report?.loadFailures.length ?? 1 }
+      ? { mended: 0, broken: Number(crashes || run.report?.loadFailures.length !== 0) }
       : compareRuns(parent.run, run);
-    this.#tried.set(text, { ...merit, size, edits, ok: run.ok, differs: failsOtherwise(parent.run, run) });
+    this.#tried.set(text, { ...merit, size, edits, ok: run.ok, differs: changed.length > 0 });
   }
 }
 
-function failsOtherwise(before: CheckRun | undefined, after: CheckRun): boolean {
-  if (!before?.report || !after.report) return before?.output !== after.output;
-  const messages = new Map(before.report.failures.map(({ id, message }) => [id, message]));
-  return after.report.failures.some(({ id, message }) => messages.get(id) !== message);
+function otherFailures(before: CheckRun | undefined, after: CheckRun): TestFailure[] {
+  const messages = new Map(before?.report?.failures.map(({ id, message }) => [id, message]));
+  return after.report?.failures.filter(({ id, message }) => messages.get(id) !== message) ?? [];
 }
