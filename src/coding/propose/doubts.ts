@@ -13,7 +13,7 @@ import { EditSearch } from "./edit-search.js";
 import { type LineEdit, withEdits } from "./edits.js";
 import { applyPatch, type Proposal } from "./proposal.js";
 import { labelOf } from "./rewrite.js";
-import { bugOf, lineAt, type Suspect } from "./suspects.js";
+import { bugOf, lineAt, type Suspect, shareOfSuspicion } from "./suspects.js";
 
 /** For each of the first suspects: how many of its doubts are tried, and for how many the model finishes the line. */
 const EFFORT = [
@@ -21,6 +21,8 @@ const EFFORT = [
   { tokens: 8, lines: 3 },
   { tokens: 6, lines: 2 },
 ];
+/** A suspect that scores under this share of the first is not read. */
+const MIN_SHARE = 0.5;
 /** Most of them would not parse, and cost no run. */
 const MAX_DOUBTS = 60;
 /** What a second choice in one place counts for less, so that a name unknown to the model doesn't take all the tries. */
@@ -46,7 +48,9 @@ export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator
   const key = `${parent.mark} doubts`;
   if (!reader || task.tries.has(key)) return undefined;
   task.tries.set(key, 1);
-  const suspects = (await bugOf(task, parent))?.suspects.filter(({ file }) => file.outline?.parses) ?? [];
+  const bug = await bugOf(task, parent);
+  const suspects =
+    bug?.suspects.filter((each) => each.file.outline?.parses && shareOfSuspicion(each, bug) >= MIN_SHARE) ?? [];
   // After a gain the other suspects have had their turn, or are unlikely to need one.
   const isFirst = task.workspace.changesUntil(parent.mark).length === 0;
   for (const [index, effort] of EFFORT.slice(0, isFirst ? undefined : 1).entries()) {

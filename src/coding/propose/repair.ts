@@ -6,7 +6,7 @@ import { EditSearch } from "./edit-search.js";
 import { editsBetween, withEdits } from "./edits.js";
 import { applyPatch, type Proposal } from "./proposal.js";
 import { codeForm, labelOf, rewriteFrom, type Span } from "./rewrite.js";
-import { type Bug, bugOf, lineAt, type Suspect } from "./suspects.js";
+import { type Bug, bugOf, lineAt, type Suspect, shareOfSuspicion } from "./suspects.js";
 import { writeCode } from "./write-code.js";
 
 /** Lines that score this share of the best are as suspect as it is. */
@@ -96,9 +96,12 @@ function orderFor({ name, definition, stretch }: Suspect, hasGap: boolean): stri
   return `${definition?.name ?? name} has a bug. Write the corrected ${definition ? "function" : "file"}${brevity}.`;
 }
 
-/** The first suspect gets twice the tries of the second, three times those of the third, and so on. */
-function nextSuspect(task: Task, parent: Parent, { suspects }: Bug): Suspect | undefined {
-  const turns = suspects.map((suspect, rank) => (triesOf(task, parent, suspect) + 1) * (rank + 1));
+/** The first suspect gets twice the tries of the second, three times those of the third, and more where they score lower. */
+function nextSuspect(task: Task, parent: Parent, bug: Bug): Suspect | undefined {
+  const { suspects } = bug;
+  const turns = suspects.map(
+    (suspect, rank) => ((triesOf(task, parent, suspect) + 1) * (rank + 1)) / shareOfSuspicion(suspect, bug),
+  );
   return suspects[turns.lastIndexOf(Math.min(...turns))];
 }
 

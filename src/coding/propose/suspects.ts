@@ -45,6 +45,12 @@ export async function bugOf(task: Task, parent: Parent): Promise<Bug | undefined
   return { lead: [text, `\`${check.command}\` fails:\n${failure}`], suspects };
 }
 
+/** From 0 to 1: how a suspect's best line scores against that of the first. It is 1 where either has no scores. */
+export function shareOfSuspicion(suspect: Suspect, { suspects }: Bug): number {
+  const [own, best] = [suspect.lines[0]?.score, suspects[0]?.lines[0]?.score];
+  return own && best ? Math.min(1, own / best) : 1;
+}
+
 export function lineAt({ text }: SourceFile, offset: number): number {
   return countNewlines(text, 0, offset);
 }
