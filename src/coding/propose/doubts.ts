@@ -33,6 +33,8 @@ const UNKNOWABLE = 4;
 const SUSPICION = 8;
 /** A token that the model prefers to all others by more than this is in no doubt. */
 const MIN_LEAD = -3;
+/** With fewer passing tests than this, a change can fit them by luck, so only what the model prefers is tried. */
+const ENOUGH_TESTS = 10;
 
 /** A doubt, by its offsets in the file. */
 interface RankedDoubt extends Doubt {
@@ -51,6 +53,7 @@ export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator
   const bug = await bugOf(task, parent);
   const suspects =
     bug?.suspects.filter((each) => each.file.outline?.parses && shareOfSuspicion(each, bug) >= MIN_SHARE) ?? [];
+  const minLead = (parent.run?.report?.counts.passed ?? 0) < ENOUGH_TESTS ? 0 : MIN_LEAD;
   // After a gain the other suspects have had their turn, or are unlikely to need one.
   const isFirst = task.workspace.changesUntil(parent.mark).length === 0;
   for (const [index, effort] of EFFORT.slice(0, isFirst ? undefined : 1).entries()) {
@@ -59,7 +62,7 @@ export async function* proposeDoubts(task: Task, parent: Parent): AsyncGenerator
     const { file } = suspect;
     const search = new EditSearch(task, parent, file);
     const reading = readingOf(suspect);
-    const doubts = yield* doubtsIn(task, reader, suspect, reading);
+    const doubts = (yield* doubtsIn(task, reader, suspect, reading)).filter(({ lead }) => lead > minLead);
     yield* search.tryEach(
       doubts
         .slice(0, MAX_DOUBTS)
@@ -113,7 +116,7 @@ async function* doubtsIn(
   const scores = new Map(lines.map(({ line, score }) => [line - 1, score]));
   const inFile = doubts
     .map((doubt) => ({ ...doubt, start: start + doubt.start, end: start + doubt.end }))
-    .filter(({ start, end, text, lead }) => lead > MIN_LEAD && text.trim() !== file.text.slice(start, end).trim());
+    .filter(({ start, end, text }) => text.trim() !== file.text.slice(start, end).trim());
   const weigh = (root: Node): RankedDoubt[] =>
     inFile.flatMap((doubt, index) => {
       const token = root.descendantForIndex(doubt.end - 1);
