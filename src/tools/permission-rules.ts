@@ -22,6 +22,8 @@ export type Ruling =
 
 const MAX_NESTING = 4;
 const MAX_RUNNER_WORDS = 64;
+/** Its words are joined by NULs. */
+const FILTER = /^(?:(?:head|tail)(?:\0-(?:n\0?)?\d+)?|grep(?:\0-(?:[EFinv]+|[ABC]\0?\d+))*\0[^-\0][^\0]*)$/;
 
 export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promise<Ruling> {
   const [allowed, denied] = [patternsOf(rules, "allow", "command"), patternsOf(rules, "deny", "command")];
@@ -36,7 +38,7 @@ export async function ruleOnCommand(line: string, rules: readonly Rule[]): Promi
     const rule = denied.find((_, index) => fits[index]?.includes(fit));
     if (rule) return { type, rule };
   }
-  const isAllowed = parsed.form === "plain" && allowsAll(allowed, parsed.commands);
+  const isAllowed = parsed.form === "plain" && allowsAll(allowed, withoutFilters(parsed.commands));
   return isAllowed ? { type: "allow" } : undefined;
 }
 
@@ -62,11 +64,12 @@ export function deniedPlaces(workspace: string, rules: readonly Rule[]): string[
 }
 
 /**
- * The rule that "always" offers for a single command, which may follow a `cd`: its program, its subcommand if it has
+ * The rule that "always" offers for a single command, which may follow a `cd` and feed a filter: its program, its subcommand if it has
  * one, and a `*`. There is none where such a rule would allow anything.
  */
 export async function prefixOf(line: string): Promise<string | undefined> {
-  const { form, commands } = await parseCommandLine(line);
+  const { form, commands: all } = await parseCommandLine(line);
+  const commands = withoutFilters(all);
   if (form !== "plain" || !commands.slice(0, -1).every(isMoveDown)) return undefined;
   const prefix = prefixOfWords((commands.at(-1) ?? []).map((word) => (typeof word === "string" ? word : "")));
   return prefix && (commands.length === 1 || holdsInSubfolders(prefix)) ? prefix : undefined;
@@ -93,6 +96,13 @@ function patternsOf(rules: readonly Rule[], action: Rule["action"], kind: "comma
 
 function placeOfRule(workspace: string, rule: string): string {
   return absolutePath(workspace, rule.replace(/(^|\/)\*\*?$/, "$1"));
+}
+
+/** A later command that only picks whole lines from its input, as in `| tail -20`, opens no file and needs no rule. */
+function withoutFilters(commands: readonly Words[]): Words[] {
+  const isFilter = (words: Words): boolean =>
+    words.every((word) => typeof word === "string") && FILTER.test(words.join("\0"));
+  return commands.filter((words, index) => index === 0 || !isFilter(words));
 }
 
 function allowsAll(patterns: readonly string[], commands: readonly Words[]): boolean {

@@ -35,8 +35,8 @@ const MAX_CHARS = 100_000;
 const MAX_PARSE_MS = 1000;
 const UNPARSED: CommandLine = { commands: [], form: "unparsed" };
 
-/** A bare character, an escaped one, or quoted text with no expansion in it. */
-const PIECE = /([^\s'"\\$`;&|<>()])|\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n])*)"/gy;
+/** A bare character, an escaped one, or quoted text with no expansion in it. The `$` of `"end$"` starts none. */
+const PIECE = /([^\s'"\\$`;&|<>()])|\\([^\n])|'([^']*)'|"((?:[^"\\$`]|\\[^\n]|\$(?=["|)]))*)"/gy;
 const FILE_PATTERN = /[*?[{]/;
 /** bash joins the halves of a word that a line break splits, and the grammar does not. */
 const CONTINUED_WORD = /\S\\\n\S/;

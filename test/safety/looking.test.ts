@@ -9,6 +9,9 @@ test.each([
   "find . -name '*.py' -not -path './.venv/*' | wc -l",
   "sed -n '10,20p;/^class /,$p' a.py",
   "rg --pretty -n TODO",
+  'grep -E "a$|b$" a',
+  "find . -name '*.ts' -print0 | xargs -0 grep -l TODO",
+  "git branch --contains HEAD; git tag -l 'v*'; git remote get-url origin",
 ])("%j only looks", async (line) => expect(await onlyLooks(line)).toBe(true));
 
 test.each([
@@ -32,6 +35,10 @@ test.each([
   "sed -n 1p -i a",
   "sed -n 'w b' a",
   "cat a | base64",
+  "ls | xargs rm",
+  "ls | xargs -I grep rm grep",
+  'grep "a$b" a',
+  "git branch --merged -d old",
   "git",
   "git branch new",
   "git branch -D old",

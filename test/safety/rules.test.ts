@@ -277,3 +277,24 @@ test("no line that a rule admits runs, in real bash, a command that the rule doe
   await fc.assert(property, { seed: 14, numRuns: Number(process.env.RULE_RUNS ?? 500) });
   expect(admitted).toBeGreaterThan(60);
 });
+
+test("a filter that opens no file needs no rule, and doesn't hide the prefix", async () => {
+  const allows = async (end) =>
+    (await ruleOnCommand(`npm test 2>&1 | ${end}`, [{ action: "allow", command: "npm test *" }]))?.type === "allow";
+  for (const end of ["tail -20", "head -n 5", "grep -iE -A 3 'fail|error' | tail"])
+    expect(await allows(end), end).toBe(true);
+  for (const end of [
+    "tail -20 log",
+    "tail -c 5",
+    "tail -n $N",
+    "grep -r a",
+    "grep a file",
+    "grep -A 3 a b",
+    "grep -o a",
+    "grep *",
+    "tee log",
+    "./tail",
+  ])
+    expect(await allows(end), end).toBe(false);
+  expect(await prefixOf("cd web && npm test 2>&1 | tail -20")).toBe("npm test *");
+});

@@ -17,8 +17,15 @@ const each = (names: string, judge: Judge): [string, Judge][] => names.split(/\s
 const SED_ADDRESS = String.raw`(?:\+?\d+|\$|/(?:[^/\\]|\\.)*/)`;
 const SED_PRINTS = new RegExp(`^(?:${SED_ADDRESS}(?:,${SED_ADDRESS})?[pq](?:; *|$))+$`);
 const BRANCH_LISTING = /^(?:-[arvl]+|--(?:all|remotes|verbose|list|show-current|no-color|(?:sort|format)=.*))$/;
+/** After one of these, a word is a pattern or a commit, and no name to create. */
+const LIST_FILTER = /^(?:-l|--list|--(?:no-)?(?:contains|merged)|--points-at)$/;
 const lists: Judge = (args) =>
-  args.every((word) => BRANCH_LISTING.test(word) || (!word.startsWith("-") && args.includes("--list")));
+  args.every(
+    (word) =>
+      BRANCH_LISTING.test(word) ||
+      LIST_FILTER.test(word) ||
+      (!word.startsWith("-") && args.some((other) => LIST_FILTER.test(other))),
+  );
 
 /** These options write a file, start a program, or show what the sandbox's git leaves out. */
 const GIT_REACHES = /^(?:--(?:outp|ext-|text|bina|no-rel|open|contents|show-sig|help)|-[a-zA-Z]*[aO]|-L.*:|:)/;
@@ -27,13 +34,16 @@ const GIT: ReadonlyMap<string, Judge> = new Map([
   ...each("diff log show blame grep", without(GIT_REACHES)),
   ...each("branch tag", lists),
   ["describe", without(/^--(?:help|dirty|broken)/)],
-  ["remote", (args) => args.every((word) => word === "-v")],
+  ["remote", (args) => args[0] === "get-url" || args.every((word) => word === "-v")],
   ["stash", (args) => args.join(" ") === "list"],
 ]);
 
 /** Programs that respell text, such as `tr` and `base64`, are left out, since a secret is masked only as it is written. */
 const PROGRAMS: ReadonlyMap<string, Judge> = new Map([
-  ...each("ls cat head wc nl grep egrep fgrep cut diff cmp stat du pwd echo true basename dirname realpath", always),
+  ...each(
+    "ls cat head wc nl grep egrep fgrep cut diff cmp stat du pwd echo true basename dirname realpath readlink",
+    always,
+  ),
   ["cd", (args) => args.length === 1 && operandsOf(args).length === 1],
   ["tail", without(/^(?:-[a-zA-Z]*[fF]|--f)/)],
   ["file", without(/^(?:-[a-zA-Z]*C|--comp)/)],
@@ -43,6 +53,7 @@ const PROGRAMS: ReadonlyMap<string, Judge> = new Map([
   ["find", without(/^-(?:exec|ok|delete|fprint|fls)/)],
   ["rg", without(/^--(?:pre(?:=|$)|hostname-bin)/)],
   ["sed", ([flag, script = "", ...files]) => flag === "-n" && SED_PRINTS.test(script) && without(/^-/)(files)],
+  ["xargs", (args) => ["grep", "wc", "ls", "cat", "head"].includes(args.find((word) => !/^-[0r]+$/.test(word)) ?? "")],
   ["git", (args) => GIT.get(splitGit(args)[0] ?? "")?.(splitGit(args).slice(1)) ?? false],
 ]);
 
