@@ -13,7 +13,7 @@ const REFUSE: PermissionOption = { optionId: "reject_once", kind: "reject_once",
 const ALWAYS = "allow_always";
 
 /** Asks through the editor, and remembers each "always" for as long as the session is open. */
-export class Approvals {
+export class EditorApprovals {
   readonly #grants = new StandingGrants();
 
   constructor(

@@ -28,7 +28,7 @@ export function viewOf(call: ToolCall, workspace: string): Pick<ShownCall, "titl
   const { name, args } = call;
   const [kind, main] = BUILTINS.get(name) ?? ["other"];
   const subject = main && args[main];
-  const path = fileOf(call, workspace);
+  const path = shownFileOf(call, workspace);
   const line =
     name === "read" && Number.isInteger(args.offset) && Number(args.offset) > 0 ? Number(args.offset) : undefined;
   return {
@@ -40,7 +40,7 @@ export function viewOf(call: ToolCall, workspace: string): Pick<ShownCall, "titl
 }
 
 /** The absolute path of the one file that a call reads or changes. */
-export function fileOf({ name, args: { path } }: ToolCall, workspace: string): string | undefined {
+export function shownFileOf({ name, args: { path } }: ToolCall, workspace: string): string | undefined {
   const isNamed = BUILTINS.get(name)?.[1] === "path" && typeof path === "string" && !path.includes("\0");
   return isNamed ? absolutePath(workspace, path) : undefined;
 }
@@ -51,7 +51,7 @@ export function changesFile({ name }: ToolCall): boolean {
 
 /** What a call would change, given the file's text where that is known. Empty for a call that is no change. */
 export function proposedDiff(call: ToolCall, workspace: string, before: string | undefined): ToolCallContent[] {
-  const path = changesFile(call) && fileOf(call, workspace);
+  const path = changesFile(call) && shownFileOf(call, workspace);
   const [content, old, replacement] = ["content", "old", "new"].map((key) => textOf(call, key));
   if (!path) return [];
   if (content !== undefined) return [{ type: "diff", path, oldText: before ?? null, newText: content }];

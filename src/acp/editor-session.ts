@@ -13,10 +13,10 @@ import { CurbError, UsageError } from "../core/errors.js";
 import type { TurnEndReason } from "../core/events.js";
 import type { Model } from "../models/model.js";
 import { outputCharsFor } from "../tools/output/limits.js";
-import { Approvals } from "./approvals.js";
+import { EditorApprovals } from "./approvals.js";
 import type { Editor } from "./editor.js";
-import { Narrator } from "./narrator.js";
-import { changeOption, MODE, modesOf, optionsOf } from "./options.js";
+import { EditorNarrator } from "./narrator.js";
+import { changeOption, editorOptionsOf, MODE, modesOf } from "./options.js";
 import { messageFrom } from "./prompt.js";
 import { replay } from "./replay.js";
 import { ToolCalls } from "./tool-calls.js";
@@ -44,7 +44,7 @@ export class EditorSession {
 
   static async open(model: Model, start: Start, editor: Editor, signal: AbortSignal): Promise<EditorSession> {
     const session = new EditorSession(model, start, editor);
-    const approvals = new Approvals(editor, session.#calls);
+    const approvals = new EditorApprovals(editor, session.#calls);
     const agent = await agentFor(model, start, {
       // A call's events come only once it is approved, and the user must see it before that.
       hooks: { beforeCall: (call) => session.#calls.propose(call) },
@@ -63,7 +63,7 @@ export class EditorSession {
   }
 
   get state(): { modes: SessionModeState; configOptions: SessionConfigOption[] } {
-    return { modes: modesOf(this.#agent), configOptions: optionsOf(this.#agent) };
+    return { modes: modesOf(this.#agent), configOptions: editorOptionsOf(this.#agent) };
   }
 
   replay(): Promise<void> {
@@ -84,13 +84,13 @@ export class EditorSession {
   /** The protocol has two ways to choose the mode, and each must hear of the other. */
   async setMode(mode: string): Promise<void> {
     await changeOption(this.#agent, MODE, mode);
-    await this.editor.send({ sessionUpdate: "config_option_update", configOptions: optionsOf(this.#agent) });
+    await this.editor.send({ sessionUpdate: "config_option_update", configOptions: editorOptionsOf(this.#agent) });
   }
 
   async setOption(id: string, value: string): Promise<{ configOptions: SessionConfigOption[] }> {
     await changeOption(this.#agent, id, value);
     if (id === MODE) await this.editor.send({ sessionUpdate: "current_mode_update", currentModeId: value });
-    return { configOptions: optionsOf(this.#agent) };
+    return { configOptions: editorOptionsOf(this.#agent) };
   }
 
   async prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<PromptResponse> {
@@ -120,7 +120,7 @@ export class EditorSession {
     const { editor, start } = this;
     const workspace = start.config.cwd;
     const { contextSize } = this.model.info;
-    const narrator = new Narrator(editor, this.#calls, contextSize);
+    const narrator = new EditorNarrator(editor, this.#calls, contextSize);
     try {
       await editor.beginTurn();
       const warn = (message: string): void => editor.note({ type: "notice", level: "warning", message });

@@ -3,7 +3,7 @@ import type { Editor } from "./editor.js";
 import type { ToolCalls } from "./tool-calls.js";
 
 /** Turns one turn's events into updates for the editor. */
-export class Narrator {
+export class EditorNarrator {
   /** Whether the model has sent prose in this step. A step that curb wrote sends none. */
   #hasStreamed = false;
 

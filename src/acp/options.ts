@@ -32,7 +32,7 @@ export function modesOf(agent: Agent): SessionModeState {
   return { currentModeId: SESSION_MODES[agent.mode].id, availableModes: OFFERED };
 }
 
-export function optionsOf(agent: Agent): SessionConfigOption[] {
+export function editorOptionsOf(agent: Agent): SessionConfigOption[] {
   const current = agent.thinking ?? "on";
   const levels = LEVELS.some(([level]) => level === current)
     ? LEVELS

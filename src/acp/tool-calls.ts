@@ -10,7 +10,7 @@ import type {
 import { fenced, tailOf } from "../core/text.js";
 import { newCallId } from "../models/action-events.js";
 import { plainText } from "../tools/output/plain-text.js";
-import { changesFile, fileOf, proposedDiff, titleOf, viewOf } from "./call-view.js";
+import { changesFile, proposedDiff, shownFileOf, titleOf, viewOf } from "./call-view.js";
 import type { Editor } from "./editor.js";
 import { textContent } from "./markdown.js";
 import { workspaceText } from "./workspace-file.js";
@@ -119,7 +119,7 @@ export class ToolCalls {
 
   /** An edit may land otherwise than it was written, as when its indentation is mended. */
   async #madeDiff(call: OpenCall): Promise<ToolCallContent[]> {
-    const [path, newText] = [fileOf(call, this.workspace), await this.#textOf(call)];
+    const [path, newText] = [shownFileOf(call, this.workspace), await this.#textOf(call)];
     const isKnown = path && newText !== undefined && call.before !== undefined;
     return isKnown
       ? [{ type: "diff", path, oldText: call.before, newText }]
@@ -138,7 +138,7 @@ export class ToolCalls {
   }
 
   async #textOf(call: OpenCall): Promise<string | undefined> {
-    const path = changesFile(call) ? fileOf(call, this.workspace) : undefined;
+    const path = changesFile(call) ? shownFileOf(call, this.workspace) : undefined;
     const text = path && (await workspaceText(path, this.workspace, MAX_DIFFED_BYTES));
     return text && this.mask(text);
   }

@@ -26,7 +26,7 @@ import type { AgentType } from "./subagents/types.js";
 import { replyPlainly, type Strategy } from "./turn.js";
 import type { TurnContext, TurnSettings } from "./turn-context.js";
 import { type Undone, undoLatestTurn } from "./undo.js";
-import { readAttachments, requireRoom, requireWork } from "./user-message.js";
+import { readAttachments, requireRoomForMessage, requireWork } from "./user-message.js";
 import { commandNotice, undoNotice } from "./wording.js";
 
 /** In the order in which a front end offers them. */
@@ -392,7 +392,13 @@ export class Agent<Output = unknown> {
       attached: files.length > 0 ? files : undefined,
       planning: this.plan || undefined,
     } as const;
-    await requireRoom(this.#parts.model, this.transcript.preamble, entry, this.#settings.expectedOutput, signal);
+    await requireRoomForMessage(
+      this.#parts.model,
+      this.transcript.preamble,
+      entry,
+      this.#settings.expectedOutput,
+      signal,
+    );
     return entry;
   }
 

@@ -32,7 +32,7 @@ export function requireWork(message: string | undefined, session: Session | unde
 }
 
 /** No compaction drops the latest message, so one that can't fit would end the session for good. */
-export async function requireRoom(
+export async function requireRoomForMessage(
   model: Model,
   preamble: Preamble,
   entry: UserEntry,

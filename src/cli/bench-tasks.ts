@@ -7,12 +7,12 @@ import { chooseTasks, shortlist } from "../matrix/tasks/choose.js";
 import { findTasks } from "../matrix/tasks/find.js";
 import { findCommits } from "../matrix/tasks/from-git.js";
 import { GitHistory } from "../matrix/tasks/git-history.js";
-import type { Candidate, Task } from "../matrix/tasks/task.js";
+import type { BenchTask, UnprovedTask } from "../matrix/tasks/task.js";
 import type { BenchFlags } from "./bench-flags.js";
-import { oneLine, warn } from "./output/terminal-text.js";
+import { printableLine, warn } from "./output/terminal-text.js";
 
 /** The tasks that the flags and the matrix file ask for. None of their code runs yet. */
-export async function listTasks(flags: BenchFlags, matrix: Matrix, signal: AbortSignal): Promise<Candidate[]> {
+export async function listTasks(flags: BenchFlags, matrix: Matrix, signal: AbortSignal): Promise<UnprovedTask[]> {
   const { fromGit: count, tasks, tasksFolder } = matrix;
   if (count === undefined) {
     if (flags.test !== undefined)
@@ -26,10 +26,14 @@ export async function listTasks(flags: BenchFlags, matrix: Matrix, signal: Abort
   return findCommits(await historyFor(flags, signal), { count, test: flags.test, variables: matrix.variables }, signal);
 }
 
-export function provedTasks(listed: readonly Candidate[], matrix: Matrix, signal: AbortSignal): Promise<Task[]> {
-  const say = (message: string): void => void process.stderr.write(`${oneLine(message, 300)}\n`);
+export function provedTasks(
+  listed: readonly UnprovedTask[],
+  matrix: Matrix,
+  signal: AbortSignal,
+): Promise<BenchTask[]> {
+  const say = (message: string): void => void process.stderr.write(`${printableLine(message, 300)}\n`);
   if (listed.some((each) => "build" in each || each.trial)) say("Proving the tasks.");
-  return chooseTasks(listed, matrix, { signal, say, warn: (message) => warn(oneLine(message, 300)) });
+  return chooseTasks(listed, matrix, { signal, say, warn: (message) => warn(printableLine(message, 300)) });
 }
 
 /** The results of `--from-git` stay out of the checkout, unless `--out` puts them there. */

@@ -2,7 +2,7 @@
 import { CommanderError } from "commander";
 import { codeOf, messageOf, UsageError } from "../core/errors.js";
 import { EXIT } from "./exit-codes.js";
-import { oneLine } from "./output/terminal-text.js";
+import { printableLine } from "./output/terminal-text.js";
 import { buildProgram } from "./program.js";
 
 const interruption = new AbortController();
@@ -18,7 +18,7 @@ for (const stream of [process.stdout, process.stderr]) {
     interruption.abort();
     // A reader such as `head` may go away, but output that is lost in any other way is a failure.
     if (codeOf(error) === "EPIPE" || stream === process.stderr) return;
-    process.stderr.write(`curb: Cannot write the output: ${oneLine(messageOf(error))}\n`);
+    process.stderr.write(`curb: Cannot write the output: ${printableLine(messageOf(error))}\n`);
     process.once("exit", () => process.exit(EXIT.failed));
   });
 }
@@ -26,7 +26,7 @@ for (const stream of [process.stdout, process.stderr]) {
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   if (interruption.signal.aborted) return EXIT.interrupted;
-  process.stderr.write(`curb: ${oneLine(messageOf(error))}\n`);
+  process.stderr.write(`curb: ${printableLine(messageOf(error))}\n`);
   if (process.env.CURB_DEBUG) console.error(error);
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }

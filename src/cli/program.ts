@@ -11,7 +11,7 @@ import { addServeCommand } from "./commands/serve.js";
 import { compactSession, exportSession, listSessions, removeSessions, showSession } from "./commands/sessions.js";
 import { trustWorkspace } from "./commands/trust.js";
 import { type Flags, withModelFlags, withSessionFlags } from "./flags.js";
-import { oneLine } from "./output/terminal-text.js";
+import { printableLine } from "./output/terminal-text.js";
 
 export function buildProgram(signal: AbortSignal): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
@@ -22,7 +22,7 @@ export function buildProgram(signal: AbortSignal): Command {
     // Flags after a command's name are that command's, even where the terminal has the same.
     .enablePositionalOptions()
     .configureOutput({
-      outputError: (text, write) => write(`curb: ${oneLine(text.replace(/^error: /, ""))}; see "curb help".\n`),
+      outputError: (text, write) => write(`curb: ${printableLine(text.replace(/^error: /, ""))}; see "curb help".\n`),
     });
 
   withSessionFlags(program.command("run"))

@@ -1,6 +1,6 @@
 import type { Place } from "../workspace/place.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Room } from "./context/first-message.js";
+import type { CodeBudget } from "./context/first-message.js";
 import type { Scaffold } from "./scaffold.js";
 import type { CheckRunner } from "./verify/check-tool.js";
 
@@ -8,7 +8,7 @@ import type { CheckRunner } from "./verify/check-tool.js";
 export interface CodingParts {
   readonly scaffold: Scaffold;
   readonly place: Place;
-  readonly room: Room;
+  readonly room: CodeBudget;
   /** The user's, which runs unasked. */
   readonly check: string | undefined;
   readonly runner: CheckRunner;

@@ -1,5 +1,5 @@
 import type { ActionRule } from "../agent/action-rule.js";
-import type { Room } from "./context/first-message.js";
+import type { CodeBudget } from "./context/first-message.js";
 
 export const SCAFFOLD_CHOICES = ["auto", "light", "guided"] as const;
 export type ScaffoldChoice = (typeof SCAFFOLD_CHOICES)[number];
@@ -36,7 +36,7 @@ export interface Scaffold {
   readonly tellsSuspects: boolean;
   readonly codeInFirstMessage: boolean;
   /** Characters of code in the first message and in a request, where the context has room for them. */
-  readonly room: Room;
+  readonly room: CodeBudget;
   /** How often an attempt is sent its failing check before the next one starts. */
   readonly repairsInPlace: number;
   readonly attempts: number;

@@ -83,13 +83,13 @@ export type Metrics = z.infer<typeof metricsSchema>;
 export type Passage = z.infer<typeof passageSchema>;
 export type Cell = z.infer<typeof cellSchema>;
 export type ArmRecord = z.infer<typeof armSchema>;
-export type Setup = z.infer<typeof setupSchema>;
+export type BenchSetup = z.infer<typeof setupSchema>;
 export type Results = z.infer<typeof resultsSchema>;
 
 export const METRIC_NAMES = metricsSchema.keyof().options;
 
 /** The cells that `setup` asks for, without those that other runs left in the same folder. */
-export function within(setup: Setup, cells: readonly Cell[]): Results {
+export function within(setup: BenchSetup, cells: readonly Cell[]): Results {
   const has = (list: readonly { name: string }[], name: string): boolean => list.some((each) => each.name === name);
   const own = cells.filter(
     ({ arm, task, seed }) => has(setup.arms, arm) && has(setup.tasks, task) && setup.seeds.includes(seed),
@@ -102,6 +102,6 @@ export function isFalseClaim({ claimedSuccess, stoppedByItself, solved }: Cell):
   return (claimedSuccess ?? stoppedByItself) && !solved;
 }
 
-export function plannedCells({ arms, tasks, seeds }: Setup): number {
+export function plannedCells({ arms, tasks, seeds }: BenchSetup): number {
   return arms.length * tasks.length * seeds.length;
 }

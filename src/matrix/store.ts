@@ -7,7 +7,7 @@ import { writeAtomically } from "../workspace/files/atomic-write.js";
 import { readVersioned } from "./json-file.js";
 import { differenceFrom, mergeSetups, usedSetup } from "./plan/setup.js";
 import { toCsv } from "./report/csv.js";
-import { RESULTS_VERSION, type Results, resultsSchema, type Setup } from "./results.js";
+import { type BenchSetup, RESULTS_VERSION, type Results, resultsSchema } from "./results.js";
 
 const RESULTS_FILE = "results.json";
 
@@ -29,7 +29,7 @@ export function readResults(folder: string): Results {
 }
 
 /** The folder's earlier cells, under a setup that may add or leave out arms, tasks and seeds, but changes none. */
-export function resumeResults(folder: string, setup: Setup): Results {
+export function resumeResults(folder: string, setup: BenchSetup): Results {
   const earlier = existsSync(join(folder, RESULTS_FILE)) ? readResults(folder) : undefined;
   if (!earlier?.cells.length) return { version: RESULTS_VERSION, setup, cells: [] };
   const [before, now] = [earlier.setup.versions.curb, setup.versions.curb];

@@ -13,7 +13,7 @@ import type { Model, ModelInfo, StepRequest, StepResult } from "./model.js";
 import { PromptEncoder } from "./prompt-encoder.js";
 import { retryLostConnection, retryQuietly } from "./retry.js";
 import { requireRoom } from "./room.js";
-import { type Prompt, type Sampler, StepAttempt } from "./step-attempt.js";
+import { type EncodedPrompt, type Sampler, StepAttempt } from "./step-attempt.js";
 
 export interface GrammarModelOptions extends Margins {
   /** The line that follows a cut thought, or false for a bare cut. */
@@ -101,7 +101,7 @@ export class GrammarModel implements Model {
     thinking,
     maxTokens,
     signal,
-  }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: Prompt }> {
+  }: StepRequest): Promise<{ plan: ThinkingPlan; prompt: EncodedPrompt }> {
     const { contextSize } = this.info;
     const thinkingPrompt = await this.#encode(transcript, "bounded", signal);
     const plan = planThinking({
@@ -117,7 +117,7 @@ export class GrammarModel implements Model {
     return { plan, prompt: { ...prompt, branchAt: next && commonPrefixLength(prompt.tokens, next.tokens) } };
   }
 
-  async #encode({ preamble, entries }: Transcript, next: PreludeVariant, signal: AbortSignal): Promise<Prompt> {
+  async #encode({ preamble, entries }: Transcript, next: PreludeVariant, signal: AbortSignal): Promise<EncodedPrompt> {
     const head = await this.encoder.encodeStart(this.profile.renderPreamble(preamble), signal);
     const readable = entries.map((entry) =>
       entry.role === "assistant" && entry.vocabulary !== this.info.vocabulary

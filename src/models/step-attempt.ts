@@ -16,7 +16,7 @@ import { StepOutput } from "./step-output.js";
 import type { WishInbox } from "./thought-control.js";
 import { ThoughtLimit } from "./thought-limit.js";
 
-export interface Prompt {
+export interface EncodedPrompt {
   readonly tokens: readonly number[];
   readonly sharedPrefix: number;
   readonly branchAt?: number;
@@ -49,7 +49,7 @@ export class StepAttempt {
     private readonly parts: Parts,
     private readonly request: StepRequest,
     private readonly plan: ThinkingPlan,
-    private readonly prompt: Prompt,
+    private readonly prompt: EncodedPrompt,
   ) {
     const { step, thinking, action, takesBareCalls } = request;
     this.#limit = new ThoughtLimit(plan, isDuration(thinking) ? secondsOf(thinking) : undefined, parts.speed);

@@ -7,7 +7,7 @@ import type { Entry, Transcript } from "../core/transcript.js";
 import { takeTurn } from "../engines/turns.js";
 import type { Model, ModelInfo } from "../models/model.js";
 import { Session } from "../sessions/session.js";
-import type { Backend, Emit, Ending, Job, Tokens } from "./backend.js";
+import type { AnswerEnding, AnswerJob, Emit, ServeBackend, TokenCounts } from "./backend.js";
 import { measurePrompt, requireFit } from "./context-check.js";
 import { Conversations, historyKeys, keyAfter } from "./conversations.js";
 import { ApiError, invalid, unsupported } from "./errors.js";
@@ -19,7 +19,7 @@ const REMEMBERED_SESSIONS = 1000;
 const NO_PREAMBLE: Transcript["preamble"] = { system: "", tools: [], date: "2000-01-01" };
 
 /** Serves curb's loop: one turn for each request, with the host's tools and nobody to ask. */
-export class AgentBackend implements Backend {
+export class AgentBackend implements ServeBackend {
   readonly info: ModelInfo;
   /** Turns share one workspace. */
   readonly capacity = 1;
@@ -39,7 +39,7 @@ export class AgentBackend implements Backend {
     return measurePrompt(this.model, { preamble: { ...NO_PREAMBLE, system }, entries }, signal);
   }
 
-  async prepare(request: ServeRequest, signal: AbortSignal): Promise<Job> {
+  async prepare(request: ServeRequest, signal: AbortSignal): Promise<AnswerJob> {
     refuseModelFields(request);
     const history = toHistory(request.messages);
     const last = history.entries.at(-1);
@@ -49,7 +49,7 @@ export class AgentBackend implements Backend {
     const earlier = hasTask ? history.entries.slice(0, -1) : history.entries;
     const keys = historyKeys(request, history);
 
-    const answer = async (emit: Emit, signal: AbortSignal): Promise<Ending> => {
+    const answer = async (emit: Emit, signal: AbortSignal): Promise<AnswerEnding> => {
       // Only now, since a request ahead in the queue may have moved the session on.
       const known = this.#sessionIds.recall(keys);
       const resumed = known && (await this.#reopen(known.state));
@@ -104,8 +104,8 @@ export class AgentBackend implements Backend {
     message: string,
     emit: Emit,
     signal: AbortSignal,
-  ): Promise<Ending & { readonly reply: string }> {
-    const steps: Tokens[] = [];
+  ): Promise<AnswerEnding & { readonly reply: string }> {
+    const steps: TokenCounts[] = [];
     const relayThought = thoughtRelay(emit);
     let reply = "";
     let end: TurnFinishedEvent | undefined;

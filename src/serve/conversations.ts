@@ -4,14 +4,14 @@ import { LRUCache } from "lru-cache";
 import type { ToolCall } from "../core/calls.js";
 import { isRecord } from "../core/json.js";
 import { compareText } from "../core/text.js";
-import type { History } from "./history.js";
+import type { ClientHistory } from "./history.js";
 import type { OfferedTool, ServeRequest } from "./request.js";
 
 /** Two conversations that look the same from outside. Either may be the one that goes on, so neither is recalled. */
 const AMBIGUOUS = Symbol("ambiguous");
 
 /** For each count of leading entries, a key that stands for all of them and for who sent them. */
-export function historyKeys({ sender, tools }: ServeRequest, { system, entries }: History): string[] {
+export function historyKeys({ sender, tools }: ServeRequest, { system, entries }: ClientHistory): string[] {
   const listed = tools.filter(({ inHistory }) => !inHistory).map(({ param: _, ...tool }) => tool);
   const keys = [extend("", [sender, listed, system])];
   for (const [index, entry] of entries.entries()) {

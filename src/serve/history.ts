@@ -1,10 +1,10 @@
 import type { ToolResult } from "../core/calls.js";
 import type { AssistantEntry, Entry } from "../core/transcript.js";
 import { invalid } from "./errors.js";
-import type { AssistantMessage, Message } from "./request.js";
+import type { AssistantMessage, ClientMessage } from "./request.js";
 
 /** A client's messages, in curb's terms. */
-export interface History {
+export interface ClientHistory {
   readonly system: string;
   readonly entries: readonly Entry[];
 }
@@ -15,7 +15,7 @@ const NO_RESULT = "This call has no result. It may not have run.";
 export const GO_ON = "Go on from where you stopped.";
 
 /** Mends what is broken: a client sends the same history again with every later request. */
-export function toHistory(messages: readonly Message[]): History {
+export function toHistory(messages: readonly ClientMessage[]): ClientHistory {
   if (messages.length === 0) throw invalid("messages", 'There is nothing to answer: "messages" is empty.');
   // Where all are instructions, the last is what gets answered.
   const firstSaid = messages.findIndex(({ role }) => role !== "system");
@@ -39,12 +39,12 @@ export function toHistory(messages: readonly Message[]): History {
   return { system: messages.slice(0, start).map(wordsOf).filter(Boolean).join("\n\n"), entries };
 }
 
-function wordsOf({ role, text = "" }: Message): string {
+function wordsOf({ role, text = "" }: ClientMessage): string {
   return role === "system" ? text.replace(HEADER_LINE, "") : text;
 }
 
 /** A step's thought, prose and calls may each come as a message of its own. */
-function* withWholeSteps(messages: readonly Message[]): Generator<Message> {
+function* withWholeSteps(messages: readonly ClientMessage[]): Generator<ClientMessage> {
   let pieces: AssistantMessage[] = [];
   const joined = (key: "text" | "reasoning"): string => pieces.flatMap((piece) => piece[key] || []).join("\n");
   for (const [index, message] of messages.entries()) {

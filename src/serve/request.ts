@@ -4,7 +4,7 @@ import type { Thinking } from "../thinking/setting.js";
 
 /** What a client asks for, whatever its wire format. */
 export interface ServeRequest {
-  readonly messages: readonly Message[];
+  readonly messages: readonly ClientMessage[];
   readonly tools: readonly OfferedTool[];
   /** The types of the tools that only a vendor can run. */
   readonly leftOut: readonly string[];
@@ -23,7 +23,7 @@ export interface ServeRequest {
   readonly sender: readonly (string | undefined)[];
 }
 
-export type Message =
+export type ClientMessage =
   | { readonly role: "system" | "user"; readonly text: string }
   | AssistantMessage
   | { readonly role: "tool"; readonly id?: string; readonly text: string; readonly failed?: boolean };

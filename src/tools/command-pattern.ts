@@ -3,7 +3,7 @@ import type { Word, Words } from "../workspace/command-line.js";
 import { optionsOf, type ProgramOptions } from "./program-options.js";
 
 /** `maybe`: only the shell or the program could tell. */
-export type Fit = "yes" | "maybe" | "no";
+export type PatternFit = "yes" | "maybe" | "no";
 
 interface Option {
   /** With its dashes. A listed option has its first spelling, however it was written. */
@@ -34,13 +34,13 @@ interface Arguments {
 }
 
 /** Whether the words are the pattern's, one by one. An allowance needs this. */
-export function fitInOrder(pattern: string, words: Words): Fit {
+export function fitInOrder(pattern: string, words: Words): PatternFit {
   const { wanted, open } = splitPattern(pattern);
   return fitWords(wanted, open, words);
 }
 
 /** Whether the words do what the pattern says, by any path, and with their options in any place, order or spelling. */
-export function fitAnyOrder(pattern: string, [path, ...args]: Words): Fit {
+export function fitAnyOrder(pattern: string, [path, ...args]: Words): PatternFit {
   const { wanted, open } = splitPattern(pattern);
   const [wantedPath = "", ...wantedArgs] = wanted;
   if (wanted.length === 0) return "yes";
@@ -74,7 +74,7 @@ function splitPattern(pattern: string): { wanted: string[]; open: boolean } {
   return { wanted: open ? words.slice(0, -1) : words, open };
 }
 
-function fitWords(wanted: readonly string[], open: boolean, words: Words): Fit {
+function fitWords(wanted: readonly string[], open: boolean, words: Words): PatternFit {
   for (const [index, word] of words.entries()) {
     if (index === wanted.length && open) return "yes";
     // A computed word may become any number of words.
@@ -138,7 +138,7 @@ function optionsIn(text: string, known: ProgramOptions | undefined, place: numbe
 }
 
 /** The pattern's operands must be the line's first. Where a doubtful one decides that, the fit is `maybe`. */
-function fitOperands(wanted: readonly string[], line: Arguments, open: boolean, values: readonly string[]): Fit {
+function fitOperands(wanted: readonly string[], line: Arguments, open: boolean, values: readonly string[]): PatternFit {
   let [matched, sure] = [0, true];
   for (const [index, { text, doubtful }] of line.operands.entries()) {
     if (matched === wanted.length && open) break;
@@ -152,8 +152,8 @@ function fitOperands(wanted: readonly string[], line: Arguments, open: boolean, 
   return sure ? "yes" : "maybe";
 }
 
-function fitOption(wanted: Option, rule: Arguments, line: Arguments): Fit {
-  const fits = line.options.map((given): Fit => {
+function fitOption(wanted: Option, rule: Arguments, line: Arguments): PatternFit {
+  const fits = line.options.map((given): PatternFit => {
     if (given.name !== wanted.name) return maySpell(given, wanted) ? "maybe" : "no";
     if (given.listed && (wanted.value === undefined || wanted.value === given.value)) return "yes";
     if (given.listed) return typeof given.value === "string" ? "no" : "maybe";
@@ -186,7 +186,7 @@ function isMadeOf(word: string, rule: Arguments): boolean {
 }
 
 /** A word that follows an option in the pattern may be its value or an operand, so it may stand anywhere. */
-function fitValue(value: string, line: Arguments): Fit {
+function fitValue(value: string, line: Arguments): PatternFit {
   return appears(value, line) || line.unknownAt !== undefined ? "maybe" : "no";
 }
 
@@ -194,6 +194,6 @@ function appears(value: string, { options, operands }: Arguments): boolean {
   return operands.some(({ text }) => text === value) || options.some((option) => option.value === value);
 }
 
-function weakest(fits: readonly Fit[]): Fit {
+function weakest(fits: readonly PatternFit[]): PatternFit {
   return fits.includes("no") ? "no" : fits.includes("maybe") ? "maybe" : "yes";
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ToolError } from "../core/errors.js";
 import { clip, counted, fitLines, listed, oneLine, REMARK_CHARS } from "../core/text.js";
 import { planRename, type RenamePlan } from "../workspace/names/rename.js";
-import { DOUBTS, type Doubt, type RenamedFile } from "../workspace/names/renaming.js";
+import { DOUBTS, type RenamedFile, type Uncertainty } from "../workspace/names/renaming.js";
 import { defineTool } from "./define-tool.js";
 import { describeFailure } from "./failure.js";
 import type { FileMemory } from "./files/file-memory.js";
@@ -14,7 +14,7 @@ import type { Tool, ToolContext } from "./tool.js";
 const MAX_UNSURE_LINES = 12;
 const MAX_COLUMNS = 100;
 
-const HEADINGS: Readonly<Record<Doubt, string>> = {
+const HEADINGS: Readonly<Record<Uncertainty, string>> = {
   unknown: "Not renamed, since it is unknown what these refer to. Edit those that mean it:",
   guessed: "Renamed, although the object's type is unknown:",
   string: "Left in strings:",

@@ -3,7 +3,7 @@ import { ToolError } from "../core/errors.js";
 import { unlessAborted } from "../core/interruption.js";
 import { clip } from "../core/text.js";
 import { displayPath, isInside } from "../workspace/files/paths.js";
-import type { Findings, Work } from "../workspace/sandbox/protocol.js";
+import type { Findings, HelperWork } from "../workspace/sandbox/protocol.js";
 import type { Confined, Sandbox } from "../workspace/sandbox/sandbox.js";
 import { gitWriteOf } from "./guard/committing.js";
 import { describeRefusal, type Permissions } from "./permissions.js";
@@ -97,7 +97,7 @@ async function runConfined(
   args: Parameters<Tool["run"]>[0],
   context: ToolContext,
   sandbox: Sandbox,
-  limits: Pick<Work, "readOnly" | "looksWith" | "writesGit">,
+  limits: Pick<HelperWork, "readOnly" | "looksWith" | "writesGit">,
 ): Promise<Outcome> {
   const command = String(args.command);
   let confined: Confined | undefined;

@@ -3,7 +3,7 @@ import { ToolError } from "../core/errors.js";
 import { clip, compareText, fitLines, oneLine, REMARK_CHARS } from "../core/text.js";
 import { ripgrep } from "../workspace/process/ripgrep.js";
 import { KINDS, type Kind, type Occurrence } from "../workspace/symbols/parse.js";
-import { indexOf, type SourceFile } from "../workspace/symbols/symbol-index.js";
+import { type IndexedFile, indexOf } from "../workspace/symbols/symbol-index.js";
 import { type WantedName, wantedName } from "../workspace/symbols/wanted-name.js";
 import { repeatable } from "./cache/repeatable.js";
 import { defineTool } from "./define-tool.js";
@@ -76,7 +76,7 @@ async function findSymbol(
   return terse && kind === "definition" && ofKind.length < named.length ? `${shown}\n${USES}` : shown;
 }
 
-function lineText({ source }: SourceFile, { offset }: Occurrence): string {
+function lineText({ source }: IndexedFile, { offset }: Occurrence): string {
   const start = source.lastIndexOf("\n", offset) + 1;
   const [line = ""] = source.slice(start, start + MAX_COLUMNS + 1).split("\n", 1);
   return clip(line.trimEnd(), MAX_COLUMNS);

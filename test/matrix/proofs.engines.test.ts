@@ -2,7 +2,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { runCheck } from "../../src/matrix/run/check.js";
+import { runTaskCheck } from "../../src/matrix/run/check.js";
 import { runProgram } from "../../src/matrix/run/run-program.js";
 import { pathWithLimits } from "../../src/matrix/run/trial.js";
 import { chooseTasks } from "../../src/matrix/tasks/choose.js";
@@ -25,7 +25,7 @@ async function workspaceOf(task, changes = {}) {
   return workspace;
 }
 
-const verdictOn = async (task, changes) => runCheck(task, await workspaceOf(task, changes), "", signal);
+const verdictOn = async (task, changes) => runTaskCheck(task, await workspaceOf(task, changes), "", signal);
 
 test.each([
   [python(0), "python3 test.py", "double.py", "def double(n):\n    return 6\n"],

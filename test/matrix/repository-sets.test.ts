@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { shortlist } from "../../src/matrix/tasks/choose.js";
 import { patchedFiles } from "../../src/matrix/tasks/patch.js";
 import { withoutFunctions, withoutNewComments } from "../../src/matrix/tasks/python-source.js";
-import { itemsOf, textOf } from "../../src/matrix/tasks/task.js";
+import { itemsOf, itemText } from "../../src/matrix/tasks/task.js";
 import { commandLine, testWords, usualTestLine } from "../../src/matrix/tasks/test-command.js";
 import { AREA, bug, patchOf } from "./repositories.js";
 import { edit, find, jsonLines, names, python, setOf } from "./sets.js";
@@ -38,7 +38,7 @@ test.each([
 test("a patch applies either way, and stays inside the release", () => {
   const files = filesOf({ "a.py": `import x\n${AREA}` });
   const [changed] = patchedFiles(files, patchOf(AREA.replace("w * h", "w"), AREA, "a.py"), { reverse: true });
-  expect(textOf(changed)).toBe(`import x\n${AREA.replace("w * h", "w")}`);
+  expect(itemText(changed)).toBe(`import x\n${AREA.replace("w * h", "w")}`);
   const creates = "diff --git a/a.py b/a.py\n--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+x\n";
   expect(patchedFiles(filesOf({ "a.py": "x\n" }), creates, { reverse: true })).toEqual([
     { path: "a.py", kind: "absent" },

@@ -10,7 +10,7 @@ import { digestOf } from "../../src/core/text.js";
 import { describeSetup } from "../../src/matrix/plan/setup.js";
 import { toCsv } from "../../src/matrix/report/csv.js";
 import { summaryRows } from "../../src/matrix/report/table.js";
-import { summarize } from "../../src/matrix/stats/summary.js";
+import { summarizeArms } from "../../src/matrix/stats/summary.js";
 import { readResults, resumeResults } from "../../src/matrix/store.js";
 import { findTasks } from "../../src/matrix/tasks/find.js";
 import { block, bug, coding } from "../coding/support.js";
@@ -104,7 +104,7 @@ test.each(BENCH_FOLDERS)("the %s release's bench results open whole, and are rep
   const results = readResults(folder);
   expect(results).toEqual(JSON.parse(readFileSync(join(folder, "results.json"), "utf8")));
   expect(toCsv(results).startsWith(fixture("results-header.csv").trim())).toBe(true);
-  const [headings, ...rows] = summaryRows(summarize(results));
+  const [headings, ...rows] = summaryRows(summarizeArms(results));
   expect(rows.map((row) => row[headings.indexOf("false claims")])).toEqual(claims);
 });
 

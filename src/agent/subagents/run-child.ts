@@ -20,7 +20,7 @@ import type { Assignment } from "./delegate.js";
 import { DEFAULT_CHILD_STEPS } from "./types.js";
 
 /** What a child inherits. */
-export interface Parent {
+export interface ParentAgent {
   readonly model: Model;
   readonly session: Session;
   /** The same permissions, so a child can do nothing that its parent could not. */
@@ -43,7 +43,7 @@ export function childThinking(parents: Thinking | undefined, info: ModelInfo): T
 }
 
 /** Runs a subagent to its final reply, which it returns, and keeps its sidecar up to date on the way. */
-export async function runChild(assignment: Assignment, parent: Parent, signal: AbortSignal): Promise<string> {
+export async function runChild(assignment: Assignment, parent: ParentAgent, signal: AbortSignal): Promise<string> {
   const { goal, typeName: type } = assignment;
   const [id, startedAt] = [newSessionId(), new Date().toISOString()];
   const sidecar: Sidecar = {
@@ -80,7 +80,11 @@ export async function runChild(assignment: Assignment, parent: Parent, signal: A
   return sidecar.result ?? "";
 }
 
-async function* childEvents(assignment: Assignment, parent: Parent, signal: AbortSignal): AsyncGenerator<CurbEvent> {
+async function* childEvents(
+  assignment: Assignment,
+  parent: ParentAgent,
+  signal: AbortSignal,
+): AsyncGenerator<CurbEvent> {
   const { goal, files, type, tools } = assignment;
   // The parent has already warned of any broken tool.
   const toolbox = new Toolbox({ ...parent.toolbox, tools, warn: () => {} });

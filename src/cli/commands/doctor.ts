@@ -18,7 +18,7 @@ import { startServers } from "../../tools/mcp/servers.js";
 import { EXIT } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
-import { jsonLine, oneLine, warn } from "../output/terminal-text.js";
+import { jsonLine, printableLine, warn } from "../output/terminal-text.js";
 
 interface Check {
   readonly check: string;
@@ -40,7 +40,7 @@ export async function doctor(flags: Flags, signal: AbortSignal): Promise<number>
     const { check, ok, detail, tools = [] } = result;
     view.end();
     healthy &&= ok;
-    const line = `${ok ? "ok  " : "FAIL"}  ${check.padEnd(8)} ${oneLine(detail)}`;
+    const line = `${ok ? "ok  " : "FAIL"}  ${check.padEnd(8)} ${printableLine(detail)}`;
     const lines = [line, ...tools.map(({ name, tokens }) => `${String(tokens).padStart(20)}  ${name}`)];
     process.stdout.write(config.json ? jsonLine({ type: "check", ...result }) : `${lines.join("\n")}\n`);
   }

@@ -15,7 +15,7 @@ import { explainFileError } from "../../weights/resolve.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { inColumns } from "../output/columns.js";
 import { ProgressView } from "../output/progress-view.js";
-import { jsonLine, oneLine } from "../output/terminal-text.js";
+import { jsonLine, printableLine } from "../output/terminal-text.js";
 
 const GPU_FLAG = ["--gpu <backend>", "the backend to fit to: auto, cuda, metal, vulkan or off"] as const;
 
@@ -55,7 +55,7 @@ async function list(flags: Flags): Promise<void> {
   const table = [
     ["NAME", "SIZE", "PROFILE", "FIT", "STORE"],
     ...rows.map(({ name, bytes, profile, fit, store }) => [
-      oneLine(name),
+      printableLine(name),
       gigabytes(bytes),
       profile ?? "none",
       fit,
@@ -76,7 +76,7 @@ async function pull(named: string | undefined, flags: Flags, signal: AbortSignal
   const path = await findWeights({ ...config, model }, { emit: (event) => view.show(event), signal }).finally(() =>
     view.end(),
   );
-  process.stdout.write(`${oneLine(path)}\n`);
+  process.stdout.write(`${printableLine(path)}\n`);
 }
 
 async function remove(names: readonly string[]): Promise<void> {
@@ -84,6 +84,6 @@ async function remove(names: readonly string[]): Promise<void> {
     const { fullName } = await removeModel(name, places()).catch((error: unknown) => {
       throw explainFileError(error, places().cacheDir);
     });
-    process.stdout.write(`Removed ${oneLine(fullName)}.\n`);
+    process.stdout.write(`Removed ${printableLine(fullName)}.\n`);
   }
 }

@@ -7,7 +7,7 @@ import { askOnTerminal } from "../approval.js";
 import { EXIT, exitCodeFor } from "../exit-codes.js";
 import { type Flags, sourcesFrom } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
-import { jsonLine, oneLine, printable } from "../output/terminal-text.js";
+import { jsonLine, printable, printableLine } from "../output/terminal-text.js";
 import { Previews } from "../previews.js";
 import { readTask } from "../task-input.js";
 
@@ -44,7 +44,7 @@ export async function run(typedTask: string | undefined, flags: Flags, signal: A
     for await (const event of agent.run(message, { signal })) {
       show(event);
       if (event.type !== "turn_finished") continue;
-      if (event.error) process.stderr.write(`curb: ${oneLine(event.error)}\n`);
+      if (event.error) process.stderr.write(`curb: ${printableLine(event.error)}\n`);
       if (!config.json && event.reason === "interrupted") {
         process.stderr.write(`To go on: curb run --resume ${agent.sessionId}\n`);
       }

@@ -3,7 +3,7 @@ import { UsageError } from "../../core/errors.js";
 import { clientSetups, type Endpoint } from "../../serve/client-setups.js";
 import { type Flags, sourcesFrom, withModelFlags } from "../flags.js";
 import { ProgressView } from "../output/progress-view.js";
-import { oneLine } from "../output/terminal-text.js";
+import { printableLine } from "../output/terminal-text.js";
 
 interface ServeFlags {
   readonly port: number;
@@ -56,7 +56,7 @@ async function runServer(flags: ServeFlags & Flags, signal: AbortSignal): Promis
   const onReady = (endpoint: Endpoint, workspace: string): void => {
     view.end();
     const served = agent
-      ? `curb's loop, which may ${yes || sandbox ? "change" : "read"} ${oneLine(workspace)},`
+      ? `curb's loop, which may ${yes || sandbox ? "change" : "read"} ${printableLine(workspace)},`
       : "the model";
     process.stdout.write(`Serving ${served} at ${endpoint.url}\n`);
     // Scripts read the address from the one line of stdout.

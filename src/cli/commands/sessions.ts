@@ -6,7 +6,7 @@ import { loadLog } from "../../sessions/log-reader.js";
 import { rewriteLog } from "../../sessions/rewrite.js";
 import { SessionStore, sessionFolder } from "../../sessions/store.js";
 import { type SessionContent, sessionAsText } from "../output/session-text.js";
-import { jsonLine, oneLine, printable, warn } from "../output/terminal-text.js";
+import { jsonLine, printable, printableLine, warn } from "../output/terminal-text.js";
 import { readSession } from "../read-session.js";
 
 interface Format {
@@ -22,7 +22,7 @@ export async function listSessions({ json }: Format): Promise<void> {
   for await (const summary of openStore().list()) {
     const { id, updatedAt, workspace = "", task = "", problem } = summary;
     const when = new Date(updatedAt).toLocaleString("sv").slice(0, 16);
-    const about = problem ? oneLine(problem) : `${oneLine(workspace)}  ${oneLine(task, 60)}`;
+    const about = problem ? printableLine(problem) : `${printableLine(workspace)}  ${printableLine(task, 60)}`;
     process.stdout.write(json ? jsonLine(summary) : `${id}  ${when}  ${about}\n`);
     count++;
   }

@@ -1,14 +1,14 @@
 import type { Arm } from "../../matrix/plan/arms.js";
-import { duration, outcomeOf, summaryRows } from "../../matrix/report/table.js";
+import { cellDuration, outcomeOf, summaryRows } from "../../matrix/report/table.js";
 import { type Cell, plannedCells, type Results } from "../../matrix/results.js";
 import type { CellPlan } from "../../matrix/run/run-cell.js";
 import { timeLeftMs } from "../../matrix/run/time-left.js";
 import { recommend } from "../../matrix/stats/recommend.js";
 import { sampleOf } from "../../matrix/stats/sample.js";
-import { summarize } from "../../matrix/stats/summary.js";
+import { summarizeArms } from "../../matrix/stats/summary.js";
 import { inColumns } from "./columns.js";
 import { StatusLine } from "./status-line.js";
-import { oneLine, printable } from "./terminal-text.js";
+import { printable, printableLine } from "./terminal-text.js";
 
 /** What a person sees on stderr while cells run. `current` gives the cells of this run's plan so far. */
 export class BenchView {
@@ -31,13 +31,15 @@ export class BenchView {
 
   ended(cell: Cell): void {
     const { task, arm, seed, solved, reason, wallMs, server } = cell;
-    const why = solved || !reason ? "" : `: ${oneLine(reason, 80)}`;
+    const why = solved || !reason ? "" : `: ${printableLine(reason, 80)}`;
     this.#running.delete(server);
-    this.print(`${this.#progress()} ${task}, ${arm}, seed ${seed}: ${outcomeOf(cell)} in ${duration(wallMs)}${why}`);
+    this.print(
+      `${this.#progress()} ${task}, ${arm}, seed ${seed}: ${outcomeOf(cell)} in ${cellDuration(wallMs)}${why}`,
+    );
   }
 
   print(line: string): void {
-    this.#status.print(oneLine(line));
+    this.#status.print(printableLine(line));
     if (process.stderr.isTTY) this.#draw();
   }
 
@@ -46,7 +48,7 @@ export class BenchView {
   }
 
   #draw(): void {
-    const line = oneLine(`${this.#progress()} running ${[...this.#running.values()].join("; ")}`);
+    const line = printableLine(`${this.#progress()} running ${[...this.#running.values()].join("; ")}`);
     if (this.#running.size > 0) this.#status.update(line, line);
   }
 
@@ -54,13 +56,13 @@ export class BenchView {
     const results = this.current();
     const { cells, setup } = results;
     const leftMs = timeLeftMs(results, (name) => this.arms.find((arm) => arm.name === name)?.configs.length ?? 1);
-    return `[${cells.length}/${plannedCells(setup)}${leftMs ? `, about ${duration(leftMs)} left` : ""}]`;
+    return `[${cells.length}/${plannedCells(setup)}${leftMs ? `, about ${cellDuration(leftMs)} left` : ""}]`;
   }
 }
 
 /** The table of arms, and the recommendation. */
 export function summaryText(results: Results): string {
-  const lines = inColumns(summaryRows(summarize(results)), "right");
+  const lines = inColumns(summaryRows(summarizeArms(results)), "right");
   return printable(
     [...lines, "", sampleOf(results).note, ...recommend(results).map(({ text }) => text), ""].join("\n"),
   );

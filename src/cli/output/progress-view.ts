@@ -1,7 +1,7 @@
 import type { CurbEvent, LlmCompletionEvent, TurnEndReason } from "../../core/events.js";
 import { ActionText } from "./action-text.js";
 import { StatusLine } from "./status-line.js";
-import { oneLine, printable } from "./terminal-text.js";
+import { printable, printableLine } from "./terminal-text.js";
 import { describeWork } from "./work-text.js";
 
 const GAUGE_CELLS = 12;
@@ -32,12 +32,12 @@ export class ProgressView {
   /** `lead` marks the lines of a subagent. */
   show(event: CurbEvent, lead: string = ""): void {
     const status = this.#status;
-    const print = (text: string): void => status.print(lead + oneLine(text, status.columns - lead.length - 1));
+    const print = (text: string): void => status.print(lead + printableLine(text, status.columns - lead.length - 1));
     const work = describeWork(event);
-    if (work) status.print(lead + oneLine(work));
+    if (work) status.print(lead + printableLine(work));
     switch (event.type) {
       case "notice":
-        status.print(`${event.level === "warning" ? "warning: " : ""}${oneLine(event.message)}`);
+        status.print(`${event.level === "warning" ? "warning: " : ""}${printableLine(event.message)}`);
         break;
       case "weights_progress": {
         const { phase, name, doneBytes, totalBytes } = event;
@@ -47,7 +47,7 @@ export class ProgressView {
           break;
         }
         const amount = `${megabytes(doneBytes)} of ${megabytes(totalBytes)} MB`;
-        status.update(`${phase} ${name}`, `${phase} ${gauge(doneBytes, totalBytes)} ${amount} ${oneLine(name)}`);
+        status.update(`${phase} ${name}`, `${phase} ${gauge(doneBytes, totalBytes)} ${amount} ${printableLine(name)}`);
         break;
       }
       case "step_started":
@@ -124,7 +124,7 @@ export class ProgressView {
     this.#tail = ((topic === this.#topic ? this.#tail : "") + text).slice(-TAIL_CHARS);
     this.#topic = topic;
     const room = this.#status.columns - label.length - 3;
-    this.#status.update(topic, room > 0 ? `${label}  ${oneLine(this.#tail).slice(-room).toWellFormed()}` : label);
+    this.#status.update(topic, room > 0 ? `${label}  ${printableLine(this.#tail).slice(-room).toWellFormed()}` : label);
   }
 }
 

@@ -23,13 +23,13 @@ export function printable(text: string): string {
   );
 }
 
-export function oneLine(text: string, maxLength: number = Infinity): string {
+export function printableLine(text: string, maxLength: number = Infinity): string {
   const line = literal(text).replace(/\s+/g, " ").trim();
   return line.length > maxLength ? `${line.slice(0, maxLength - 1).toWellFormed()}…` : line;
 }
 
 export function warn(message: string): void {
-  process.stderr.write(`warning: ${oneLine(message)}\n`);
+  process.stderr.write(`warning: ${printableLine(message)}\n`);
 }
 
 /** A line of JSON. `JSON.stringify` leaves the C1 controls as they are, and a terminal may obey them. */

@@ -6,7 +6,7 @@ import { EXIT } from "../exit-codes.js";
 import { Controls } from "./controls.js";
 import { Display } from "./display.js";
 import { Composer } from "./input/composer.js";
-import { History } from "./input/history.js";
+import { InputHistory } from "./input/history.js";
 import { Keyboard } from "./input/keyboard.js";
 import { suggester } from "./input/suggestions.js";
 import { Approvals } from "./state/approvals.js";
@@ -35,7 +35,7 @@ export async function runTerminal(
   const session = new OpenSession(model, sources, screen, approvals);
   await session.begin(start, signal);
   const conversation = new Conversation(session, work, screen);
-  const history = new History(statePaths(sources.env ?? process.env).history, (message) => screen.warn(message));
+  const history = new InputHistory(statePaths(sources.env ?? process.env).history, (message) => screen.warn(message));
   const composer = new Composer(history, suggester(session), () => screen.redraw());
   const parts = { screen, work, session, conversation, approvals, composer };
 

@@ -10,14 +10,14 @@ import { touchedPaths } from "./touched-paths.js";
 const MAX_NAMED_FILES = 20;
 const SYSTEM_NAMES: Readonly<Record<string, string>> = { Darwin: "macOS", Windows_NT: "Windows" };
 
-export interface Project {
+export interface ProjectState {
   readonly workspace: string;
   /** The top of the workspace's repository, if it is in one. */
   readonly repository: string | undefined;
 }
 
 /** For the first message. In the system prompt, each new day or branch would cost that prompt's saved state. */
-export async function describeEnvironment({ workspace, repository }: Project): Promise<string> {
+export async function describeEnvironment({ workspace, repository }: ProjectState): Promise<string> {
   const status = repository && (await repositoryStatus(repository));
   return [
     `Date: ${localDate(new Date())}`,
@@ -34,7 +34,7 @@ export async function describeEnvironment({ workspace, repository }: Project): P
 
 /** What has happened since a resumed session last ran, at the file time `since`. Undefined where nothing has. */
 export async function describeAbsence(
-  { workspace, repository }: Project,
+  { workspace, repository }: ProjectState,
   entries: readonly Entry[],
   since: number,
 ): Promise<string | undefined> {

@@ -9,7 +9,7 @@ import { pathsIn, wordsIn } from "./mentions.js";
 import { rankedFiles } from "./ranked-files.js";
 
 /** In characters: for what a message names, and for that with what a search adds. */
-export interface Room {
+export interface CodeBudget {
   readonly named: number;
   readonly searched: number;
 }
@@ -20,7 +20,7 @@ const MAX_GUESSES = 3;
 const GUESSED_SHARE = 0.5;
 
 /** What a message is most likely about: the files and functions that it names, then those that rank highest. */
-export async function likelyCode(message: string, room: Room, place: Place): Promise<Excerpt[]> {
+export async function likelyCode(message: string, room: CodeBudget, place: Place): Promise<Excerpt[]> {
   const excerpts = await namedFiles(message, room, place);
   const { named, guessed } = await locationsBeyond(excerpts, message, place);
   await excerpts.addLocations(named, room.named);
@@ -33,7 +33,7 @@ export async function likelyCode(message: string, room: Room, place: Place): Pro
 /** Without the listing a small model invents paths, and without a file's text it guesses that too. */
 export async function firstPreface(
   message: string,
-  room: Room,
+  room: CodeBudget,
   place: Place,
   attached: readonly string[] = [],
 ): Promise<string> {
@@ -56,7 +56,7 @@ export async function firstPreface(
   ].join("\n\n");
 }
 
-async function namedFiles(message: string, room: Room, place: Place): Promise<Excerpts> {
+async function namedFiles(message: string, room: CodeBudget, place: Place): Promise<Excerpts> {
   const excerpts = new Excerpts(place, wordsIn(message));
   await excerpts.add(pathsIn(message), room.named);
   return excerpts;

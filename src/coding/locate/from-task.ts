@@ -28,7 +28,7 @@ const WEIGHTS = {
 /** The shares of a term's weight, for standing in a definition's name and in its owner's. */
 const LABELS = { name: 0.5, owner: 0.15 };
 
-export interface Match {
+export interface RankedPart {
   readonly part: Part;
   readonly score: number;
   readonly why: string;
@@ -45,7 +45,7 @@ export async function locateFromTask(task: string, place: Place): Promise<Locati
 }
 
 /** Every part for which a text gives some evidence, best first. None is in a test. */
-export async function matchText(text: string, files: PartedFiles): Promise<Match[]> {
+export async function matchText(text: string, files: PartedFiles): Promise<RankedPart[]> {
   const query = queryFrom(text);
   const { relevance, rarity } = await likelyFiles(query, files.place);
   const standing = await standingOfFiles(query, relevance, files);
@@ -63,7 +63,7 @@ export async function matchText(text: string, files: PartedFiles): Promise<Match
     (naming.get(part) ?? 0) * (query.title.has(part.declaration?.name ?? "") ? 1 : WEIGHTS.belowTitle);
   const relationOf = relationsTo(parts.filter((part) => weightOf(part) >= WEIGHTS.namedAsWord));
   return parts
-    .flatMap((part): Match[] => {
+    .flatMap((part): RankedPart[] => {
       const { score = 0, standsOut = false } = byWords.get(part) ?? {};
       const relation = relationOf(part);
       const isNamed = (naming.get(part) ?? 0) >= WEIGHTS.namedAsWord;

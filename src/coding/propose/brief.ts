@@ -7,8 +7,8 @@ import type { Definition } from "../../workspace/symbols/outline.js";
 import { openSource, type SourceFile } from "../context/source-file.js";
 import { SMALL_FILE_CHARS } from "../locate/show.js";
 import type { CheckRun } from "../verify/check-run.js";
-import { type Site, sitesIn } from "../verify/sites.js";
-import { languageName, type Span, type Target } from "./rewrite.js";
+import { type FailureSite, sitesIn } from "../verify/sites.js";
+import { type CodeSpan, languageName, type Target } from "./rewrite.js";
 
 const MAX_FAILURE_CHARS = 700;
 const MAX_TEST_LINES = 3;
@@ -37,7 +37,7 @@ export async function briefFailure(run: CheckRun, place: Place): Promise<string>
 }
 
 /** The end of a test function, up to its failing line. It shows what the code under test was given. */
-async function testUpTo({ name, line }: Site, place: Place): Promise<string | undefined> {
+async function testUpTo({ name, line }: FailureSite, place: Place): Promise<string | undefined> {
   const file = await openSource(name, place);
   const upTo = file?.text.split("\n", line).join("\n") ?? "";
   const test = file?.outline?.functions.find(({ start, end }) => start < upTo.length && upTo.length <= end);
@@ -47,8 +47,8 @@ async function testUpTo({ name, line }: Site, place: Place): Promise<string | un
 
 /** A suspect as a fenced block, in its file if that is small. `gap` is left out, so that it can't be copied. */
 export function showSuspect(
-  { file, definition, start, end }: Target & Span & { readonly file: SourceFile },
-  gap?: Span,
+  { file, definition, start, end }: Target & CodeSpan & { readonly file: SourceFile },
+  gap?: CodeSpan,
 ): string {
   const { name, text } = file;
   const isSmall = text.length <= SMALL_FILE_CHARS;
@@ -73,6 +73,6 @@ export function show(name: string, text: string, heading?: string): string {
   return `${heading || name}:\n${fenced(text, languageName(name))}`;
 }
 
-function indented(text: string, gap: Span | undefined): string {
+function indented(text: string, gap: CodeSpan | undefined): string {
   return `${text.slice(gap?.start, gap?.end).match(/^[ \t]*/)?.[0]}...`;
 }

@@ -5,7 +5,7 @@ import { showSuspect } from "./brief.js";
 import { EditSearch } from "./edit-search.js";
 import { editsBetween, withEdits } from "./edits.js";
 import { applyPatch, type Proposal } from "./proposal.js";
-import { codeForm, labelOf, rewriteFrom, type Span } from "./rewrite.js";
+import { type CodeSpan, codeForm, labelOf, rewriteFrom } from "./rewrite.js";
 import { type Bug, bugOf, lineAt, type Suspect, shareOfSuspicion } from "./suspects.js";
 import { writeCode } from "./write-code.js";
 
@@ -17,7 +17,7 @@ const MIN_SHOWN_LINES = 4;
 const MAX_SEPARATE_EDITS = 8;
 
 /** What one request leaves out, so that it can't be copied. With `continues`, the model goes on from just there. */
-type Gap = (sample: number) => (Span & { readonly continues?: boolean }) | undefined;
+type Gap = (sample: number) => (CodeSpan & { readonly continues?: boolean }) | undefined;
 
 /** Once for each suspect whose failing tests single out a few lines: the model writes those without seeing them. */
 export async function* proposeLines(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
@@ -110,7 +110,7 @@ function triesOf({ tries }: Task, { mark }: Parent, suspect: Suspect): number {
 }
 
 /** Undefined where the most suspect lines are many, or nearly all that there is. */
-function suspectLines({ file, lines, definition, stretch, start, end }: Suspect): Span | undefined {
+function suspectLines({ file, lines, definition, stretch, start, end }: Suspect): CodeSpan | undefined {
   const [codeFrom, codeTo] = [lineAt(file, definition?.codeStart ?? start), lineAt(file, end)];
   const best = lines
     .filter(({ score }) => score >= NEARLY_AS_SUSPECT * (lines[0]?.score ?? 0))

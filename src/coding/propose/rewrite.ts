@@ -11,13 +11,13 @@ import { editsBetween, type LineEdit, withEdits } from "./edits.js";
 const MARKDOWN = /\.(mdx?|markdown)$/i;
 const HEADING = /^(?:\/\/|#) *(\S+)\n+/;
 
-export interface Span {
+export interface CodeSpan {
   readonly start: number;
   readonly end: number;
 }
 
 /** What the model writes: a function, a stretch of lines, a small file, or a file that does not exist yet. */
-export interface Target extends Partial<Span> {
+export interface Target extends Partial<CodeSpan> {
   readonly name: string;
   readonly file?: SourceFile;
   readonly definition?: Definition;

@@ -6,7 +6,7 @@ import { statIfPresent } from "../../workspace/files/text-file.js";
 import type { Place } from "../../workspace/place.js";
 import { ripgrep } from "../../workspace/process/ripgrep.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
-import { likelyCode, type Room } from "../context/first-message.js";
+import { type CodeBudget, likelyCode } from "../context/first-message.js";
 import { pathsIn, wordsIn } from "../context/mentions.js";
 import { openSource, type SourceFile } from "../context/source-file.js";
 import { locateFromTask } from "../locate/from-task.js";
@@ -31,7 +31,7 @@ export interface FileToChange extends Target {
   readonly isShownWhole: boolean;
 }
 
-export interface Choice {
+export interface ChangeScope {
   /** Those that the task may ask to change or create. */
   readonly files: readonly FileToChange[];
   /** Their code and that around them, as paragraphs of a request. */
@@ -46,7 +46,12 @@ export interface Choice {
  * For a task with no failing test to go by. A small model changes whatever it is offered, so where the task names files or
  * definitions, the code that only seems related comes just `withRelated`.
  */
-export async function filesToChange(task: string, room: Room, place: Place, withRelated: boolean): Promise<Choice> {
+export async function filesToChange(
+  task: string,
+  room: CodeBudget,
+  place: Place,
+  withRelated: boolean,
+): Promise<ChangeScope> {
   const paths = pathsIn(task);
   const locations = await locateFromTask(task, place);
   const present = new Map<string, SourceFile>();

@@ -8,7 +8,7 @@ import { withImportsOf } from "./imports.js";
 import { mergeDefinitions } from "./merge.js";
 import { codeForm, codeIn, isCopy, isWhole, wholeFile, withoutIdleEdits } from "./rewrite.js";
 import type { FileToChange } from "./targets.js";
-import { type Draft, type WrittenCode, writeCode } from "./write-code.js";
+import { type CodeDraft, type WrittenCode, writeCode } from "./write-code.js";
 
 /** Has the model write one file's part of a task, and verifies what can be verified without running it. */
 export function writeChange(
@@ -38,7 +38,7 @@ export function writeChange(
     return merged && withImportsOf(name, merged, code);
   }
 
-  async function* read(block: string): AsyncGenerator<CurbEvent, Draft | undefined> {
+  async function* read(block: string): AsyncGenerator<CurbEvent, CodeDraft | undefined> {
     let text = codeIn(block) === "" ? undefined : yield* placed(block);
     // A model drops comments as it copies. Where it did nothing else, that may be the task.
     const trimmed = file && text !== undefined ? withoutIdleEdits(file, text, false) : text;

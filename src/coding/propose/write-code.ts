@@ -11,7 +11,7 @@ const EXPLAIN = "That is done. Tell the user what you changed, in one short sent
 const MAX_GROWTH = 1000;
 
 /** A file's new text. One with flaws is taken only where the other samples have more. */
-export interface Draft {
+export interface CodeDraft {
   readonly text: string;
   readonly flaws: number;
 }
@@ -20,7 +20,7 @@ export interface CodeRequest {
   /** For each sample of the target, counted from 1 over all proposals. */
   request(sample: number): { readonly paragraphs: readonly string[]; readonly form: Form };
   /** Undefined for a block that changes nothing or is of no use. */
-  read(block: string): Promise<Draft | undefined> | AsyncGenerator<CurbEvent, Draft | undefined>;
+  read(block: string): Promise<CodeDraft | undefined> | AsyncGenerator<CurbEvent, CodeDraft | undefined>;
   readonly maxSamples?: number;
 }
 
@@ -47,7 +47,7 @@ export async function* writeCode(
   const how = isWhole(target) ? { tool: "write", argument: "content" } : { tool: "edit", argument: "new" };
   const maxTokens =
     definition && file ? definition.end - definition.start : (file?.text.length ?? Infinity) + MAX_GROWTH;
-  let best: (WrittenCode & Draft) | undefined;
+  let best: (WrittenCode & CodeDraft) | undefined;
   for (let count = 0; count < maxSamples && best?.flaws !== 0; count++) {
     const sample = texts.length + 1;
     const { paragraphs, form } = request(sample);

@@ -130,7 +130,7 @@ export class BatchSampler {
   }
 }
 
-export interface Checkpoint {
+export interface SequenceCheckpoint {
   /** The tokens that it holds. */
   readonly length: number;
   readonly bytes: number;
@@ -145,7 +145,7 @@ export class CheckpointList {
   }
 
   /** Shortest first. */
-  get all(): Checkpoint[] {
+  get all(): SequenceCheckpoint[] {
     return this.#sequence._checkpoints._checkpoints.map(([, { maxPos, size }]) => ({
       length: maxPos + 1,
       bytes: size,
@@ -157,7 +157,7 @@ export class CheckpointList {
     return this.#sequence._takeNamedCheckpoint(String(length), 1);
   }
 
-  drop({ length }: Checkpoint): void {
+  drop({ length }: SequenceCheckpoint): void {
     this.#sequence._checkpoints._pruneOldCheckpoints(String(length), 1);
   }
 }

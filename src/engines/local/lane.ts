@@ -5,7 +5,7 @@ import { Decoder } from "./decoding/decoder.js";
 import { scoreTokens } from "./decoding/score.js";
 import { bytesOf, endsMidCharacter } from "./decoding/spelling.js";
 import { endsGeneration } from "./internals.js";
-import { Prefiller, type Sources } from "./prefill.js";
+import { Prefiller, type StateSources } from "./prefill.js";
 import { SequenceState } from "./state/sequence-state.js";
 import { type Lease, WorkQueue } from "./work-queue.js";
 
@@ -21,7 +21,7 @@ export class Lane {
   constructor(
     context: LlamaContext,
     readonly contextSize: number,
-    sources: Sources,
+    sources: StateSources,
   ) {
     this.state = new SequenceState(context);
     this.prefiller = new Prefiller(this.state, sources);

@@ -15,7 +15,7 @@ const CHUNK_TARGET_MS = 1000;
 const CHECKPOINT_INTERVAL = 8192;
 
 /** Where a sequence can get tokens from without evaluating them. */
-export interface Sources {
+export interface StateSources {
   readonly prefixes?: PrefixCache;
   readonly conversations?: ConversationCache;
   /** Shared by forks, so that one evaluates a prefix that the disk lacks and the others load it. */
@@ -28,7 +28,7 @@ export class Prefiller {
 
   constructor(
     private readonly state: SequenceState,
-    private readonly sources: Sources,
+    private readonly sources: StateSources,
   ) {}
 
   /** Leaves at least the last token unevaluated, since sampling needs its logits. Returns how many were reused. */

@@ -3,15 +3,15 @@ import { createRequire } from "node:module";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
-import type { ArmRecord, Results, Setup } from "../results.js";
-import type { Task } from "../tasks/task.js";
+import type { ArmRecord, BenchSetup, Results } from "../results.js";
+import type { BenchTask } from "../tasks/task.js";
 
 export function describeSetup(
   arms: readonly ArmRecord[],
-  tasks: readonly Task[],
+  tasks: readonly BenchTask[],
   seeds: readonly number[],
   timeoutSeconds: number,
-): Setup {
+): BenchSetup {
   const engineEntry = pathToFileURL(createRequire(import.meta.url).resolve("node-llama-cpp"));
   return {
     versions: {
@@ -34,7 +34,7 @@ export function describeSetup(
 }
 
 /** The part of a setup that has cells. The rest was only a plan, and may change. */
-export function usedSetup({ setup, cells }: Results): Setup {
+export function usedSetup({ setup, cells }: Results): BenchSetup {
   return {
     ...setup,
     arms: setup.arms.filter(({ name }) => cells.some(({ arm }) => arm === name)),
@@ -44,8 +44,12 @@ export function usedSetup({ setup, cells }: Results): Setup {
 }
 
 /** Why cells of the two setups can't stand side by side, if they can't. */
-export function differenceFrom(earlier: Setup, present: Setup): string | undefined {
-  const general = ({ versions, hardware, timeoutSeconds }: Setup) => ({ ...versions, ...hardware, timeoutSeconds });
+export function differenceFrom(earlier: BenchSetup, present: BenchSetup): string | undefined {
+  const general = ({ versions, hardware, timeoutSeconds }: BenchSetup) => ({
+    ...versions,
+    ...hardware,
+    timeoutSeconds,
+  });
   const flat = ({ settings, ...arm }: ArmRecord) => ({ ...arm, ...settings });
   const arms = earlier.arms.map((arm) => {
     const now = present.arms.find(({ name }) => name === arm.name);
@@ -60,7 +64,7 @@ export function differenceFrom(earlier: Setup, present: Setup): string | undefin
 }
 
 /** Both setups' arms, tasks and seeds. The present order stands, unless it leaves some out. */
-export function mergeSetups(earlier: Setup, present: Setup): Setup {
+export function mergeSetups(earlier: BenchSetup, present: BenchSetup): BenchSetup {
   const union = <Named extends { name: string }>(before: readonly Named[], now: readonly Named[]): Named[] =>
     before.every((each) => now.some(({ name }) => name === each.name))
       ? [...now]

@@ -1,6 +1,6 @@
 import type { Cell, Results } from "../results.js";
 import { html, type Markup } from "./markup.js";
-import { duration, outcomeOf } from "./table.js";
+import { cellDuration, outcomeOf } from "./table.js";
 
 const SIGNS: Readonly<Record<string, string>> = { solved: "✓", unsolved: "✗" };
 
@@ -11,7 +11,7 @@ export function taskGrid({ setup, cells }: Results): Markup {
     const cell = cells[index];
     if (!cell) return html`<span class="chip">not run</span>`;
     const outcome = outcomeOf(cell);
-    const label = SIGNS[outcome] ? `${SIGNS[outcome]} ${duration(cell.wallMs)}` : outcome;
+    const label = SIGNS[outcome] ? `${SIGNS[outcome]} ${cellDuration(cell.wallMs)}` : outcome;
     return html`<a class="chip ${outcome}" href="#cell-${index}" title="seed ${seed}: ${outcome}">${label}</a>`;
   };
   const rows = setup.tasks.map(({ name: task }) => {
@@ -54,5 +54,5 @@ function factsOf(cell: Cell): string {
     attempts,
   };
   const known = Object.entries(facts).filter(([, value]) => value !== undefined && value !== null);
-  return [duration(wallMs), ...known.map(([name, value]) => `${name}: ${value}`)].join(" · ");
+  return [cellDuration(wallMs), ...known.map(([name, value]) => `${name}: ${value}`)].join(" · ");
 }

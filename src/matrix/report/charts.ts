@@ -3,7 +3,7 @@ import { parseHTML } from "linkedom";
 import { type ArmSummary, meanOf } from "../stats/summary.js";
 import { labelOffsets } from "./labels.js";
 import { html, Markup } from "./markup.js";
-import { duration, percent } from "./table.js";
+import { cellDuration, percent } from "./table.js";
 
 const WIDTH = 920;
 const LABEL_CHAR_WIDTH = 7.5;
@@ -81,12 +81,12 @@ export function timeChart(arms: readonly ArmSummary[]): Markup {
         x: "seconds",
         y: "arm",
         fill: "colour",
-        title: ({ name, seconds }) => `${name}: ${duration(seconds * 1000)}`,
+        title: ({ name, seconds }) => `${name}: ${cellDuration(seconds * 1000)}`,
       }),
       Plot.text(arms, {
         x: ({ seconds }) => seconds.value,
         y: "name",
-        text: ({ seconds }) => duration(seconds.value * 1000),
+        text: ({ seconds }) => cellDuration(seconds.value * 1000),
         textAnchor: "start",
         dx: 6,
       }),

@@ -1,7 +1,7 @@
 import { plannedCells, type Results } from "../results.js";
 import { recommend } from "../stats/recommend.js";
 import { sampleOf } from "../stats/sample.js";
-import { type ArmSummary, summarize } from "../stats/summary.js";
+import { type ArmSummary, summarizeArms } from "../stats/summary.js";
 import { taskGrid, transcripts } from "./cells.js";
 import { successChart, timeChart } from "./charts.js";
 import { html, type Markup } from "./markup.js";
@@ -11,7 +11,7 @@ import { summaryRows } from "./table.js";
 /** One file that loads nothing and runs no script. The results must hold a cell. */
 export function reportPage(results: Results): string {
   const { setup, cells } = results;
-  const arms = summarize(results);
+  const arms = summarizeArms(results);
   const models = [...new Set(setup.arms.flatMap(({ model }) => model ?? []))].join(", ");
   const shape = `arms: ${setup.arms.length}, tasks: ${setup.tasks.length}, seeds: ${setup.seeds.length}`;
   return html`<!doctype html>

@@ -1,6 +1,6 @@
 import type { Results } from "../results.js";
 import { sampleOf } from "../stats/sample.js";
-import { summarize } from "../stats/summary.js";
+import { summarizeArms } from "../stats/summary.js";
 import { successChart } from "./charts.js";
 import { html } from "./markup.js";
 
@@ -11,7 +11,7 @@ export function plotFile(results: Results): string {
 <rect width="952" height="520" rx="6" fill="white"/>
 <text x="16" y="30" font-size="18" font-weight="600" fill="#1d2129">Success against time${models ? `: ${models}` : ""}</text>
 <text x="16" y="52" font-size="13" fill="#5b6270">${sampleOf(results).note} Lines are 95% intervals.</text>
-<g transform="translate(16 68)">${successChart(summarize(results))}</g>
+<g transform="translate(16 68)">${successChart(summarizeArms(results))}</g>
 </svg>
 `.source;
 }

@@ -7,7 +7,7 @@ export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
 
-export function duration(ms: number): string {
+export function cellDuration(ms: number): string {
   const seconds = ms / 1000;
   if (seconds < 1000) return `${seconds.toFixed(seconds < 100 ? 1 : 0)} s`;
   return seconds < 6000 ? `${(seconds / 60).toFixed(1)} min` : `${(seconds / 3600).toFixed(1)} h`;
@@ -51,7 +51,7 @@ function rowOf(arm: ArmSummary): string[] {
     count(({ stoppedByItself }) => stoppedByItself),
     count(isFalseClaim),
     hasTests ? count(({ claimedSuccess, testPassed }) => claimedSuccess === true && testPassed === false) : UNKNOWN,
-    duration(seconds.value * 1000),
+    cellDuration(seconds.value * 1000),
     figure("steps", 1),
     figure("completionTokens", 0),
     figure("thoughtTokens", 0),

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Task, type Verdict, writeOut } from "../tasks/task.js";
+import { type BenchTask, type TaskVerdict, writeOut } from "../tasks/task.js";
 import { cellEnvironment } from "./environment.js";
 import { runProgram } from "./run-program.js";
 import { runJudge, runLimited } from "./trial.js";
@@ -10,13 +10,13 @@ import { runJudge, runLimited } from "./trial.js";
 const CHECK_SECONDS = 60;
 
 /** What judges a task is on disk only now, after the cell's processes have ended. */
-export async function runCheck(
-  task: Task,
+export async function runTaskCheck(
+  task: BenchTask,
   workspace: string,
   reply: string,
   signal: AbortSignal,
   variables: NodeJS.ProcessEnv = {},
-): Promise<Verdict> {
+): Promise<TaskVerdict> {
   if (!existsSync(workspace)) return { solved: false, reason: "The workspace was deleted." };
   const { items, trial } = task;
   if (!trial) return runCheckScript(task, workspace, reply, signal, variables);
@@ -29,12 +29,12 @@ export async function runCheck(
 }
 
 async function runCheckScript(
-  task: Task,
+  task: BenchTask,
   workspace: string,
   reply: string,
   signal: AbortSignal,
   variables: NodeJS.ProcessEnv,
-): Promise<Verdict> {
+): Promise<TaskVerdict> {
   const copy = await realpath(await mkdtemp(join(tmpdir(), "curb-check-")));
   try {
     await writeOut(task, "", copy);

@@ -7,9 +7,9 @@ import { secretsInSettings } from "../../workspace/secrets/values.js";
 import type { Arm } from "../plan/arms.js";
 import { type Cell, METRIC_NAMES, type Metrics } from "../results.js";
 import { layOut } from "../tasks/lay-out.js";
-import type { Task, Verdict } from "../tasks/task.js";
+import type { BenchTask, TaskVerdict } from "../tasks/task.js";
 import { commandLine } from "../tasks/test-command.js";
-import { runCheck } from "./check.js";
+import { runTaskCheck } from "./check.js";
 import { activation, listedVariables } from "./environment.js";
 import { hidePaths } from "./hide-paths.js";
 import { Meter } from "./meter.js";
@@ -24,7 +24,7 @@ const UNKNOWN = Object.fromEntries(METRIC_NAMES.map((name) => [name, null])) as 
 export interface CellPlan {
   readonly arm: Arm;
   readonly config: Config;
-  readonly task: Task;
+  readonly task: BenchTask;
   readonly seed: number;
 }
 
@@ -77,8 +77,8 @@ export async function runCell(
     const { ending, wallMs, reply = "", error = "", log = "", backend = null } = outcome;
     const replied = ending === "reply" || ending === "max_steps" || ending === "loop_guard";
     const reason = ending === "timeout" ? `Timed out after ${timeoutSeconds} s.` : error;
-    const verdict: Verdict = replied
-      ? await runCheck(task, workspace, reply, signal, variables)
+    const verdict: TaskVerdict = replied
+      ? await runTaskCheck(task, workspace, reply, signal, variables)
       : { solved: false, reason };
     signal.throwIfAborted();
     secrets.refresh(true);

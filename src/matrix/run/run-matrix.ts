@@ -2,7 +2,7 @@ import { CurbError, messageOf } from "../../core/errors.js";
 import type { Arm } from "../plan/arms.js";
 import type { Cell } from "../results.js";
 import { CellNotStartedError, type CellPlan, runCell } from "./run-cell.js";
-import { type Block, type Phase, takeBlock } from "./schedule.js";
+import { type CellBlock, type Phase, takeBlock } from "./schedule.js";
 import { Worker } from "./worker-handle.js";
 
 export interface RunHooks {
@@ -36,7 +36,7 @@ export async function runMatrix(phases: readonly Phase[], hooks: RunHooks): Prom
 /** Runs blocks on one server until none is left. Returns the cause if the server drops out. */
 async function runLane(phase: Phase, server: string | undefined, hooks: RunHooks): Promise<Error | undefined> {
   const worker = new Worker();
-  let block: Block | undefined;
+  let block: CellBlock | undefined;
   try {
     for (block = takeBlock(phase, server); block; block = takeBlock(phase, server)) {
       while (block.arms.length > 0) {

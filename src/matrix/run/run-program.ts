@@ -8,7 +8,7 @@ const MAX_KEPT_CHARS = 1024 ** 2;
 /** How long output may keep coming after the end, before a process that left the group is assumed to hold the pipe. */
 const DRAIN_MS = 300;
 
-export interface ProgramOptions {
+export interface RunProgramOptions {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   readonly input: string;
@@ -28,7 +28,7 @@ export interface ProgramResult {
 /** Runs a program with no shell, and ends whatever it leaves in the background. Throws only if it can't start. */
 export async function runProgram(
   [program = "", ...args]: readonly string[],
-  { cwd, env, input, timeoutMs, signal }: ProgramOptions,
+  { cwd, env, input, timeoutMs, signal }: RunProgramOptions,
 ): Promise<ProgramResult> {
   const started = performance.now();
   const child = spawn(program, args, { cwd, env, detached: true });

@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/schema.js";
 import type { Arm } from "../plan/arms.js";
 import type { Cell } from "../results.js";
-import type { Task } from "../tasks/task.js";
+import type { BenchTask } from "../tasks/task.js";
 
 /** One task and seed in every arm of a phase. It stays on one server, so a slow server slows all arms alike. */
-export interface Block {
-  readonly task: Task;
+export interface CellBlock {
+  readonly task: BenchTask;
   readonly seed: number;
   /** Those still to run. */
   readonly arms: Arm[];
@@ -18,7 +18,7 @@ export interface Block {
 export interface Phase {
   /** Undefined stands for this machine. */
   readonly servers: readonly (string | undefined)[];
-  readonly blocks: Block[];
+  readonly blocks: CellBlock[];
 }
 
 /** Equal for two configs that one loaded model can serve. */
@@ -28,7 +28,7 @@ function loadingOf({ server, model, context, threads, gpu }: Config): unknown {
 
 export function schedule(
   arms: readonly Arm[],
-  tasks: readonly Task[],
+  tasks: readonly BenchTask[],
   seeds: readonly number[],
   done: readonly Cell[],
 ): Phase[] {
@@ -40,7 +40,7 @@ export function schedule(
     const servers = leader.configs.map(({ server }) => server);
     // Seed by seed, so that a run which is stopped early has covered as many tasks as it could.
     const pairs = seeds.flatMap((seed) => tasks.map((task) => ({ task, seed })));
-    const blocks = pairs.map(({ task, seed }, index): Block => {
+    const blocks = pairs.map(({ task, seed }, index): CellBlock => {
       const cellOf = ({ name }: Arm): Cell | undefined =>
         done.find((cell) => cell.arm === name && cell.task === task.name && cell.seed === seed);
       // Each arm takes its turn at going first, in case the machine drifts.
@@ -54,7 +54,7 @@ export function schedule(
 }
 
 /** Removes and returns the next block for a server. */
-export function takeBlock({ blocks }: Phase, server: string | undefined): Block | undefined {
+export function takeBlock({ blocks }: Phase, server: string | undefined): CellBlock | undefined {
   const index = blocks.findIndex(({ begunOn }) => begunOn === undefined || begunOn === server);
   return index < 0 ? undefined : blocks.splice(index, 1)[0];
 }

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { parseJson } from "../../core/json.js";
 import { counted } from "../../core/text.js";
 import { quoted } from "../../workspace/process/quote.js";
-import { type Exercise, JUDGED, type Trial, type Verdict, writeOut } from "../tasks/task.js";
+import { type Exercise, JUDGED, type TaskVerdict, type Trial, writeOut } from "../tasks/task.js";
 import { activation, cellEnvironment, listedVariables } from "./environment.js";
 import { type ProgramResult, runProgram } from "./run-program.js";
 
@@ -11,7 +11,7 @@ const KB_IN_GB = 1024 ** 2;
 /** For code that waits, which uses no CPU time. */
 const WALL_SECONDS = 120;
 
-export interface Judgement extends Verdict {
+export interface TrialResult extends TaskVerdict {
   readonly timedOut?: boolean;
   /** The ids of the tests that passed, if the judge lists them. */
   readonly passed?: readonly string[];
@@ -45,7 +45,7 @@ export async function runJudge(
   task: Pick<Exercise, "items" | "trial">,
   workspace: string,
   signal: AbortSignal,
-): Promise<Judgement> {
+): Promise<TrialResult> {
   await writeOut(task, "judge/", workspace);
   const { code, timedOut, stdout, stderr } = await runLimited(task.trial.judge, task.trial, workspace, signal);
   if (timedOut) return { solved: false, timedOut, reason: `The tests did not end within ${WALL_SECONDS} s.` };

@@ -11,7 +11,7 @@ export interface ArmSummary {
 }
 
 /** The arms that have cells, on the same tasks. */
-export function summarize(results: Results): ArmSummary[] {
+export function summarizeArms(results: Results): ArmSummary[] {
   const { cells } = sampleOf(results);
   return results.setup.arms.flatMap(({ name }) => {
     const own = cells.filter(({ arm }) => arm === name);

@@ -1,7 +1,7 @@
 import { UsageError } from "../../core/errors.js";
 import { compareText, counted, digestOf } from "../../core/text.js";
 import { prove } from "./prove.js";
-import { type BuildHooks, type Candidate, type Numbered, type Task, TaskFlaw } from "./task.js";
+import { type BenchTask, type BuildHooks, type Numbered, TaskFlaw, type UnprovedTask } from "./task.js";
 
 export type IdRange = readonly [first: number, last: number];
 
@@ -30,7 +30,7 @@ export function parseIds(text: string): IdRange[] | undefined {
 }
 
 /** The candidates in the order in which they are tried. A larger draw with the same seed extends a smaller one. */
-export function shortlist(all: readonly Candidate[], { ids, hunks, draw, drawSeed = 1 }: Selection): Candidate[] {
+export function shortlist(all: readonly UnprovedTask[], { ids, hunks, draw, drawSeed = 1 }: Selection): UnprovedTask[] {
   const isNamed = (id: number): boolean => !!ids?.some(([first, last]) => first <= id && id <= last);
   const named = ids ? narrowed(all, "id", isNamed, "No task has one of these ids: give --ids in a set's range.") : all;
   const kept = hunks
@@ -43,12 +43,12 @@ export function shortlist(all: readonly Candidate[], { ids, hunks, draw, drawSee
 
 /** Keeps the candidates whose number fits, and those that have no such number. */
 function narrowed(
-  all: readonly Candidate[],
+  all: readonly UnprovedTask[],
   key: keyof Numbered,
   fits: (value: number) => boolean,
   complaint: string,
-): Candidate[] {
-  const numberOf = (candidate: Candidate): number | undefined => (candidate as Numbered)[key];
+): UnprovedTask[] {
+  const numberOf = (candidate: UnprovedTask): number | undefined => (candidate as Numbered)[key];
   const kept = all.filter((each) => numberOf(each) === undefined || fits(numberOf(each) as number));
   if (kept.every((each) => numberOf(each) === undefined)) throw new UsageError(complaint);
   return kept;
@@ -56,11 +56,11 @@ function narrowed(
 
 /** Builds and proves tasks, no more than are needed. */
 export async function chooseTasks(
-  listed: readonly Candidate[],
+  listed: readonly UnprovedTask[],
   { draw, fromGit }: Selection,
   hooks: Hooks,
-): Promise<Task[]> {
-  const tasks: Task[] = [];
+): Promise<BenchTask[]> {
+  const tasks: BenchTask[] = [];
   for (const candidate of listed) {
     if (tasks.length === (draw ?? fromGit)) break;
     try {

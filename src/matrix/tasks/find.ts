@@ -10,7 +10,7 @@ import { loadHumanEvalFix } from "./humanevalfix.js";
 import { EXERCISE_FOLDERS, isExerciseFolder, loadExercise } from "./polyglot.js";
 import { loadSweBench } from "./swebench.js";
 import { loadSweSmith } from "./swesmith.js";
-import type { Candidate } from "./task.js";
+import type { UnprovedTask } from "./task.js";
 import { isTaskFolder, loadTaskFolder } from "./task-folder.js";
 
 const SHIPPED_TASKS = fileURLToPath(new URL("../../../bench/tasks", import.meta.url));
@@ -19,7 +19,7 @@ const COMMA_OUTSIDE_BRACES = /,(?![^{]*\})/;
 const SETS = { bug_patch: loadSweSmith, problem_statement: loadSweBench, instruction_descriptive: loadCanItEdit };
 
 /** Each pattern matches shipped tasks by name, or else paths: tasks, folders of tasks, or public sets. Runs nothing. */
-export function findTasks(patterns: readonly string[], cwd: string): Candidate[] {
+export function findTasks(patterns: readonly string[], cwd: string): UnprovedTask[] {
   const paths = patterns
     .flatMap((list) => list.split(COMMA_OUTSIDE_BRACES))
     .flatMap((pattern) => matchPaths(pattern.trim(), cwd));
@@ -32,7 +32,7 @@ export function findTasks(patterns: readonly string[], cwd: string): Candidate[]
   return tasks;
 }
 
-function load(path: string): Candidate | Candidate[] {
+function load(path: string): UnprovedTask | UnprovedTask[] {
   if (isTaskFolder(path)) return loadTaskFolder(path);
   if (isExerciseFolder(path)) return loadExercise(path);
   const first = parseJson(readText(path).trimStart().split("\n", 1)[0] as string);

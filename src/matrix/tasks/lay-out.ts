@@ -2,14 +2,14 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { outputOf } from "./output-of.js";
-import { type Task, writeOut } from "./task.js";
+import { type BenchTask, writeOut } from "./task.js";
 
 /** What installing and testing add, whether or not the project ignores it. */
 const IGNORED = ["node_modules", "__pycache__", ".pytest_cache", "/.venv", "/venv", "/env", "/.env"];
 
 /** Makes the workspace that a task starts from. A repository's environment goes beside it. */
 export async function layOut(
-  task: Pick<Task, "items" | "trial">,
+  task: Pick<BenchTask, "items" | "trial">,
   workspace: string,
   signal: AbortSignal,
 ): Promise<void> {

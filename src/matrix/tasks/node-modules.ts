@@ -5,7 +5,7 @@ import fastGlob from "fast-glob";
 import { isRecord, parseJson } from "../../core/json.js";
 import { isInside } from "../../workspace/files/paths.js";
 import { copyPaths } from "./output-of.js";
-import { type Files, textOf } from "./task.js";
+import { type Files, itemText } from "./task.js";
 
 /** Bundlers and test runners keep the project's own compiled code in these. */
 const CACHE = /^\.(cache|tmp|vite.*)$/;
@@ -26,7 +26,7 @@ export async function copyNodeModules(
     await copyPaths(paths, target, signal);
     await redirectLinks(await realpath(source), target, checkout, workspace);
 
-    const own = parseJson(textOf(files.get(manifest)));
+    const own = parseJson(itemText(files.get(manifest)));
     const installed = join(target, isRecord(own) && typeof own.name === "string" ? own.name : ".");
     // A published copy of the package may hold the answer.
     if (existsSync(installed) && isInside(target, await realpath(dirname(installed)))) {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from "diff";
 import { messageOf } from "../../core/errors.js";
-import { type Files, type Item, itemsOf, TaskFlaw, textOf, under } from "./task.js";
+import { type Files, type Item, itemsOf, itemText, TaskFlaw, under } from "./task.js";
 
 const NO_FILE = "/dev/null";
 
@@ -12,7 +12,7 @@ export function patchedFiles(files: Files, patch: string, { reverse = false } = 
     const path = posix.normalize((part.newFileName === NO_FILE ? part.oldFileName : part.newFileName)?.slice(2) ?? "");
     if (/^(\/|\.\.?(\/|$))/.test(path)) throw new TaskFlaw("its patch names no file of the release.");
     const before = changed.get(path) ?? files.get(path);
-    const text = applyPatch(textOf(before), part);
+    const text = applyPatch(itemText(before), part);
     if (text === false) throw new TaskFlaw(`its patch doesn't apply to ${path}.`);
     const [item] = itemsOf("", { [path]: text });
     changed.set(path, part.newFileName === NO_FILE ? { path, kind: "absent" } : (item as Item));

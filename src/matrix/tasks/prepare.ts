@@ -4,11 +4,11 @@ import { join, resolve } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { quoted } from "../../workspace/process/quote.js";
 import { layOut } from "./lay-out.js";
-import { environmentOf, itemsOf, JUDGED, type Task, type Trial, writeOut } from "./task.js";
+import { type BenchTask, environmentOf, itemsOf, JUDGED, type Trial, writeOut } from "./task.js";
 import { commandLine } from "./test-command.js";
 
 /** Leaves a task in a folder of its own under `parent`, for a person or another program to try. Returns that folder. */
-export async function prepareTask(task: Task, parent: string, signal: AbortSignal): Promise<string> {
+export async function prepareTask(task: BenchTask, parent: string, signal: AbortSignal): Promise<string> {
   const { name, trial, prompt } = task;
   if (!trial) throw new UsageError(`The task ${name} is a folder already: copy it from ${task.folder}.`);
   const folder = resolve(parent, name);

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { tailOf } from "../../core/text.js";
-import { type Judgement, runJudge, runLimited } from "../run/trial.js";
+import { runJudge, runLimited, type TrialResult } from "../run/trial.js";
 import { layOut } from "./lay-out.js";
-import { digestOfItems, type Exercise, itemsOf, type Task, TaskFlaw, writeOut } from "./task.js";
+import { type BenchTask, digestOfItems, type Exercise, itemsOf, TaskFlaw, writeOut } from "./task.js";
 import { commandLine } from "./test-command.js";
 
 /** A runner ends with its summary. */
@@ -15,7 +15,7 @@ const REASON_CHARS = 200;
  * Shows that the judge passes the set's answer and fails the given code, so that a cell's verdict means something.
  * Throws a `TaskFlaw` if it can't. Undefined for a sound task that a draw doesn't take.
  */
-export async function prove(listed: Exercise, isDrawn: boolean, signal: AbortSignal): Promise<Task | undefined> {
+export async function prove(listed: Exercise, isDrawn: boolean, signal: AbortSignal): Promise<BenchTask | undefined> {
   const { name, folder, drawable } = listed;
   if (isDrawn && !(drawable ?? listed.trial.test)) return undefined;
   const exercise = await inWorkspace(listed, signal, (workspace) => proveAnswer(listed, workspace, signal));
@@ -41,7 +41,7 @@ export async function prove(listed: Exercise, isDrawn: boolean, signal: AbortSig
 async function proveAnswer(listed: Exercise, workspace: string, signal: AbortSignal): Promise<Exercise> {
   await writeOut(listed, "solution/", workspace);
   await requirePrograms(listed, workspace, signal);
-  const judge = async (exercise: Exercise): Promise<Judgement> => {
+  const judge = async (exercise: Exercise): Promise<TrialResult> => {
     const judgement = await runJudge(exercise, workspace, signal);
     const { solved, timedOut, reason } = judgement;
     if (solved) return judgement;

@@ -12,9 +12,9 @@ import {
   type Files,
   type Item,
   itemsOf,
+  itemText,
   type Recipe,
   TaskFlaw,
-  textOf,
   under,
 } from "./task.js";
 
@@ -78,7 +78,7 @@ async function takeFixOut(
       for (const { path } of kept) {
         shown.set(
           `files/${path}`,
-          itemsOf("files/", { [path]: await withoutFunctions(textOf(files.get(path)), names) }),
+          itemsOf("files/", { [path]: await withoutFunctions(itemText(files.get(path)), names) }),
         );
       }
       return {

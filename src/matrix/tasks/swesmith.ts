@@ -5,7 +5,7 @@ import { PYTHON_JUDGE_ITEMS, pythonJudge } from "./python-judge.js";
 import { withoutNewComments } from "./python-source.js";
 import { openRelease } from "./release-cache.js";
 import { type Release, releasesFor } from "./releases.js";
-import { type BuildHooks, type Exercise, type Item, type Recipe, textOf, under } from "./task.js";
+import { type BuildHooks, type Exercise, type Item, itemText, type Recipe, under } from "./task.js";
 import { isTestSetup } from "./test-command.js";
 
 const INSTANCE = /^([\w.-]+)\.([\w-]+)$/;
@@ -44,7 +44,7 @@ async function plantBug(
   const changes: Item[] = [];
   for (const item of patchedFiles(files, patch)) {
     const isPython = item.kind === "file" && item.path.endsWith(".py");
-    const plain = isPython && (await withoutNewComments(textOf(item), textOf(files.get(item.path))));
+    const plain = isPython && (await withoutNewComments(itemText(item), itemText(files.get(item.path))));
     changes.push(isPython ? { ...item, content: Buffer.from(plain as string) } : item);
   }
   const tests = [...files.values()].filter(

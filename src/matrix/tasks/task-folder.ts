@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import fastGlob from "fast-glob";
 import { UsageError } from "../../core/errors.js";
 import { readText } from "../json-file.js";
-import { digestOfItems, type Item, type Task } from "./task.js";
+import { type BenchTask, digestOfItems, type Item } from "./task.js";
 
 const REQUIRED = ["prompt.md", "check.mjs"];
 
@@ -11,7 +11,7 @@ export function isTaskFolder(folder: string): boolean {
   return REQUIRED.some((name) => existsSync(join(folder, name)));
 }
 
-export function loadTaskFolder(folder: string): Task {
+export function loadTaskFolder(folder: string): BenchTask {
   const missing = REQUIRED.find((name) => !existsSync(join(folder, name)));
   if (missing) throw new UsageError(`The task ${folder} has no ${missing}: add one.`);
   const prompt = readText(join(folder, "prompt.md")).trim();

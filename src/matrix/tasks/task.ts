@@ -42,7 +42,7 @@ export interface Trial {
 export const JUDGED = "All judging tests ran.";
 
 /** Held in memory from before the first cell, where no command of the model's can read or change it. */
-export interface Task {
+export interface BenchTask {
   readonly name: string;
   readonly folder: string;
   readonly prompt: string;
@@ -61,7 +61,7 @@ export interface Numbered {
 }
 
 /** A task of a public set or of a commit, until it is proved. */
-export interface Exercise extends Numbered, Pick<Task, "name" | "folder" | "items"> {
+export interface Exercise extends Numbered, Pick<BenchTask, "name" | "folder" | "items"> {
   readonly trial: Trial;
   /** Whether a draw takes it. By default one does if the visible test fails. */
   readonly drawable?: boolean;
@@ -75,7 +75,7 @@ export interface Exercise extends Numbered, Pick<Task, "name" | "folder" | "item
   hideTests?(
     failing: readonly string[],
     passing: readonly string[],
-  ): Promise<Pick<Task, "items"> & Pick<Trial, "olderTests">>;
+  ): Promise<Pick<BenchTask, "items"> & Pick<Trial, "olderTests">>;
 }
 
 export interface BuildHooks {
@@ -85,18 +85,18 @@ export interface BuildHooks {
 }
 
 /** An exercise in a repository. It takes downloads or much memory, so it is built only once it is chosen. */
-export interface Recipe extends Numbered, Pick<Task, "name" | "folder"> {
+export interface Recipe extends Numbered, Pick<BenchTask, "name" | "folder"> {
   build(hooks: BuildHooks): Promise<Exercise>;
 }
 
-export type Candidate = Task | Exercise | Recipe;
+export type UnprovedTask = BenchTask | Exercise | Recipe;
 
 /** Why one task can't be used, while others may be. */
 export class TaskFlaw extends Error {
   override name = "TaskFlaw";
 }
 
-export interface Verdict {
+export interface TaskVerdict {
   readonly solved: boolean;
   readonly reason: string;
   /** Of the test that the prompt quotes, as the set has it. */
@@ -119,7 +119,7 @@ export function under(part: Part, items: Iterable<Item>): Item[] {
 }
 
 /** Empty for anything but a file. */
-export function textOf(item: Item | undefined): string {
+export function itemText(item: Item | undefined): string {
   return item?.kind === "file" ? item.content.toString() : "";
 }
 
@@ -135,7 +135,7 @@ export function digestOfItems(items: readonly Item[]): string {
 }
 
 /** Writes the task's items under `part` into `target`, in place of what has their names. */
-export async function writeOut({ items }: Pick<Task, "items">, part: Part, target: string): Promise<void> {
+export async function writeOut({ items }: Pick<BenchTask, "items">, part: Part, target: string): Promise<void> {
   await mkdir(target, { recursive: true });
   const chosen = items.filter(({ path }) => path.startsWith(part));
   // These go first, since a folder may take the name of a file that is gone.

@@ -5,7 +5,7 @@ import { isTestFile } from "../../workspace/files/tested-code.js";
 import { quoted } from "../../workspace/process/quote.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import type { Python } from "./python-environment.js";
-import { type Files, TaskFlaw, textOf } from "./task.js";
+import { type Files, itemText, TaskFlaw } from "./task.js";
 
 export const FILES = "{files}";
 const SHELL = ["/bin/sh", "-c"];
@@ -46,8 +46,8 @@ export function usualTestLine(files: Files, changed: readonly string[], python?:
   if (touches(/\.py$/)) return `python -m ${hasPytest ? "pytest -q" : "unittest"} ${FILES}`;
   if (touches(/\.go$/) && files.has("go.mod")) return "go test ./...";
   if (touches(/\.rs$/) && files.has("Cargo.toml")) return "cargo test";
-  const manifest = parseJson(textOf(files.get("package.json")));
+  const manifest = parseJson(itemText(files.get("package.json")));
   const script = isRecord(manifest) && isRecord(manifest.scripts) && manifest.scripts.test;
   if (typeof script === "string") return /^(vitest|jest)\b[^;&|]*$/.test(script) ? `npm test -- ${FILES}` : "npm test";
-  return /^test:/m.test(textOf(files.get("Makefile"))) ? "make test" : undefined;
+  return /^test:/m.test(itemText(files.get("Makefile"))) ? "make test" : undefined;
 }

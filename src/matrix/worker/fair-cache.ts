@@ -14,7 +14,7 @@ const SLOT_RELEASE_MS = 1000;
 const MIN_TIMED_TOKENS = 16;
 
 /** What an engine has read so far and in what time, and how long cells have waited in place of reading. */
-export interface Reading {
+export interface ReadingSpeed {
   tokens: number;
   ms: number;
   waitedMs: number;
@@ -46,7 +46,7 @@ export async function warmUp(model: Model, preamble: Preamble, thinking: Thinkin
  * The engine for one cell. A server keeps prompts in other slots and in RAM, and no request can empty those. Whatever
  * it reuses beyond the cell's own requests and its warm-up counts as read, and takes the time that reading takes.
  */
-export function payingItsWay(engine: TokenEngine, reading: Reading, sent: Sent[] = []): TokenEngine {
+export function payingItsWay(engine: TokenEngine, reading: ReadingSpeed, sent: Sent[] = []): TokenEngine {
   async function* generate(request: GenerateRequest): AsyncGenerator<GenerationEvent> {
     const { prompt, signal } = request;
     const isWarmUp = sent.length === 0;

@@ -4,13 +4,13 @@ import type { Config } from "../../config/schema.js";
 import type { TokenEngine } from "../../engines/engine.js";
 import { forgetConversations } from "../../engines/local/open.js";
 import type { Model } from "../../models/model.js";
-import { payingItsWay, type Reading } from "./fair-cache.js";
+import { payingItsWay, type ReadingSpeed } from "./fair-cache.js";
 import { overriding } from "./overriding.js";
 
 /** Gives each cell a model with its own settings. A worker's cells share their weights, which are loaded once. */
 export class ModelKeeper {
   readonly #setup: { readonly emit: () => void; readonly env: NodeJS.ProcessEnv };
-  readonly #reading: Reading = { tokens: 0, ms: 0, waitedMs: 0 };
+  readonly #reading: ReadingSpeed = { tokens: 0, ms: 0, waitedMs: 0 };
   #loaded: TokenEngine | undefined;
 
   /** Saved states go to the worker's folder, apart from the user's. */

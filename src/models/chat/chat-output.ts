@@ -6,7 +6,7 @@ import type { Fault } from "../model.js";
 import { RepetitionWatch } from "../repetition.js";
 import type { ChatChunk } from "./endpoints.js";
 
-export interface Outcome {
+export interface ChatOutcome {
   readonly prose: string;
   readonly calls: readonly ToolCall[];
   readonly fault?: Fault;
@@ -67,7 +67,7 @@ export class ChatOutput {
   }
 
   /** What is sure of the action so far. Arguments can be read at their end, or amid a string. */
-  peek(): Outcome {
+  peek(): ChatOutcome {
     const calls = [...this.#calls.values()].map(({ name, json }) => {
       const args = parseJson(json) ?? parseJson(`${json}"}`);
       return { name, args: isRecord(args) ? args : {} };
@@ -76,10 +76,10 @@ export class ChatOutput {
   }
 
   /** The whole action, or none of it. */
-  finish(): Outcome {
+  finish(): ChatOutcome {
     const { tools, prose: allowsProse, maxCalls = Infinity } = this.action;
-    const without = (fault: Fault): Outcome => ({ prose: "", calls: [], fault });
-    const malformed = (detail: string): Outcome => without({ kind: "malformed", detail });
+    const without = (fault: Fault): ChatOutcome => ({ prose: "", calls: [], fault });
+    const malformed = (detail: string): ChatOutcome => without({ kind: "malformed", detail });
     if (this.fault) return without(this.fault);
     if (this.#calls.size > maxCalls) return malformed(`a step may make ${maxCalls} at most`);
     const calls: ToolCall[] = [];

@@ -9,7 +9,7 @@ interface WireCall {
   readonly function: { readonly name: string; readonly arguments: string };
 }
 
-export interface Message {
+export interface ChatMessage {
   readonly role: "system" | "user" | "assistant" | "tool";
   readonly content: string;
   readonly reasoning_content?: string;
@@ -33,7 +33,7 @@ const GO_ON = "Go on.";
 const NO_RESULT = "The outcome is unknown.";
 
 /** A history in which user and assistant alternate and each call has its result, whatever the transcript lacks. */
-export function toMessages({ preamble, entries }: Transcript, rules: HistoryRules): Message[] {
+export function toMessages({ preamble, entries }: Transcript, rules: HistoryRules): ChatMessage[] {
   const history = new History(preamble.system, rules);
   for (const [index, entry] of entries.entries()) {
     const [previous, next] = [entries[index - 1], entries[index + 1]];
@@ -50,7 +50,7 @@ export function toMessages({ preamble, entries }: Transcript, rules: HistoryRule
 }
 
 class History {
-  readonly messages: Message[] = [];
+  readonly messages: ChatMessage[] = [];
   #callCount = 0;
 
   constructor(
@@ -94,7 +94,7 @@ class History {
     if (role !== "user" && role !== "tool") this.addUser(GO_ON);
   }
 
-  #add(message: Message): void {
+  #add(message: ChatMessage): void {
     this.messages.push(this.rules.markers.defuse(message));
   }
 

@@ -2,11 +2,11 @@ import { type JsonSchema, listedSchema, type ToolSpec } from "../../core/calls.j
 import { isRecord } from "../../core/json.js";
 import type { Transcript } from "../../core/transcript.js";
 import { relax } from "../../grammar/relax.js";
-import { type HistoryRules, type Message, toMessages } from "./messages.js";
+import { type ChatMessage, type HistoryRules, toMessages } from "./messages.js";
 
 /** The part of a request that decides its prompt. */
 export interface ChatPrompt {
-  readonly messages: readonly Message[];
+  readonly messages: readonly ChatMessage[];
   readonly tools?: readonly object[];
   readonly chat_template_kwargs: Readonly<Record<string, unknown>>;
 }

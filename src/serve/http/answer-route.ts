@@ -3,7 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { isRecord, jsonText, parseJson } from "../../core/json.js";
 import { digestOf } from "../../core/text.js";
-import type { Backend, Emit, Ending } from "../backend.js";
+import type { AnswerEnding, Emit, ServeBackend } from "../backend.js";
 import { invalid, OverflowError, toApiError } from "../errors.js";
 import type { Exchange, Format } from "../wire/format.js";
 import type { RequestQueue } from "./queue.js";
@@ -20,7 +20,7 @@ export interface RouteOptions extends Timing {
 export async function answerRoute(
   c: RouteContext,
   format: Format,
-  backend: Backend,
+  backend: ServeBackend,
   options: RouteOptions,
 ): Promise<Response> {
   const { queue, warn } = options;
@@ -44,12 +44,12 @@ export async function answerRoute(
     return respondStreamed(c, writer(backend.info, job.tokens), () => Promise.reject(job), options);
   }
   const follow = queue.add(job, arrival, backend.capacity);
-  const answer = (emit: Emit): Promise<Ending> => follow(emit, signal).catch(report);
+  const answer = (emit: Emit): Promise<AnswerEnding> => follow(emit, signal).catch(report);
   const respond = stream ? respondStreamed : respondWhole;
   return respond(c, writer(backend.info, job.promptTokens), answer, { ...options, errorBody: format.errorBody });
 }
 
-export function countTokens(c: RouteContext, format: Format, backend: Backend): Promise<number> {
+export function answerTokenCount(c: RouteContext, format: Format, backend: ServeBackend): Promise<number> {
   const signal = untilClosed(c.env.outgoing);
   return readBody(c, format)
     .then(({ request }) => backend.count(request, signal))

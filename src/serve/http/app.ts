@@ -2,12 +2,12 @@ import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
-import type { Backend } from "../backend.js";
+import type { ServeBackend } from "../backend.js";
 import { ApiError, toApiError } from "../errors.js";
 import { CHAT } from "../wire/chat/format.js";
 import { MESSAGES } from "../wire/messages/format.js";
 import { RESPONSES } from "../wire/responses/format.js";
-import { answerRoute, countTokens, type RouteOptions } from "./answer-route.js";
+import { answerRoute, answerTokenCount, type RouteOptions } from "./answer-route.js";
 import { isLoopback, loopbackHostOnly, originsOnly, tokenOnly } from "./guards.js";
 
 const MAX_BODY_MB = 4;
@@ -18,13 +18,13 @@ export interface AppOptions extends RouteOptions {
   readonly token?: string;
   readonly origins: readonly string[];
   /** Undefined while the model loads. */
-  readonly backend: () => Backend | undefined;
+  readonly backend: () => ServeBackend | undefined;
 }
 
 export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }> {
   const { host, token, origins, queue } = options;
   const created = Math.floor(Date.now() / 1000);
-  const backend = (): Backend => {
+  const backend = (): ServeBackend => {
     const ready = options.backend();
     if (ready) return ready;
     throw new ApiError(503, "model_loading", "The model is still loading: try again shortly.");
@@ -66,7 +66,7 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
   app.post("/v1/responses", limit, (c) => answerRoute(c, RESPONSES, backend(), options));
   app.post("/v1/messages", limit, (c) => answerRoute(c, MESSAGES, backend(), options));
   app.post("/v1/messages/count_tokens", limit, async (c) =>
-    c.json({ input_tokens: await countTokens(c, MESSAGES, backend()) }),
+    c.json({ input_tokens: await answerTokenCount(c, MESSAGES, backend()) }),
   );
 
   app.notFound(() => {

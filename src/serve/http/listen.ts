@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { CurbError, codeOf, messageOf, UsageError } from "../../core/errors.js";
-import type { Backend } from "../backend.js";
+import type { ServeBackend } from "../backend.js";
 import { type AppOptions, createApp } from "./app.js";
 import { isLoopback, TOKEN_VARIABLE } from "./guards.js";
 import { RequestQueue } from "./queue.js";
@@ -22,7 +22,7 @@ export interface Listener {
   /** The base URL for a client, with `/v1`. */
   readonly url: string;
   /** Until then, requests get 503. */
-  serve(backend: Backend): void;
+  serve(backend: ServeBackend): void;
   /** Cancels every request, and waits until none is using the model. */
   close(): Promise<void>;
 }
@@ -33,7 +33,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   if (!isLoopback(host) && !token) {
     throw new UsageError(`Other machines could reach ${host}: set ${TOKEN_VARIABLE} to a secret, or leave --host out.`);
   }
-  let backend: Backend | undefined;
+  let backend: ServeBackend | undefined;
   const queue = new RequestQueue(options.maxWaiting);
   const app = createApp({ ...TIMING, ...options, queue, backend: () => backend });
   const server = createServer(getRequestListener(app.fetch));

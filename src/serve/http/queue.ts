@@ -1,5 +1,5 @@
 import { unlessAborted } from "../../core/interruption.js";
-import type { Emit, Ending, Job, Part } from "../backend.js";
+import type { AnswerEnding, AnswerJob, AnswerPart, Emit } from "../backend.js";
 import { ApiError } from "../errors.js";
 
 export interface Arrival {
@@ -26,7 +26,7 @@ export class RequestQueue {
   }
 
   /** Throws at once when the queue is full. */
-  add(job: Job, arrival: Arrival, capacity: number): Job["run"] {
+  add(job: AnswerJob, arrival: Arrival, capacity: number): AnswerJob["run"] {
     this.requirePlace(arrival, capacity);
     const shared = this.#original(arrival) ?? new SharedJob(job, () => this.#admitted.delete(shared));
     this.#admitted.set(shared, arrival.key);
@@ -44,12 +44,12 @@ export class RequestQueue {
 
 /** One answer for every client that follows it. It is cancelled when the last has gone. */
 class SharedJob {
-  readonly ending: Promise<Ending>;
-  readonly #parts: Part[] = [];
+  readonly ending: Promise<AnswerEnding>;
+  readonly #parts: AnswerPart[] = [];
   readonly #followers = new Set<Emit>();
   readonly #controller = new AbortController();
 
-  constructor(job: Job, onEnd: () => void) {
+  constructor(job: AnswerJob, onEnd: () => void) {
     const emit: Emit = (part) => {
       this.#parts.push(part);
       for (const follower of this.#followers) follower(part);
@@ -63,7 +63,7 @@ class SharedJob {
     return this.#controller.signal.aborted;
   }
 
-  async follow(emit: Emit, signal: AbortSignal): Promise<Ending> {
+  async follow(emit: Emit, signal: AbortSignal): Promise<AnswerEnding> {
     for (const part of this.#parts) emit(part);
     this.#followers.add(emit);
     try {

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { stream, streamSSE } from "hono/streaming";
 import { jsonText } from "../../core/json.js";
-import type { Emit, Ending, Part } from "../backend.js";
+import type { AnswerEnding, AnswerPart, Emit } from "../backend.js";
 import { toApiError } from "../errors.js";
 import type { Format, Writer } from "../wire/format.js";
 
@@ -11,7 +11,7 @@ export interface Timing {
   readonly patienceMs: number;
 }
 
-type Answering = (emit: Emit) => Promise<Ending>;
+type Answering = (emit: Emit) => Promise<AnswerEnding>;
 
 export function respondStreamed(c: Context, writer: Writer, answer: Answering, { pingMs }: Timing): Response {
   c.header("X-Accel-Buffering", "no");
@@ -34,7 +34,7 @@ export async function respondWhole(
   answer: Answering,
   { pingMs, patienceMs, errorBody }: Timing & Pick<Format, "errorBody">,
 ): Promise<Response> {
-  const parts: Part[] = [];
+  const parts: AnswerPart[] = [];
   const whole = answer((part) => parts.push(part)).then((ending) => writer.whole(parts, ending));
   let timer: NodeJS.Timeout | undefined;
   const patience = new Promise<undefined>((resolve) => {

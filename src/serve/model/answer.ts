@@ -3,26 +3,26 @@ import { writtenStep } from "../../core/transcript.js";
 import type { Model, StepRequest } from "../../models/model.js";
 import { judgeStep } from "../../models/verdict.js";
 import type { Action } from "../../profiles/step-grammar.js";
-import type { Ending, Tokens } from "../backend.js";
+import type { AnswerEnding, TokenCounts } from "../backend.js";
 import { ApiError } from "../errors.js";
 import type { Schemas } from "./schemas.js";
 import { type Outlets, streamStep } from "./stream-step.js";
 
-export interface Question {
+export interface ModelQuestion {
   readonly step: StepRequest;
   readonly schemas: Schemas;
   readonly stops: readonly string[];
 }
 
-export interface Answer extends Ending {
+export interface Answer extends AnswerEnding {
   readonly content: string;
   /** The whole conversation as the model has now read it. */
   readonly entries: readonly Entry[];
 }
 
 /** One step, and one more if its calls or its JSON need repair. */
-export async function answer(model: Model, { step, schemas, stops }: Question, outlets: Outlets): Promise<Answer> {
-  const steps: Tokens[] = [];
+export async function answer(model: Model, { step, schemas, stops }: ModelQuestion, outlets: Outlets): Promise<Answer> {
+  const steps: TokenCounts[] = [];
   let content = "";
   for (let request = step; ; ) {
     const { result, tokens, sent, stoppedAt } = await streamStep(model, request, stops, outlets);

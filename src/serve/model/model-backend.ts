@@ -7,7 +7,7 @@ import { type Model, type ModelInfo, type StepRequest, stepBudget } from "../../
 import type { Action } from "../../profiles/step-grammar.js";
 import { type Margins, promptLimit } from "../../thinking/plan.js";
 import type { Budget, Thinking } from "../../thinking/setting.js";
-import type { Backend, Job } from "../backend.js";
+import type { AnswerJob, ServeBackend } from "../backend.js";
 import { measurePrompt, requireFit } from "../context-check.js";
 import { Conversations, historyKeys, keyAfter } from "../conversations.js";
 import { toHistory } from "../history.js";
@@ -47,7 +47,7 @@ interface Plan extends Prompt {
 }
 
 /** Serves the model: one step for each request, with the client's own tools. Nothing runs on this machine. */
-export class ModelBackend implements Backend {
+export class ModelBackend implements ServeBackend {
   readonly info: ModelInfo;
   readonly #lanes: Lanes;
   readonly #schemas = new SchemaCache();
@@ -74,7 +74,7 @@ export class ModelBackend implements Backend {
     return (await this.#plan(request, signal)).tokens;
   }
 
-  async prepare(request: ServeRequest, signal: AbortSignal): Promise<Job> {
+  async prepare(request: ServeRequest, signal: AbortSignal): Promise<AnswerJob> {
     this.#reportLeftOut(request);
     const { transcript, tokens, schemas, action, thinking, visit } = await this.#plan(request, signal);
     requireFit(tokens, this.#answerRoom(request), this.info.contextSize);

@@ -1,6 +1,6 @@
 import type { CurbEvent } from "../../core/events.js";
 import type { Model, StepRequest, StepResult } from "../../models/model.js";
-import type { Emit, Tokens } from "../backend.js";
+import type { Emit, TokenCounts } from "../backend.js";
 import { ApiError } from "../errors.js";
 import { StopStrings } from "./stop-strings.js";
 
@@ -14,7 +14,7 @@ export interface StreamedStep {
   /** Absent when a stop string ended the step. */
   readonly result?: StepResult;
   readonly stoppedAt?: string;
-  readonly tokens: Tokens;
+  readonly tokens: TokenCounts;
   /** The prose that the client got. */
   readonly sent: string;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { jsonText } from "../../core/json.js";
 import type { ModelInfo } from "../../models/model.js";
-import type { Ending, Part } from "../backend.js";
+import type { AnswerEnding, AnswerPart } from "../backend.js";
 import type { ApiError } from "../errors.js";
 import type { ServeRequest } from "../request.js";
 
@@ -23,12 +23,12 @@ export interface Exchange {
 
 /** Spells one answer, either `whole` or as server-sent events from `open` to `close` or `fail`. */
 export interface Writer {
-  whole(parts: readonly Part[], ending: Ending): object;
+  whole(parts: readonly AnswerPart[], ending: AnswerEnding): object;
   open(): string;
-  part(part: Part): string;
+  part(part: AnswerPart): string;
   /** An event that this format's clients count as activity. */
   ping(): string;
-  close(ending: Ending): string;
+  close(ending: AnswerEnding): string;
   fail(error: ApiError): string;
 }
 
@@ -45,7 +45,7 @@ export function newId(prefix: string): string {
 }
 
 /** What an agent's turn adds to an answer, in every format. */
-export function turnFields({ sessionId, checkPassed, verdict }: Ending): object {
+export function turnFields({ sessionId, checkPassed, verdict }: AnswerEnding): object {
   return { session_id: sessionId, check_passed: checkPassed, verdict };
 }
 

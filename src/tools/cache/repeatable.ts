@@ -21,6 +21,6 @@ export function isRepeatable(tool: Tool | undefined): tool is RepeatableTool {
 }
 
 /** The same for the same call, in whatever order its arguments were written. */
-export function keyOf({ name, args }: ToolCall): string {
+export function cacheKeyOf({ name, args }: ToolCall): string {
   return digestOf(JSON.stringify([name, Object.entries(args).sort(([a], [b]) => compareText(a, b))]));
 }

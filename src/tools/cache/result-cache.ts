@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { ToolCall } from "../../core/calls.js";
 import { isCurrent } from "../../workspace/freshness.js";
 import type { ToolContext } from "../tool.js";
-import { keyOf, type RepeatableTool } from "./repeatable.js";
+import { cacheKeyOf, type RepeatableTool } from "./repeatable.js";
 
 const MAX_ENTRIES = 200;
 
@@ -20,7 +20,7 @@ export class ResultCache {
     // Taken before the run, so that a change during the run makes the entry useless rather than wrong.
     const fingerprint = await tool.fileFingerprint(call.args, context);
     if (fingerprint === undefined) return tool.run(call.args, context);
-    const key = keyOf(call);
+    const key = cacheKeyOf(call);
     const entry = this.#entries.get(key);
     if (entry?.fingerprint === fingerprint && isCurrent(entry.startedAt, context)) return entry.output;
     const output = await tool.run(call.args, context);

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { ToolCall, ToolResult } from "../../core/calls.js";
 import { digestOf } from "../../core/text.js";
-import { keyOf } from "./repeatable.js";
+import { cacheKeyOf } from "./repeatable.js";
 
 /** Holds no step number or time, so that the loop guard sees a repeat as one. */
 export const UNCHANGED = "Unchanged since you last made this call. Use its result above.";
@@ -13,7 +13,7 @@ export class StandingResults {
 
   /** Records a result as shown. One that already is becomes a line, which spares a slow model reading it again. */
   show(call: ToolCall, result: ToolResult): ToolResult {
-    const [key, digest] = [keyOf(call), digestOf(result.output)];
+    const [key, digest] = [cacheKeyOf(call), digestOf(result.output)];
     const stands = this.#digests.get(key) === digest;
     this.#digests.set(key, digest);
     return stands && result.ok && result.output.length > UNCHANGED.length ? { ...result, output: UNCHANGED } : result;

@@ -3,13 +3,13 @@ import { clip, countLines, countNewlines } from "../../core/text.js";
 const CONTEXT_LINES = 2;
 const WORD = /[\p{L}\p{N}_]+/gu;
 
-export interface Excerpt {
+export interface NearestText {
   readonly firstLine: number;
   readonly text: string;
 }
 
 /** The stretch of a file that shares the most words with `old`, when any does. */
-export function nearestText(text: string, old: string, maxChars: number): Excerpt | undefined {
+export function nearestText(text: string, old: string, maxChars: number): NearestText | undefined {
   const wanted = new Set(old.match(WORD));
   const lines = text.split("\n");
   const scores = lines.map((line) =>

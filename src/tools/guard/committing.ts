@@ -1,5 +1,5 @@
 import { parseCommandLine, type Words } from "../../workspace/command-line.js";
-import type { Work } from "../../workspace/sandbox/protocol.js";
+import type { HelperWork } from "../../workspace/sandbox/protocol.js";
 import { readGitConfig, repositoryOf } from "../../workspace/sandbox/repository.js";
 import { gitArguments, isLookingCommand } from "./looking.js";
 
@@ -9,7 +9,7 @@ const WRITES_INDEX = ["add", "rm", "mv", "commit"];
  * What a line needs git's folder for. `stage`: it holds only `git add` and commands that look. Undefined also where
  * the sandbox can't do the work, so that the user is offered to run it outside.
  */
-export async function gitWriteOf(line: string, workspace: string): Promise<Work["writesGit"]> {
+export async function gitWriteOf(line: string, workspace: string): Promise<HelperWork["writesGit"]> {
   if (!line.includes("git")) return undefined;
   const { form, commands, hasJob } = await parseCommandLine(line);
   const subcommands = commands.map(subcommandOf);

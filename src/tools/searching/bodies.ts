@@ -3,13 +3,13 @@ import { isSecret } from "../../workspace/secrets.js";
 import { outlineOf } from "../../workspace/symbols/outline.js";
 import { outlineLines } from "../../workspace/symbols/outline-lines.js";
 import type { Occurrence } from "../../workspace/symbols/parse.js";
-import type { SourceFile } from "../../workspace/symbols/symbol-index.js";
+import type { IndexedFile } from "../../workspace/symbols/symbol-index.js";
 import type { ToolContext } from "../tool.js";
 
 const MAX_BODIES = 3;
 
 interface Hit {
-  readonly file: SourceFile;
+  readonly file: IndexedFile;
   readonly at: Occurrence;
 }
 

@@ -1,5 +1,5 @@
 import { clip, fitLines, oneLine } from "../../core/text.js";
-import type { Frame, TestFailure } from "./report.js";
+import type { StackFrame, TestFailure } from "./report.js";
 
 /** Failures that seem to have one cause. */
 export type Alike = [TestFailure, ...TestFailure[]];
@@ -76,8 +76,8 @@ function shortId(id: string, above: string): string {
 }
 
 /** The innermost frames, and the outermost, which is the test's. Source lines go first where room is short. */
-function fitFrames(frames: readonly Frame[], maxChars: number): string[] {
-  const lineOf = ({ path, line, name, code }: Frame, withCode: boolean): string =>
+function fitFrames(frames: readonly StackFrame[], maxChars: number): string[] {
+  const lineOf = ({ path, line, name, code }: StackFrame, withCode: boolean): string =>
     `  at ${oneLine(path)}:${line}${name ? ` in ${name}` : ""}${code && withCode ? `: ${clip(code, MAX_CODE_CHARS)}` : ""}`;
   for (let count = Math.min(frames.length, MAX_FRAMES); count > 0; count--) {
     const kept = count > 1 ? [...frames.slice(0, count - 1), ...frames.slice(-1)] : frames.slice(0, 1);

@@ -1,7 +1,7 @@
 import { clip } from "../../core/text.js";
 import type { Place } from "../../workspace/place.js";
 import { locateInProject } from "./frames.js";
-import type { Frame, TestFailure, TestReport, TestStatus } from "./report.js";
+import type { StackFrame, TestFailure, TestReport, TestStatus } from "./report.js";
 import { cargo } from "./runners/cargo.js";
 import { goTest } from "./runners/go.js";
 import { jest } from "./runners/jest.js";
@@ -97,8 +97,8 @@ function countIn({ results, totals }: Run, status: TestStatus): number {
 }
 
 /** Each place once, since a recursion or a wrapped exception repeats them. */
-function projectFrames(frames: readonly Frame[], located: ReadonlyMap<string, string>): Frame[] {
-  const places = new Map<string, Frame>();
+function projectFrames(frames: readonly StackFrame[], located: ReadonlyMap<string, string>): StackFrame[] {
+  const places = new Map<string, StackFrame>();
   for (const { path: written, line, ...frame } of frames) {
     const path = located.get(written);
     const key = `${path}:${line}`;

@@ -1,6 +1,6 @@
 export type TestStatus = "passed" | "failed" | "skipped";
 
-export interface Frame {
+export interface StackFrame {
   /** From the workspace. A report holds only frames of the project's own code. */
   readonly path: string;
   readonly line: number;
@@ -14,7 +14,7 @@ export interface TestFailure {
   /** With the values got and wanted, and then the exception's causes. */
   readonly message: string;
   /** Innermost first. A wrapped exception's frames come before those of its wrapper. */
-  readonly frames: readonly Frame[];
+  readonly frames: readonly StackFrame[];
   /** What the test printed, where the runner captures it. */
   readonly printed?: string;
 }

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import type { GgufMetadata, GgufValue } from "../gguf-writer.js";
-import { readJson, readText, type Source } from "./source.js";
+import { readJson, readSourceText, type Source } from "./source.js";
 import type { TokenizerFiles } from "./tokenizer-files.js";
 
 export const TEMPLATE_FILES = ["chat_template.jinja", "chat_template.json"] as const;
 
 /** Looks in the same places, in the same order, as llama.cpp's converter. */
-export async function readChatTemplate(source: Source, { settings }: TokenizerFiles): Promise<GgufMetadata> {
+export async function readSourceTemplate(source: Source, { settings }: TokenizerFiles): Promise<GgufMetadata> {
   const [jinjaFile, jsonFile] = TEMPLATE_FILES;
   const found =
     settings.chat_template ??
-    (await readText(source, jinjaFile))?.replaceAll("\r\n", "\n") ??
+    (await readSourceText(source, jinjaFile))?.replaceAll("\r\n", "\n") ??
     (await readJson(source, jsonFile, z.object({ chat_template: z.string() })))?.chat_template ??
     [];
   const templates = typeof found === "string" ? [{ name: "default", template: found }] : found;

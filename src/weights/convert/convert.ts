@@ -8,7 +8,7 @@ import { encodedBytes, type GgufMetadata, type GgufTensor, valueCount, writeGguf
 import type { ConvertedQuant } from "../model-ref.js";
 import { TEMPLATE_FILES } from "./chat-template.js";
 import { decodeFloats, FLOAT_BYTES } from "./floats.js";
-import { CONFIG_FILE, type ModelConfig, modelMetadata, readModelConfig } from "./model-config.js";
+import { MODEL_CONFIG_FILE, type ModelConfig, modelMetadata, readModelConfig } from "./model-config.js";
 import { quantize } from "./quantize.js";
 import { ropeTensors } from "./rope.js";
 import { INDEX_FILE, readTensorIndex } from "./safetensors.js";
@@ -18,7 +18,7 @@ import { readTokenizerMetadata } from "./tokenizer.js";
 import { TOKENIZER_FILES } from "./tokenizer-files.js";
 
 /** Every file that conversion reads, besides the weights. */
-export const DESCRIPTION_FILES = [CONFIG_FILE, INDEX_FILE, ...TOKENIZER_FILES, ...TEMPLATE_FILES];
+export const DESCRIPTION_FILES = [MODEL_CONFIG_FILE, INDEX_FILE, ...TOKENIZER_FILES, ...TEMPLATE_FILES];
 
 export interface Description {
   readonly config: ModelConfig;

@@ -3,9 +3,9 @@ import { CurbError } from "../../core/errors.js";
 import { unconvertible } from "../errors.js";
 import type { GgufMetadata, GgufValue } from "../gguf-writer.js";
 import { type Rope, ropeMetadata, ropeSchema } from "./rope.js";
-import { parseJson, readText, type Source } from "./source.js";
+import { parseSourceJson, readSourceText, type Source } from "./source.js";
 
-export const CONFIG_FILE = "config.json";
+export const MODEL_CONFIG_FILE = "config.json";
 
 const ARCHITECTURES = new Map([
   ["LlamaForCausalLM", "llama"],
@@ -52,15 +52,20 @@ export interface ModelConfig {
 }
 
 export async function readModelConfig(source: Source): Promise<ModelConfig> {
-  const text = await readText(source, CONFIG_FILE);
-  if (text === undefined) throw new CurbError(`${source.label} lacks ${CONFIG_FILE}; download the whole model.`);
-  const [name] = parseJson(source, CONFIG_FILE, text, z.object({ architectures: z.array(z.string()) })).architectures;
+  const text = await readSourceText(source, MODEL_CONFIG_FILE);
+  if (text === undefined) throw new CurbError(`${source.label} lacks ${MODEL_CONFIG_FILE}; download the whole model.`);
+  const [name] = parseSourceJson(
+    source,
+    MODEL_CONFIG_FILE,
+    text,
+    z.object({ architectures: z.array(z.string()) }),
+  ).architectures;
   const architecture = ARCHITECTURES.get(name ?? "");
   if (architecture === undefined) {
     const known = [...ARCHITECTURES.keys()].join(" and ");
     throw unconvertible(source.label, `it is a ${JSON.stringify(name)}, and curb converts only ${known}`);
   }
-  const json = parseJson(source, CONFIG_FILE, text, configSchema);
+  const json = parseSourceJson(source, MODEL_CONFIG_FILE, text, configSchema);
   const isSmolLm3 = architecture === "smollm3";
   const scaling = json.rope_scaling ?? json.rope_parameters ?? { rope_type: "default" };
   // The fallbacks are those of the two classes in transformers.

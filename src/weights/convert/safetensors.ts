@@ -8,7 +8,7 @@ import { readFileStart } from "../file-start.js";
 import { valueCount } from "../gguf-writer.js";
 import { staysInFolder } from "../model-ref.js";
 import { FLOAT_BYTES, type FloatType } from "./floats.js";
-import { parseJson, readJson, type Source } from "./source.js";
+import { parseSourceJson, readJson, type Source } from "./source.js";
 
 export const INDEX_FILE = "model.safetensors.index.json";
 export const SINGLE_FILE = "model.safetensors";
@@ -60,7 +60,7 @@ async function readShard(source: Source, file: string): Promise<[string, StoredT
   const dataStart = LENGTH_BYTES + headerBytes;
   if (headerBytes === 0 || headerBytes > MAX_HEADER_BYTES || dataStart > size) throw truncated;
   const headerText = await text(createReadStream(path, { start: LENGTH_BYTES, end: dataStart - 1 }));
-  return Object.entries(parseJson(source, file, headerText, headerSchema)).map(([name, entry]) => {
+  return Object.entries(parseSourceJson(source, file, headerText, headerSchema)).map(([name, entry]) => {
     const { dtype, shape, data_offsets: offsets } = entry;
     if (dataStart + offsets[1] > size) throw truncated;
     if (offsets[1] - offsets[0] !== valueCount(shape) * FLOAT_BYTES[dtype]) {

@@ -14,7 +14,7 @@ export interface Source {
 }
 
 /** Undefined if there is no such file. A byte order mark is dropped. */
-export async function readText({ folder }: Source, name: string): Promise<string | undefined> {
+export async function readSourceText({ folder }: Source, name: string): Promise<string | undefined> {
   const path = join(folder, name);
   if (!existsSync(path)) return undefined;
   await readFileStart(path);
@@ -22,11 +22,11 @@ export async function readText({ folder }: Source, name: string): Promise<string
 }
 
 export async function readJson<T>(source: Source, name: string, schema: z.ZodType<T>): Promise<T | undefined> {
-  const text = await readText(source, name);
-  return text === undefined ? undefined : parseJson(source, name, text, schema);
+  const text = await readSourceText(source, name);
+  return text === undefined ? undefined : parseSourceJson(source, name, text, schema);
 }
 
-export function parseJson<T>({ label }: Source, name: string, text: string, schema: z.ZodType<T>): T {
+export function parseSourceJson<T>({ label }: Source, name: string, text: string, schema: z.ZodType<T>): T {
   let json: unknown;
   try {
     json = JSON.parse(text);

@@ -1,6 +1,6 @@
 import { unconvertible } from "../errors.js";
 import type { GgufMetadata, GgufValue } from "../gguf-writer.js";
-import { readChatTemplate } from "./chat-template.js";
+import { readSourceTemplate } from "./chat-template.js";
 import type { ModelConfig } from "./model-config.js";
 import { preTokenizerName } from "./pre-tokenizer.js";
 import type { Source } from "./source.js";
@@ -46,7 +46,7 @@ export async function readTokenizerMetadata(source: Source, config: ModelConfig)
   }
   return {
     ...Object.fromEntries(Object.entries(entries).map(([key, value]) => [`tokenizer.ggml.${key}`, value])),
-    ...(await readChatTemplate(source, files)),
+    ...(await readSourceTemplate(source, files)),
   };
 }
 

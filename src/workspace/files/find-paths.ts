@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import fastGlob from "fast-glob";
 import { compareText } from "../../core/text.js";
 import { resolvePath } from "./paths.js";
-import { advance, compileParts, type Part } from "./wildcards.js";
+import { advance, compileParts, type WildcardPart } from "./wildcards.js";
 
 /** Never walked unless a call names them. */
 export const SKIPPED_FOLDERS = [".git", "node_modules"];
@@ -34,11 +34,11 @@ export async function findPaths(
     return { paths: [...found].sort((a, b) => depth(a) - depth(b) || compareText(a, b)), complete };
   };
 
-  const roots = new Map<string, Set<Part>>();
+  const roots = new Map<string, Set<WildcardPart>>();
   for (const { root, wild } of expansionsOf(pattern)) {
     const [path, first] = [await resolvePath(cwd, root), await compileParts(wild)];
     const stats = await lstat(path).catch(() => undefined);
-    if (first) roots.set(path, (roots.get(path) ?? new Set<Part>()).add(first));
+    if (first) roots.set(path, (roots.get(path) ?? new Set<WildcardPart>()).add(first));
     else if (stats) note(path, stats.isDirectory());
   }
   const folders = [...roots];

@@ -2,7 +2,7 @@ import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { decodeText } from "./text-file.js";
-import { advance, compileParts, type Part } from "./wildcards.js";
+import { advance, compileParts, type WildcardPart } from "./wildcards.js";
 
 const MAX_IGNORE_FILE_BYTES = 64 * 1024;
 /** `ignore` backtracks, so each `*` or `**` in a line can multiply its time by the length of the path. */
@@ -56,7 +56,7 @@ async function starryMatcher(line: string): Promise<Matcher> {
   const first = await compileParts((pattern.includes("/") ? pattern : `**/${pattern}`).split("/").filter(Boolean));
   return {
     test(path) {
-      let step = { matched: false, below: new Set([first as Part]) };
+      let step = { matched: false, below: new Set([first as WildcardPart]) };
       for (const name of path.split("/").filter(Boolean)) step = advance(step.below, name);
       const matched = step.matched && (path.endsWith("/") || !line.endsWith("/"));
       return { ignored: matched && !negated, unignored: matched && negated };

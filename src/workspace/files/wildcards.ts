@@ -1,17 +1,17 @@
 import { literally } from "../../core/patterns.js";
 
 /** One part of a path pattern, between slashes. */
-export interface Part {
+export interface WildcardPart {
   /** Absent for `**`, which stands for any number of names. */
   readonly matches?: (name: string) => boolean;
-  readonly next?: Part;
+  readonly next?: WildcardPart;
 }
 
 const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|[@?*+]?\(|./gsu;
 const WILDCARDS: Readonly<Record<string, string>> = { "*": ".*", "?": "." };
 
 /** Takes time in proportion to pattern and name, where a regular expression of JavaScript's could take years. */
-export async function compileParts(pattern: readonly string[]): Promise<Part | undefined> {
+export async function compileParts(pattern: readonly string[]): Promise<WildcardPart | undefined> {
   const { RE2JS } = await import("re2js");
   const compile = (source: string): ((name: string) => boolean) => {
     try {
@@ -32,16 +32,16 @@ export async function compileParts(pattern: readonly string[]): Promise<Part | u
     const readings = [...new Set([asPattern(text), Array.from(text, plainOrWild).join("")])].map(compile);
     return (name) => readings.some((matches) => matches(name));
   };
-  return pattern.reduceRight<Part | undefined>(
+  return pattern.reduceRight<WildcardPart | undefined>(
     (next, text) => (text === "**" ? { next } : { matches: matcherFor(text.normalize()), next }),
     undefined,
   );
 }
 
 /** Takes one name of a path: whether a pattern ends with it, and the parts that a name below it may match. */
-export function advance(parts: Iterable<Part>, name: string): { matched: boolean; below: Set<Part> } {
+export function advance(parts: Iterable<WildcardPart>, name: string): { matched: boolean; below: Set<WildcardPart> } {
   const composed = name.normalize();
-  const below = new Set<Part>();
+  const below = new Set<WildcardPart>();
   const reachable = new Set(parts);
   let matched = false;
   for (const part of reachable) {

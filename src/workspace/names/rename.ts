@@ -9,13 +9,13 @@ import { wantedName } from "../symbols/wanted-name.js";
 import { dialectOf } from "./dialects.js";
 import { type Declared, dottedName, isLocal, Namesakes } from "./namesakes.js";
 import { Project } from "./project.js";
-import { DOUBTS, type Doubt, type RenamedFile, Renaming, wordPattern } from "./renaming.js";
+import { DOUBTS, type RenamedFile, Renaming, type Uncertainty, wordPattern } from "./renaming.js";
 import type { Dialect, FileNames } from "./scopes.js";
 
 export interface UnsurePlace {
   readonly path: string;
   readonly line: number;
-  readonly doubt: Doubt;
+  readonly doubt: Uncertainty;
   /** The line, with secrets masked. */
   readonly text: string;
 }

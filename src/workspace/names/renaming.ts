@@ -10,7 +10,7 @@ import { type FileNames, FOREIGN, type Ref, type SyntaxNode, type Token } from "
  * code of this language.
  */
 export const DOUBTS = ["unknown", "guessed", "string", "namesake", "comment", "text"] as const;
-export type Doubt = (typeof DOUBTS)[number];
+export type Uncertainty = (typeof DOUBTS)[number];
 
 export interface RenamedFile {
   /** From the workspace. */
@@ -22,7 +22,7 @@ export interface RenamedFile {
 interface Edits {
   readonly files: RenamedFile[];
   count: number;
-  readonly doubts: { readonly file: FileNames; readonly offset: number; readonly doubt: Doubt }[];
+  readonly doubts: { readonly file: FileNames; readonly offset: number; readonly doubt: Uncertainty }[];
 }
 
 export function wordPattern(word: string): RegExp {
@@ -127,7 +127,7 @@ export class Renaming {
     return ref.kind === "member" && this.#keys.has(ref.key);
   }
 
-  #judge({ refs, separator = "" }: Token): { spelling?: string; doubt?: Doubt } {
+  #judge({ refs, separator = "" }: Token): { spelling?: string; doubt?: Uncertainty } {
     const { resolver, name } = this.namesakes;
     const meanings = refs.map((ref) => resolver.resolve(ref));
     const guessed = meanings.map((meaning, at) => this.#guesses && !meaning && this.#isMemberUse(refs[at]));
@@ -163,7 +163,7 @@ export class Renaming {
   }
 }
 
-function proseKind(node: SyntaxNode): Doubt {
+function proseKind(node: SyntaxNode): Uncertainty {
   const isDocstring = node.parent?.parent?.type === "expression_statement" && node.parent.type === "string";
   if (node.type.includes("comment") || isDocstring) return "comment";
   return /string|text|regex/.test(node.type) ? "string" : "unknown";

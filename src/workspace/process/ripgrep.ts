@@ -47,7 +47,7 @@ export interface Match extends FoundLine {
   readonly after: readonly FoundLine[];
 }
 
-export interface Scope {
+export interface SearchScope {
   readonly glob?: string;
   /** How many lines of context each match gets on either side. */
   readonly around?: number;
@@ -68,7 +68,7 @@ export async function ripgrep(
   syntax: "regex" | "literal",
   path: string,
   { workspace, signal, env, secrets, state = [] }: Place,
-  { glob, around = 0 }: Scope = {},
+  { glob, around = 0 }: SearchScope = {},
 ): Promise<Matches> {
   // The package throws on import where it has no binary, which should cost only this tool.
   const { rgPath } = await import("@vscode/ripgrep");

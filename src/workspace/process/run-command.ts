@@ -53,7 +53,7 @@ const UNATTENDED = {
   PYTHONUNBUFFERED: "1",
 };
 
-export interface CommandOptions {
+export interface RunCommandOptions {
   /** Hears the raw output until the call returns. */
   readonly onOutput?: (text: string) => void;
   /** Returns without waiting for the command. */
@@ -78,7 +78,7 @@ export async function runCommand(
   command: string,
   timeoutMs: number,
   place: Place,
-  { onOutput, background, descriptors = [] }: CommandOptions = {},
+  { onOutput, background, descriptors = [] }: RunCommandOptions = {},
 ): Promise<CommandResult> {
   const child = await start(command, place, descriptors);
   const running = new RunningCommand(child, place.secrets);

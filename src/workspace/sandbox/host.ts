@@ -14,7 +14,7 @@ import { IndexMask } from "./git-index.js";
 import { closedPlaces, markingLines, writingGitFunction } from "./open-git.js";
 import { noteUnguardable, removePlanted, type Unguardable } from "./planted.js";
 import { type Guarded, Policy } from "./policy.js";
-import type { Findings, HostCalls, SandboxOptions, Work } from "./protocol.js";
+import type { Findings, HelperWork, HostCalls, SandboxOptions } from "./protocol.js";
 import { type Repository, repositoryOf } from "./repository.js";
 import { innerScript, type Overlay, outerScript, overlayPrefix } from "./scripts.js";
 import { View } from "./view.js";
@@ -92,7 +92,7 @@ export class Host implements HostCalls {
     );
   }
 
-  async wrap(key: string, work: Work): Promise<string> {
+  async wrap(key: string, work: HelperWork): Promise<string> {
     const { command, script, searchPaths, readOnly, looksWith, writesGit } = work;
     const { workspace, folders } = this.#options;
     const found = repositoryOf(workspace);
@@ -148,7 +148,7 @@ export class Host implements HostCalls {
 
   async #wrapLook(
     key: string,
-    { command, script }: Work,
+    { command, script }: HelperWork,
     programs: readonly string[],
     repository: Repository | undefined,
   ): Promise<string> {
@@ -168,7 +168,7 @@ export class Host implements HostCalls {
   /** Nothing that the line starts outlives it, since git's folder is open to all of it. */
   async #wrapGit(
     key: string,
-    { script, searchPaths, writesGit }: Work & Required<Pick<Work, "writesGit">>,
+    { script, searchPaths, writesGit }: HelperWork & Required<Pick<HelperWork, "writesGit">>,
     repository: Repository,
     { hidden, named, readOnly: usual }: Guarded,
     exposed: readonly string[],

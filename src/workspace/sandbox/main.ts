@@ -1,12 +1,12 @@
 import { messageOf } from "../../core/errors.js";
 import { Host } from "./host.js";
-import type { Answer, Request } from "./protocol.js";
+import type { HelperAnswer, Request } from "./protocol.js";
 
 const host = new Host();
 
 process.on("message", async ({ id, name, args }: Request) => {
   const call = host[name] as (...args: unknown[]) => Promise<unknown>;
-  const answer: Answer = await call.apply(host, args).then(
+  const answer: HelperAnswer = await call.apply(host, args).then(
     (value) => ({ id, value }),
     (error: unknown) => ({ id, error: messageOf(error) }),
   );

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isInside } from "../files/paths.js";
 import { quoted } from "../process/quote.js";
-import type { Work } from "./protocol.js";
+import type { HelperWork } from "./protocol.js";
 import type { Repository } from "./repository.js";
 
 /** In git's folder, these decide what git runs later, when it is outside the sandbox. */
@@ -21,7 +21,7 @@ export function closedPlaces({ gitDir, commonDir }: Repository): string[] {
 }
 
 /** A bash function in git's place. Upkeep would go on in the background, and die halfway with the sandbox. */
-export function writingGitFunction(purpose: NonNullable<Work["writesGit"]>): string {
+export function writingGitFunction(purpose: NonNullable<HelperWork["writesGit"]>): string {
   const settings = ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"];
   if (purpose === "stage") settings.push("core.hooksPath=/dev/null");
   return `git() { command git ${settings.map((each) => `-c ${each}`).join(" ")} "$@"; }`;

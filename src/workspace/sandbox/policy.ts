@@ -7,7 +7,7 @@ import { locate, protectedPlaces } from "../protected.js";
 import { CREDENTIAL_PATHS, isSecret } from "../secrets.js";
 import type { SandboxOptions } from "./protocol.js";
 import { ancestorsOf, namedPaths } from "./reach.js";
-import { Scanner } from "./scan.js";
+import { GuardScanner } from "./scan.js";
 
 /** Reaches `~/code/project/.env`. macOS would put up a dialog for each of `Desktop` and `Documents`. */
 const HOME_DEPTH = process.platform === "darwin" ? 1 : 3;
@@ -23,7 +23,7 @@ export interface Guarded {
 export class Policy {
   /** Places that no command may change, create or replace, whether or not they exist. */
   readonly places: readonly string[];
-  readonly #scanner = new Scanner();
+  readonly #scanner = new GuardScanner();
 
   constructor(private readonly options: SandboxOptions) {
     const { workspace, folders, state, readOnly } = options;

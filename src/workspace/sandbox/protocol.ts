@@ -18,7 +18,7 @@ export interface SandboxOptions {
   readonly setAside: string;
 }
 
-export interface Work {
+export interface HelperWork {
   /** As the model wrote it. */
   readonly command: string;
   /** What bash runs for it. */
@@ -51,7 +51,7 @@ export interface Findings {
 export interface HostCalls {
   start(options: SandboxOptions): Promise<void>;
   /** A bash line that runs the work in the sandbox. */
-  wrap(key: string, work: Work): Promise<string>;
+  wrap(key: string, work: HelperWork): Promise<string>;
   finish(key: string): Promise<Findings>;
 }
 
@@ -61,7 +61,7 @@ export interface Request {
   readonly args: unknown[];
 }
 
-export interface Answer {
+export interface HelperAnswer {
   readonly id: number;
   readonly value?: unknown;
   readonly error?: string;

@@ -6,7 +6,7 @@ import { unlessAborted } from "../../core/interruption.js";
 import { isInside } from "../files/paths.js";
 import { withoutCredentials } from "../process/environment.js";
 import { environmentOutside } from "../process/trusted-path.js";
-import type { Answer, Findings, HostCalls, SandboxOptions, Work } from "./protocol.js";
+import type { Findings, HelperAnswer, HelperWork, HostCalls, SandboxOptions } from "./protocol.js";
 
 const HOST = new URL("../../../dist/workspace/sandbox/main.js", import.meta.url);
 const ENDED = "its host process has ended";
@@ -25,7 +25,7 @@ export interface Confined {
 export class Sandbox {
   readonly #host: ChildProcess;
   readonly #ended: Promise<unknown>;
-  readonly #waiting = new Map<number, (answer: Answer) => void>();
+  readonly #waiting = new Map<number, (answer: HelperAnswer) => void>();
   readonly #writable: readonly string[];
   readonly #variables: readonly string[];
   #calls = 0;
@@ -36,7 +36,7 @@ export class Sandbox {
     const env = environmentOutside(this.#writable, process.env);
     // Detached, so that Ctrl-C at the terminal doesn't reach it.
     this.#host = fork(HOST, { env, execArgv: [], detached: true, stdio: ["ignore", "ignore", "ignore", "ipc"] });
-    this.#host.on("message", (answer: Answer) => this.#waiting.get(answer.id)?.(answer));
+    this.#host.on("message", (answer: HelperAnswer) => this.#waiting.get(answer.id)?.(answer));
     this.#ended = once(this.#host, "exit").catch(() => undefined);
     this.#ended.then(() => {
       for (const [id, settle] of this.#waiting) settle({ id, error: ENDED });
@@ -66,7 +66,7 @@ export class Sandbox {
     return environmentOutside(this.#writable, withoutCredentials(env, this.#variables));
   }
 
-  async confine(work: Work): Promise<Confined> {
+  async confine(work: HelperWork): Promise<Confined> {
     const key = randomUUID();
     const line = await this.#call("wrap", key, work).catch((error: unknown) => {
       throw new ToolError(`Not run: the sandbox failed (${messageOf(error)}). Do not retry; tell the user.`);
@@ -85,7 +85,7 @@ export class Sandbox {
     ...args: Parameters<HostCalls[Name]>
   ): Promise<Awaited<ReturnType<HostCalls[Name]>>> {
     const id = this.#calls++;
-    const { value, error } = await new Promise<Answer>((settle) => {
+    const { value, error } = await new Promise<HelperAnswer>((settle) => {
       this.#waiting.set(id, settle);
       this.#holdProcess();
       this.#host.send({ id, name, args }, (unsent) => unsent && settle({ id, error: ENDED }));

@@ -10,20 +10,20 @@ const MAX_FOLDERS = 20_000;
 /** Installed code. The certificates and test keys in it are public, and programs need them. */
 const SKIPPED = new Set([".git", "node_modules", "site-packages", "__pycache__"]);
 
-export interface Found {
+export interface GuardedPaths {
   readonly secrets: string[];
   /** Files that are no secrets, but may hold some. */
   readonly settings: string[];
   readonly protected: string[];
 }
 
-interface Listing extends Found {
+interface Listing extends GuardedPaths {
   readonly stamp: string | undefined;
   readonly folders: string[];
 }
 
 /** Finds secrets and protected files. It runs before each command, so it reads only the folders that have changed. */
-export class Scanner {
+export class GuardScanner {
   readonly #listings = new Map<string, Listing>();
 
   /** How many folders it has read. */
@@ -32,8 +32,8 @@ export class Scanner {
   }
 
   /** At a `depth` of 1, only the root's own entries. Links to folders are not followed. */
-  scan(root: string, depth: number, enters: (folder: string) => boolean = () => true): Found {
-    const found: Found = { secrets: [], settings: [], protected: [] };
+  scan(root: string, depth: number, enters: (folder: string) => boolean = () => true): GuardedPaths {
+    const found: GuardedPaths = { secrets: [], settings: [], protected: [] };
     let [level, room] = [[root], MAX_FOLDERS];
     for (let left = depth; left > 0 && level.length > 0; left--) {
       const listings = level.map((folder) => this.#list(folder));

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { ToolError } from "../../core/errors.js";
-import { KnownValues, type Span } from "./known-values.js";
+import { KnownValues, type SecretSpan } from "./known-values.js";
 import { maskKey, maskOf, masksIn, replaceMasks } from "./masks.js";
 import { shapesIn } from "./shapes.js";
 import { Sources, secretsInDiffs } from "./sources.js";
@@ -136,10 +136,10 @@ class Filter implements Secrets {
   }
 
   /** In order, with those that overlap joined. */
-  #spansIn(text: string): Span[] {
+  #spansIn(text: string): SecretSpan[] {
     if (this.#restsUntil === undefined) this.refresh();
     this.add(secretsInDiffs(text));
-    const spans: Span[] = [];
+    const spans: SecretSpan[] = [];
     for (const span of [...this.#known.spansIn(text), ...shapesIn(text)].sort((a, b) => a.start - b.start)) {
       const last = spans.at(-1);
       if (!last || span.start >= last.end) spans.push(span);
@@ -148,7 +148,7 @@ class Filter implements Secrets {
     return spans;
   }
 
-  #cover(text: string, spans: readonly Span[], from = 0, to = text.length): string {
+  #cover(text: string, spans: readonly SecretSpan[], from = 0, to = text.length): string {
     let [shown, at] = ["", from];
     for (const { start, end } of spans) {
       shown += text.slice(at, start) + this.#maskOf(text.slice(start, end));

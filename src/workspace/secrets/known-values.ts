@@ -1,6 +1,6 @@
 import { looksRandom, MIN_SECRET_CHARS } from "./credentials.js";
 
-export interface Span {
+export interface SecretSpan {
   readonly start: number;
   readonly end: number;
 }
@@ -33,8 +33,8 @@ export class KnownValues {
     }
   }
 
-  spansIn(text: string): Span[] {
-    const spans: Span[] = [];
+  spansIn(text: string): SecretSpan[] {
+    const spans: SecretSpan[] = [];
     if (this.#values.size === 0) return spans;
     for (let at = 0; at + GRAM_CHARS <= text.length; at += STRIDE) {
       const hash = hashAt(text, at);

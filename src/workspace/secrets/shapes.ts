@@ -1,5 +1,5 @@
 import { isCredentialName, isOrdinary, looksChosen, looksRandom } from "./credentials.js";
-import type { Span } from "./known-values.js";
+import type { SecretSpan } from "./known-values.js";
 import { tokensIn } from "./tokens.js";
 
 const ASSIGNMENT =
@@ -19,7 +19,7 @@ const MAX_KEY_GAP_CHARS = 160;
 const MAX_KEY_CHARS = 16_000;
 
 /** Secrets that are known by their look alone, though no file or variable holds them any more. */
-export function shapesIn(text: string): Span[] {
+export function shapesIn(text: string): SecretSpan[] {
   return [
     ...tokensIn(text),
     ...assignments(text),
@@ -30,8 +30,8 @@ export function shapesIn(text: string): Span[] {
 }
 
 /** `NAME=value`, as `env` or an old `.env` shows it. Source code puts spaces around its `=`, and is left alone. */
-function assignments(text: string): Span[] {
-  const spans: Span[] = [];
+function assignments(text: string): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   for (const { 0: whole, 1: double, 2: single, 3: bare, index } of text.matchAll(ASSIGNMENT)) {
     const value = (double ?? single ?? bare) as string;
     if (isOrdinary(value) || !looksChosen(value) || value.includes("://") || (bare && CODE.test(bare))) continue;
@@ -42,7 +42,7 @@ function assignments(text: string): Span[] {
   return spans;
 }
 
-function captured(text: string, pattern: RegExp, isReal: (value: string) => boolean): Span[] {
+function captured(text: string, pattern: RegExp, isReal: (value: string) => boolean): SecretSpan[] {
   return [...text.matchAll(pattern)].flatMap(({ 0: whole, 1: value = "", index }) => {
     const start = index + whole.lastIndexOf(value);
     return isReal(value) && !isOrdinary(value) ? { start, end: start + value.length } : [];
@@ -50,9 +50,9 @@ function captured(text: string, pattern: RegExp, isReal: (value: string) => bool
 }
 
 /** Each line gets a mask of its own, so that the file's lines keep their numbers. */
-function keyLines(text: string, from: number): Span[] {
+function keyLines(text: string, from: number): SecretSpan[] {
   const body = text.slice(from, from + MAX_KEY_CHARS);
-  const spans: Span[] = [];
+  const spans: SecretSpan[] = [];
   let previous = 0;
   for (const { 0: part, index } of body.matchAll(KEY_PART)) {
     if (part === "-----" || index - previous > MAX_KEY_GAP_CHARS) break;

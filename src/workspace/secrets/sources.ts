@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { stampOf } from "../files/stamp.js";
 import { ancestorsOf } from "../sandbox/reach.js";
-import { Scanner } from "../sandbox/scan.js";
+import { GuardScanner } from "../sandbox/scan.js";
 import { isSecret, mayHoldSecrets } from "../secrets.js";
 import { replaceMasks } from "./masks.js";
 import { secretsInSecretFile, secretsInSettings, secretsInValue } from "./values.js";
@@ -17,7 +17,7 @@ const HUNKS = /^@@.*\n(?:[-+ @\\].*\n)*/m;
 
 /** The variables and files that secret values are learned from. */
 export class Sources {
-  readonly #scanner = new Scanner();
+  readonly #scanner = new GuardScanner();
   readonly #named = new Set<string>();
   readonly #stamps = new Map<string, string | undefined>();
   readonly #variables = new Map<string, string>();

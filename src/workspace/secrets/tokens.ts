@@ -1,6 +1,6 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { isOrdinary, looksRandom } from "./credentials.js";
-import type { Span } from "./known-values.js";
+import type { SecretSpan } from "./known-values.js";
 
 /** The part of secretlint's contract with a rule that these rules use. Its own runner is asynchronous. */
 interface ScannerRule {
@@ -31,7 +31,7 @@ const scanners = (rules as readonly ScannerRule[])
   .map((rule) => rule.create(context, {}));
 
 /** Tokens of well-known services, but for the examples in their manuals. */
-export function tokensIn(text: string): Span[] {
+export function tokensIn(text: string): SecretSpan[] {
   for (const scanner of scanners) scanner.file({ content: text });
   const reported = reports.map(({ message, range: [from, to] }) => {
     const token = Object.values(message).find((value) => value.length >= MIN_TOKEN_CHARS) ?? text.slice(from, to);

@@ -5,7 +5,7 @@ import { nameOfBytes, osPath } from "../files/raw-names.js";
 import { pacer } from "../symbols/pace.js";
 import { type IgnoreTest, ignoreTest } from "./ignored.js";
 import { MAX_FILE_BYTES, type Objects } from "./objects.js";
-import { type FileNode, type FolderNode, type Snapshot, skippedFolders, type TreeNode } from "./tree.js";
+import { type FileNode, type FolderNode, type Snapshot, type SnapshotNode, skippedFolders } from "./tree.js";
 import { type FolderVersion, identityOf, modeOf, type Skipped, sameContent, statsOf, versionOf } from "./version.js";
 
 export interface SnapshotLimits {
@@ -30,7 +30,7 @@ const CACHE_NAMES = new Set(["node_modules", "__pycache__"]);
 const CACHE_MARKS = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 /** File times lag the clock by a timer's tick. Times in whole seconds come from a file system that may count in twos. */
 const [FINE_TICK_MS, COARSE_TICK_MS] = [50, 2100];
-const NO_CHILDREN: ReadonlyMap<string, TreeNode> = new Map();
+const NO_CHILDREN: ReadonlyMap<string, SnapshotNode> = new Map();
 
 export interface SnapshotSource {
   readonly root: string;
@@ -83,7 +83,7 @@ class Scan {
     return snapshot;
   }
 
-  async #folder(path: string, name: string, stats: Stats, old: TreeNode | undefined): Promise<FolderNode> {
+  async #folder(path: string, name: string, stats: Stats, old: SnapshotNode | undefined): Promise<FolderNode> {
     await this.#pace();
     const version = versionOf(path, stats) as FolderVersion;
     const known = old?.kind === "folder" ? old : undefined;
@@ -106,12 +106,12 @@ class Scan {
   async #children(
     folder: string,
     names: readonly string[],
-    old: ReadonlyMap<string, TreeNode>,
-  ): Promise<ReadonlyMap<string, TreeNode>> {
+    old: ReadonlyMap<string, SnapshotNode>,
+  ): Promise<ReadonlyMap<string, SnapshotNode>> {
     this.#entries += names.length;
     if (this.#entries > this.#limits.entries)
       throw new TooManyEntries(`the workspace has over ${this.#limits.entries.toLocaleString("en")} files`);
-    const children = new Map<string, TreeNode>();
+    const children = new Map<string, SnapshotNode>();
     const start = folder.endsWith(sep) ? folder : folder + sep;
     let changed = false;
     for (const name of names) {
@@ -125,7 +125,7 @@ class Scan {
     return changed || children.size !== old.size ? children : old;
   }
 
-  #leaf(path: string, stats: Stats | undefined, old: TreeNode | undefined): TreeNode | undefined {
+  #leaf(path: string, stats: Stats | undefined, old: SnapshotNode | undefined): SnapshotNode | undefined {
     if (stats && old?.kind === "file" && old.ino === stats.ino && old.size === stats.size) {
       const isUnchanged = old.hash ? old.stamp === stats.ctimeMs : old.mode === modeOf(stats);
       if (isUnchanged && old.mtime === stats.mtimeMs) return old;

@@ -19,10 +19,10 @@ export interface FileNode extends FileVersion {
 export interface FolderNode extends FolderVersion {
   readonly stamp: number;
   /** Empty for a folder that is skipped. */
-  readonly children: ReadonlyMap<string, TreeNode>;
+  readonly children: ReadonlyMap<string, SnapshotNode>;
 }
 
-export type TreeNode = FileNode | LinkVersion | FolderNode;
+export type SnapshotNode = FileNode | LinkVersion | FolderNode;
 
 /** The workspace's files at one moment. A later one shares the nodes that have not changed. */
 export type Snapshot = FolderNode;
@@ -45,7 +45,7 @@ export function storeTree(folder: FolderNode, objects: Objects): string {
 }
 
 export function loadTree(hash: string, objects: Objects): FolderNode {
-  const record: Omit<FolderNode, "children"> & { children: [string, TreeNode | string][] } = JSON.parse(
+  const record: Omit<FolderNode, "children"> & { children: [string, SnapshotNode | string][] } = JSON.parse(
     objects.get(hash).toString(),
   );
   const children = new Map(
@@ -74,7 +74,7 @@ export function* skippedFolders(folder: FolderNode, path: string): Generator<[st
 /** Parents come before what is in them. The time taken follows the number of changes, not of files. */
 export function changesBetween(before: Snapshot, after: Snapshot, root: string): Change[] {
   const changes: Change[] = [];
-  function compare(path: string, old: TreeNode | undefined, now: TreeNode | undefined): void {
+  function compare(path: string, old: SnapshotNode | undefined, now: SnapshotNode | undefined): void {
     if (old === now) return;
     const change = { path, before: versionOfNode(old), after: versionOfNode(now) };
     if (!sameVersion(change.before, change.after)) changes.push(change);
@@ -90,7 +90,7 @@ export function changesBetween(before: Snapshot, after: Snapshot, root: string):
   return changes;
 }
 
-function versionOfNode(node: TreeNode | undefined): Version {
+function versionOfNode(node: SnapshotNode | undefined): Version {
   if (!node || node.kind === "link") return node ?? null;
   if (node.kind === "file")
     return { kind: "file", mode: node.mode, size: node.size, ino: node.ino, mtime: node.mtime, hash: node.hash };

@@ -16,7 +16,7 @@ const TIME_LIMIT_MS = 20_000;
 /** A server may go through many workspaces, and each index holds the text of its files. */
 const MAX_WORKSPACES = 4;
 
-export interface SourceFile {
+export interface IndexedFile {
   /** From the workspace. */
   readonly path: string;
   readonly source: string;
@@ -26,16 +26,16 @@ export interface SourceFile {
 
 export interface Found {
   /** Every file with an occurrence of the name. */
-  readonly files: readonly SourceFile[];
+  readonly files: readonly IndexedFile[];
   /** False when the time limit left some of them unparsed. */
   readonly complete: boolean;
 }
 
 /** One workspace's symbols. */
 class SymbolIndex {
-  readonly #files = new Map<string, SourceFile>();
-  readonly #unparsed = new Set<SourceFile>();
-  readonly #byName = new Map<string, Set<SourceFile>>();
+  readonly #files = new Map<string, IndexedFile>();
+  readonly #unparsed = new Set<IndexedFile>();
+  readonly #byName = new Map<string, Set<IndexedFile>>();
   #watch: FolderWatch | undefined;
   readonly #queue = new Mutex();
 
@@ -49,7 +49,7 @@ class SymbolIndex {
   }
 
   /** Every source file, with its text. None is parsed for this. Undefined when the workspace is too large to index. */
-  sources(context: Place): Promise<SourceFile[] | undefined> {
+  sources(context: Place): Promise<IndexedFile[] | undefined> {
     return this.#queue.runExclusive(async () =>
       (await this.#isUpToDate(context)) ? [...this.#files.values()] : undefined,
     );
@@ -89,12 +89,12 @@ class SymbolIndex {
       return;
     }
     if (known) this.#remove(known);
-    const file: SourceFile = { path, source, stamp, occurrences: [] };
+    const file: IndexedFile = { path, source, stamp, occurrences: [] };
     this.#files.set(path, file);
     this.#unparsed.add(file);
   }
 
-  #remove(file: SourceFile): void {
+  #remove(file: IndexedFile): void {
     this.#files.delete(file.path);
     this.#unparsed.delete(file);
     for (const { name } of file.occurrences) {
@@ -106,7 +106,7 @@ class SymbolIndex {
   async #parseFor(name: string, signal: AbortSignal): Promise<boolean> {
     const pace = pacer(signal);
     const began = performance.now();
-    const parseUntil = async (limitMs: number, files: Iterable<SourceFile>): Promise<boolean> => {
+    const parseUntil = async (limitMs: number, files: Iterable<IndexedFile>): Promise<boolean> => {
       for (const file of files) {
         await pace();
         if (performance.now() - began > limitMs) return false;
@@ -120,7 +120,7 @@ class SymbolIndex {
     return complete;
   }
 
-  async #parse(file: SourceFile): Promise<void> {
+  async #parse(file: IndexedFile): Promise<void> {
     file.occurrences = await parseSymbols(file.source, languageOf(file.path) as SourceLanguage);
     this.#unparsed.delete(file);
     for (const { name } of file.occurrences) this.#byName.set(name, (this.#byName.get(name) ?? new Set()).add(file));

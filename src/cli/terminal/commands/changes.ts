@@ -32,7 +32,7 @@ export const diff: SlashCommand = {
   },
 };
 
-export const undo: SlashCommand = {
+export const undoTurn: SlashCommand = {
   about: "take back the last turn's changes",
   argument: "[all]",
   choices: () => [{ label: "all", about: "also the changes that may be yours" }],

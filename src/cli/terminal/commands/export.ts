@@ -6,7 +6,7 @@ import { printable } from "../../output/terminal-text.js";
 import { readSession } from "../../read-session.js";
 import type { SlashCommand } from "./command.js";
 
-export const exportSession: SlashCommand = {
+export const exportConversation: SlashCommand = {
   argument: "FILE",
   about: "save the session as Markdown",
   async run({ screen, session: { workspace, agent, path } }, file) {

@@ -1,5 +1,5 @@
 import { UsageError } from "../../../core/errors.js";
-import { oneLine, printable } from "../../output/terminal-text.js";
+import { printable, printableLine } from "../../output/terminal-text.js";
 import type { OpenSession } from "../state/open-session.js";
 import type { Context, SlashCommand } from "./command.js";
 
@@ -13,7 +13,7 @@ export const resume: SlashCommand = {
   choices: async (session) =>
     (await session.otherSessions()).map(({ id, updatedAt, task = "" }) => ({
       label: id,
-      about: `${new Date(updatedAt).toLocaleString("sv").slice(5, 16)}  ${oneLine(task, ABOUT_CHARS)}`,
+      about: `${new Date(updatedAt).toLocaleString("sv").slice(5, 16)}  ${printableLine(task, ABOUT_CHARS)}`,
     })),
   async run(context, id) {
     if (id) return open(context, id);
@@ -28,7 +28,7 @@ export const rewind: SlashCommand = {
   about: "go back to just before a message",
   choices: (session) =>
     messagesOf(session)
-      .map(({ text }, at) => ({ label: String(at + 1), about: oneLine(text, ABOUT_CHARS) }))
+      .map(({ text }, at) => ({ label: String(at + 1), about: printableLine(text, ABOUT_CHARS) }))
       .reverse(),
   async run({ screen, work, session, composer }, number) {
     const messages = messagesOf(session);

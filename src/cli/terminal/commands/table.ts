@@ -1,9 +1,9 @@
 import { tableBlock } from "../text/rows.js";
-import { diff, redo, undo } from "./changes.js";
+import { diff, redo, undoTurn } from "./changes.js";
 import { check } from "./check.js";
 import type { Context, SlashCommand } from "./command.js";
 import { copy } from "./copy.js";
-import { exportSession } from "./export.js";
+import { exportConversation } from "./export.js";
 import { init } from "./init.js";
 import { model } from "./model.js";
 import { plan, thinking } from "./modes.js";
@@ -18,7 +18,7 @@ export const SLASH_COMMANDS: ReadonlyMap<string, SlashCommand> = new Map<string,
   ["/plan", plan],
   ["/check", check],
   ["/diff", diff],
-  ["/undo", undo],
+  ["/undo", undoTurn],
   ["/redo", redo],
   ["/rewind", rewind],
   ["/continue", { about: "go on with an unfinished turn", run: ({ conversation }) => conversation.takeTurn() }],
@@ -34,7 +34,7 @@ export const SLASH_COMMANDS: ReadonlyMap<string, SlashCommand> = new Map<string,
   ["/clear", { ...newSession, about: "the same as /new" }],
   ["/resume", resume],
   ["/copy", copy],
-  ["/export", exportSession],
+  ["/export", exportConversation],
   ["/init", init],
   ["/exit", { about: "leave", run: ({ leave }) => leave() }],
 ]);

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect } from "react";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import type { Parts } from "../parts.js";
 import { dim, magenta, yellow } from "../text/rows.js";
 import { Lines } from "./rows.js";
@@ -18,10 +18,10 @@ export function Footer({ screen, session }: Pick<Parts, "screen" | "session">): 
     `thinking ${thinking}`,
     contextUsed === undefined ? "/help for keys" : `context ${contextUsed}/${model.contextSize}`,
     ...(speed ? [`${speed.toFixed(speed < 100 ? 1 : 0)} tok/s`] : []),
-    ...(check ? [`check ${oneLine(check, screen.width)}`] : []),
+    ...(check ? [`check ${printableLine(check, screen.width)}`] : []),
   ];
   const mode = agent.mode === "ask" ? "" : magenta(agent.mode.replace("-", " ")) + dim(" · ");
-  const running = jobs.map(({ id, command }) => `job %${id} ${oneLine(command, screen.width)}`).join(" · ");
+  const running = jobs.map(({ id, command }) => `job %${id} ${printableLine(command, screen.width)}`).join(" · ");
   const lines = [running && magenta(running), mode + dim(facts.join(" · ")), screen.hint && yellow(screen.hint)];
   return <Lines lines={lines.filter((line): line is string => Boolean(line))} />;
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { describeGrant, ruleForGrant } from "../../../tools/standing-grants.js";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import type { Question } from "../state/approvals.js";
 import { bold, yellow } from "../text/rows.js";
 import { Lines } from "./rows.js";
@@ -12,7 +12,7 @@ const LONG_LINES = 10;
 export function QuestionLines({ question }: { readonly question: Question }): ReactNode {
   const { request, lines } = question;
   if (question.refusing) return <Lines lines={[yellow("Refused. Tell the model why, or just press Enter.")]} />;
-  const rule = oneLine(describeGrant(request));
+  const rule = printableLine(describeGrant(request));
   const withEnter = [
     ...(request.scope ? [`${bold("a")} always for ${rule}`] : []),
     ...(ruleForGrant(request) ? [`${bold("s")} always, and save that`] : []),

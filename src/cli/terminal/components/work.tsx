@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { formatBytes } from "../../../core/text.js";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import type { Parts } from "../parts.js";
 import type { Activity } from "../state/activity.js";
 import { screenLines } from "../text/cells.js";
@@ -21,7 +21,9 @@ export function WorkLines({ work: { current }, session, unfolded, width, height 
   const { agent, narrator } = session;
   const { queued } = agent;
   const { activity, running, subagents } = narrator;
-  const waiting = queued.slice(-1).map((text) => dim(`queued (${queued.length}): ${oneLine(text.slice(0, width))}`));
+  const waiting = queued
+    .slice(-1)
+    .map((text) => dim(`queued (${queued.length}): ${printableLine(text.slice(0, width))}`));
   if (!current) return <Lines lines={waiting} />;
 
   const { phase } = activity;
@@ -50,7 +52,7 @@ export function WorkLines({ work: { current }, session, unfolded, width, height 
 
 function status({ phase, done, total, secondsLeft, file, transfer }: Activity): string {
   if (phase === "waiting" || phase === "running") return `${phase}…`;
-  if (phase === "acting" && file !== undefined) return `writing ${oneLine(file) || "a file"}, ${done} tokens`;
+  if (phase === "acting" && file !== undefined) return `writing ${printableLine(file) || "a file"}, ${done} tokens`;
   if (!total) return `${phase} ${done} tokens`;
   const filled = Math.round(GAUGE_CELLS * Math.min(1, Math.max(0, done / total)));
   const gauge = cyan("█".repeat(filled)) + dim("░".repeat(GAUGE_CELLS - filled));

@@ -1,5 +1,5 @@
 import { type Draft, draftOf, edit } from "./draft.js";
-import type { History } from "./history.js";
+import type { InputHistory } from "./history.js";
 import type { Key } from "./keyboard.js";
 
 export interface Suggestion {
@@ -21,7 +21,7 @@ export class Composer {
   chosen = 0;
 
   constructor(
-    private readonly history: History,
+    private readonly history: InputHistory,
     private readonly suggest: Suggest,
     private readonly onMenu: () => void,
   ) {}

@@ -7,7 +7,7 @@ const KEPT = 500;
 const PRIVATE = { mode: 0o600 };
 
 /** Earlier messages, one JSON string a line. Appending lets several terminals share the file. */
-export class History {
+export class InputHistory {
   #entries: string[] = [];
   /** How far back the user has gone. At 0 stands what they were typing. */
   #depth = 0;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { absolutePath } from "../../../workspace/files/paths.js";
-import type { Message } from "../state/conversation.js";
+import type { ShownMessage } from "../state/conversation.js";
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]{1,1000})"|(\S{1,1000}))/g;
 const CLOSING_MARKS = /[.,:;!?)]{1,4}$/;
@@ -11,7 +11,7 @@ export function mentionOf(path: string): string {
 }
 
 /** Takes each `@path` that exists for an attachment. Any other, such as a decorator, stays text. */
-export function withMentions(typed: string, workspace: string): Message {
+export function withMentions(typed: string, workspace: string): ShownMessage {
   const files = new Set<string>();
   const text = typed.replace(MENTION, (mention, quoted: string | undefined, bare: string) => {
     const path = (quoted ? [quoted] : [bare, bare.replace(CLOSING_MARKS, "")]).find(

@@ -1,4 +1,4 @@
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import { SLASH_COMMANDS } from "../commands/table.js";
 import type { OpenSession } from "../state/open-session.js";
 import type { Suggest, Suggestion } from "./composer.js";
@@ -19,7 +19,7 @@ export function suggester(session: OpenSession): Suggest {
       return startingWith(argument, choices).map(({ label, about }) => ({
         from: 0,
         text: `${name} ${label}`,
-        label: oneLine(label),
+        label: printableLine(label),
         about,
         sends: true,
       }));
@@ -39,7 +39,7 @@ function commandsFor(text: string, { skills }: OpenSession): Suggestion[] {
   const all = [
     ...[...SLASH_COMMANDS].map(([label, { about }]) => ({ label, about })),
     ...skills
-      .map(({ name, description }) => ({ label: `/${name}`, about: oneLine(description, 200) }))
+      .map(({ name, description }) => ({ label: `/${name}`, about: printableLine(description, 200) }))
       .filter(({ label }) => !SLASH_COMMANDS.has(label)),
   ];
   return startingWith(text, all).map((each) => ({ ...each, from: 0, text: `${each.label} `, sends: true }));

@@ -5,7 +5,7 @@ import type { Rule } from "../../../tools/permission-rules.js";
 import type { Approval, ApprovalRequest } from "../../../tools/permissions.js";
 import { ruleForGrant, StandingGrants } from "../../../tools/standing-grants.js";
 import type { DiffLine } from "../../output/numbered-diff.js";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import { type Draft, draftOf, edit } from "../input/draft.js";
 import type { Key, Keyboard } from "../input/keyboard.js";
 import { requestBlock } from "../text/calls.js";
@@ -115,7 +115,7 @@ export class Approvals {
   #save(question: Question, rule: Rule): void {
     try {
       const path = saveRule(rule, question.workspace, this.sources);
-      this.#allowAlways(question, `allowed, and saved in ${oneLine(path)}`);
+      this.#allowAlways(question, `allowed, and saved in ${printableLine(path)}`);
     } catch (error) {
       question.answer = draftOf("");
       this.screen.fail(`Not saved: ${messageOf(error)}`);

@@ -6,7 +6,7 @@ import type { OpenSession } from "./open-session.js";
 import type { Screen } from "./screen.js";
 import type { Work } from "./work.js";
 
-export interface Message {
+export interface ShownMessage {
   /** What the screen shows. */
   readonly typed: string;
   /** What the model reads. */
@@ -27,7 +27,7 @@ export class Conversation {
   ) {}
 
   /** Starts a turn, or joins the one that is running. Where it can't join, it starts one when the work ends. */
-  async say(message: Message): Promise<void> {
+  async say(message: ShownMessage): Promise<void> {
     const { current } = this.work;
     if (!current) return this.takeTurn(message);
     if (current.label === TURN && !current.stop.signal.aborted && !message.files?.length)
@@ -38,7 +38,7 @@ export class Conversation {
     return this.say(message);
   }
 
-  takeTurn(message?: Message): Promise<void> {
+  takeTurn(message?: ShownMessage): Promise<void> {
     const { session, screen } = this;
     return this.work.stoppable(TURN, "the message was not sent", async (signal) => {
       const { agent, check } = session;

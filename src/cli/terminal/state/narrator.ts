@@ -2,7 +2,7 @@ import type { ToolResult } from "../../../core/calls.js";
 import type { CurbEvent, ToolResultEvent } from "../../../core/events.js";
 import { counted } from "../../../core/text.js";
 import { ENDINGS } from "../../output/progress-view.js";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import { describeWork } from "../../output/work-text.js";
 import type { Previews } from "../../previews.js";
 import { callRow, resultBlock } from "../text/calls.js";
@@ -95,7 +95,7 @@ export class Narrator {
         );
         break;
       case "subagent_started":
-        this.#startSubagent(event.id, `${oneLine(event.agentType)} subagent`);
+        this.#startSubagent(event.id, `${printableLine(event.agentType)} subagent`);
         break;
       case "subagent_event":
         // A child's ending reaches the screen as the result of its call.

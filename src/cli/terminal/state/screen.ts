@@ -1,4 +1,4 @@
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import { type Block, dim, type Row, red, yellow } from "../text/rows.js";
 
 /** Drawing shares the CPU with the model, so a stream is drawn only this often. */
@@ -42,15 +42,15 @@ export class Screen {
   }
 
   note(message: string): void {
-    this.print({ rows: [{ lead: dim("· "), text: dim(oneLine(message)) }] });
+    this.print({ rows: [{ lead: dim("· "), text: dim(printableLine(message)) }] });
   }
 
   warn(message: string): void {
-    this.print({ rows: [{ lead: yellow("! "), text: yellow(oneLine(message)) }] });
+    this.print({ rows: [{ lead: yellow("! "), text: yellow(printableLine(message)) }] });
   }
 
   fail(message: string): void {
-    this.print({ rows: [{ lead: red("✗ "), text: red(oneLine(message)) }] });
+    this.print({ rows: [{ lead: red("✗ "), text: red(printableLine(message)) }] });
   }
 
   /** Printed lines can't change, so opening the folds prints what the latest turn kept folded. */

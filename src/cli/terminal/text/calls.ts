@@ -2,7 +2,7 @@ import type { ToolCall, ToolResult } from "../../../core/calls.js";
 import { splitAtBreaks } from "../../../core/text.js";
 import type { ApprovalRequest } from "../../../tools/permissions.js";
 import type { DiffLine } from "../../output/numbered-diff.js";
-import { oneLine, revealControls } from "../../output/terminal-text.js";
+import { printableLine, revealControls } from "../../output/terminal-text.js";
 import { diffRow } from "./diffs.js";
 import { type Block, bold, cyan, dim, foldedLines, plain, type Row, red, yellow } from "./rows.js";
 
@@ -13,7 +13,10 @@ export function callRow({ name, args }: ToolCall): Row {
   const main = ["command", "goal", "pattern", "name", "path", "url"]
     .map((key) => args[key])
     .find((v) => typeof v === "string");
-  return { lead: cyan("• "), text: `${bold(oneLine(name))} ${oneLine(main ?? JSON.stringify(args), CALL_CHARS)}` };
+  return {
+    lead: cyan("• "),
+    text: `${bold(printableLine(name))} ${printableLine(main ?? JSON.stringify(args), CALL_CHARS)}`,
+  };
 }
 
 export function resultBlock({ ok, output }: Pick<ToolResult, "ok" | "output">, width: number, kept: number = 3): Block {
@@ -29,7 +32,7 @@ export function requestBlock({ tool, subject, reason }: ApprovalRequest, change:
   const exact = (text: string): string => revealControls(text).replaceAll("\t", "⇥   ");
   const bar = yellow("│ ");
   const rows = [
-    { lead: yellow("? "), text: `${bold(oneLine(tool))} needs your approval. ${oneLine(reason)}` },
+    { lead: yellow("? "), text: `${bold(printableLine(tool))} needs your approval. ${printableLine(reason)}` },
     ...splitAtBreaks(exact(subject)).map((text) => ({ lead: bar, text })),
     ...change.map(({ number, text }) => diffRow(bar, { number, text: exact(text) })),
   ];

@@ -3,7 +3,7 @@ import { formatBytes } from "../../../core/text.js";
 import { decodeText } from "../../../workspace/files/text-file.js";
 import { isSecret } from "../../../workspace/secrets.js";
 import { type DiffLine, numberedDiff } from "../../output/numbered-diff.js";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import { type Block, bold, cyan, dim, foldedLines, green, joined, plain, type Row, red } from "./rows.js";
 
 const LINE_CHARS = 200;
@@ -35,7 +35,7 @@ export function fileChangeBlock(
   const lines = hidden ? [] : numberedDiff(mask(decodeText(sides[0])), mask(decodeText(sides[1])));
   const count = (mark: string): string => mark + lines.filter(({ text }) => text.startsWith(mark)).length;
   const about = `${before ? (after ? "changed" : "deleted") : "created"}, ${hidden ?? `${count("+")} ${count("-")}`}`;
-  const head = { lead: cyan("• "), text: `${bold(oneLine(name))} ${dim(about)}` };
+  const head = { lead: cyan("• "), text: `${bold(printableLine(name))} ${dim(about)}` };
   return { ...joined([{ rows: [head] }, diffBlock(lines, after ? 200 : 10)]), gap: true };
 }
 

@@ -2,7 +2,7 @@ import type { LlmCompletionEvent } from "../../../core/events.js";
 import { clip, counted } from "../../../core/text.js";
 import { type Entry, replyOf } from "../../../core/transcript.js";
 import type { ModelInfo } from "../../../models/model.js";
-import { oneLine } from "../../output/terminal-text.js";
+import { printableLine } from "../../output/terminal-text.js";
 import { markdownRows } from "./markdown.js";
 import { type Block, bold, cyan, dim, foldedLines, indented, italic, magenta, plainProse, type Row } from "./rows.js";
 
@@ -45,8 +45,8 @@ export function openingBlocks(opening: Opening, entries: readonly Entry[], width
   const { model, workspace, sessionId } = opening;
   const session = `${entries.length > 0 ? "resumed" : "new"} session ${sessionId}`;
   const rows = [
-    { lead: bold(cyan("curb  ")), text: `${oneLine(model.name)} ${dim(`(${oneLine(model.backend)})`)}` },
-    { lead: "      ", text: dim(`${oneLine(workspace)}\n${session}`) },
+    { lead: bold(cyan("curb  ")), text: `${printableLine(model.name)} ${dim(`(${printableLine(model.backend)})`)}` },
+    { lead: "      ", text: dim(`${printableLine(workspace)}\n${session}`) },
   ];
   return [{ rows, gap: true }, ...recapBlocks(entries, width)];
 }
@@ -63,7 +63,7 @@ function recapBlocks(entries: readonly Entry[], width: number): Block[] {
     ...messages
       .slice(-RECAP_MESSAGES)
       .map(({ role, text }) =>
-        role === "user" ? userBlock(oneLine(text, RECAP_CHARS)) : replyBlock(clip(text, RECAP_CHARS), width),
+        role === "user" ? userBlock(printableLine(text, RECAP_CHARS)) : replyBlock(clip(text, RECAP_CHARS), width),
       ),
   ];
 }

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { clip, counted } from "../../../core/text.js";
-import { literal, oneLine, printable } from "../../output/terminal-text.js";
+import { literal, printable, printableLine } from "../../output/terminal-text.js";
 
 /** Text that is safe to show. It wraps under itself, to the right of its lead. */
 export interface Row {
@@ -58,7 +58,7 @@ export function joined(blocks: readonly Block[]): Block {
 export function tableBlock(pairs: readonly (readonly string[])[], nameWidth: number): Block {
   const rows = pairs.map(([name = "", about = ""]) => ({
     lead: literal(name).padEnd(nameWidth),
-    text: dim(oneLine(about)),
+    text: dim(printableLine(about)),
   }));
   return { rows, gap: true };
 }

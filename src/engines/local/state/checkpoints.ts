@@ -1,5 +1,5 @@
 import type { LlamaContextSequence } from "node-llama-cpp";
-import { type Checkpoint, CheckpointList } from "../internals.js";
+import { CheckpointList, type SequenceCheckpoint } from "../internals.js";
 
 const MAX_CHECKPOINTS = 64;
 
@@ -34,7 +34,11 @@ export class Checkpoints {
  * The checkpoints to drop so that the rest fit. Each time it is the one nearest to the one before it, whose loss costs
  * least. Dropping the oldest would lose the start of a long task, which a new attempt returns to.
  */
-export function surplus(all: readonly Checkpoint[], maxBytes: number, sparedLength: number): Checkpoint[] {
+export function surplus(
+  all: readonly SequenceCheckpoint[],
+  maxBytes: number,
+  sparedLength: number,
+): SequenceCheckpoint[] {
   let kept = all;
   const bytes = (): number => kept.reduce((sum, checkpoint) => sum + checkpoint.bytes, 0);
   while (kept.length > MAX_CHECKPOINTS || (kept.length > 1 && bytes() > maxBytes)) {

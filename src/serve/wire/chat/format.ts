@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { JsonSchema } from "../../../core/calls.js";
 import type { Thinking } from "../../../thinking/setting.js";
-import type { Message, OfferedTool, ToolChoice } from "../../request.js";
+import type { ClientMessage, OfferedTool, ToolChoice } from "../../request.js";
 import { effortBudget, tokenBudget } from "../budgets.js";
 import { contentText, resultText } from "../content.js";
 import {
@@ -135,7 +135,7 @@ export const CHAT: Format = {
   },
 };
 
-function toMessage(sent: z.infer<typeof message>): Message {
+function toMessage(sent: z.infer<typeof message>): ClientMessage {
   switch (sent.role) {
     case "assistant":
       return { role: "assistant", text: sent.content, reasoning: sent.reasoning_content, calls: sent.tool_calls ?? [] };

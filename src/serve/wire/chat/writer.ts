@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { ToolCall } from "../../../core/calls.js";
 import { jsonText } from "../../../core/json.js";
-import { type Ending, type Part, totalTokens } from "../../backend.js";
+import { type AnswerEnding, type AnswerPart, totalTokens } from "../../backend.js";
 import type { ApiError } from "../../errors.js";
 import { dataEvent, newId, openAiError, turnFields, type Writer } from "../format.js";
 
@@ -15,9 +15,10 @@ export class ChatWriter implements Writer {
     this.#head = { id: `chatcmpl-${randomUUID()}`, created: Math.floor(Date.now() / 1000), model };
   }
 
-  whole(parts: readonly Part[], ending: Ending): object {
+  whole(parts: readonly AnswerPart[], ending: AnswerEnding): object {
     const { finishReason, calls } = ending;
-    const texts = (type: Part["type"]): string[] => parts.filter((part) => part.type === type).map(({ text }) => text);
+    const texts = (type: AnswerPart["type"]): string[] =>
+      parts.filter((part) => part.type === type).map(({ text }) => text);
     const message = {
       role: "assistant",
       content: texts("content").join("") || (calls.length > 0 ? null : ""),
@@ -39,7 +40,7 @@ export class ChatWriter implements Writer {
     return this.#delta({ role: "assistant", content: "" });
   }
 
-  part(part: Part): string {
+  part(part: AnswerPart): string {
     if (part.type !== "progress_note") {
       return this.#delta(part.type === "thought" ? { reasoning_content: part.text } : { content: part.text });
     }
@@ -52,7 +53,7 @@ export class ChatWriter implements Writer {
     return `: ping\n\n${this.#delta({})}`;
   }
 
-  close(ending: Ending): string {
+  close(ending: AnswerEnding): string {
     return [
       ...ending.calls.map((call, index) => this.#delta({ tool_calls: [{ index, ...wireCall(call) }] })),
       this.#chunk({ choices: [{ index: 0, delta: {}, finish_reason: ending.finishReason }], ...turnFields(ending) }),
@@ -78,7 +79,7 @@ function wireCall({ name, args }: ToolCall): object {
   return { id: newId("call"), type: "function", function: { name, arguments: jsonText(args) } };
 }
 
-function usageOf({ steps }: Ending): object {
+function usageOf({ steps }: AnswerEnding): object {
   const { promptTokens, cachedTokens, completionTokens, reasoningTokens } = totalTokens(steps);
   return {
     prompt_tokens: promptTokens,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { budgetFor, type Thinking } from "../../../thinking/setting.js";
-import type { Message, ServeRequest, ToolChoice } from "../../request.js";
+import type { ClientMessage, ServeRequest, ToolChoice } from "../../request.js";
 import { effortBudget, tokenBudget } from "../budgets.js";
 import { type ContentPart, contentParts, partText, resultText } from "../content.js";
 import {
@@ -85,7 +85,7 @@ function toMessages(
   { role, content }: MessagesRequest["messages"][number],
   index: number,
   tools: MessagesTools,
-): Message[] {
+): ClientMessage[] {
   const at = (position: number): PropertyKey[] => ["messages", index, "content", position];
   if (role === "assistant") return content.flatMap((block, position) => pieceOfStep(block, at(position)));
 
@@ -96,7 +96,7 @@ function toMessages(
     const { name = "", definition } = parseAs(toolAddition, block, at(position)).tool;
     return definition ? tools.define(definition, [...at(position), "tool", "definition"]) : tools.load(name);
   };
-  const results: Message[] = [];
+  const results: ClientMessage[] = [];
   const texts: string[] = [];
   for (const [position, block] of content.entries()) {
     if (block.type !== "tool_result") {
@@ -110,7 +110,7 @@ function toMessages(
 }
 
 /** Redacted thoughts, and the work of a vendor's tools, mean nothing to this model. */
-function pieceOfStep(block: ContentPart, at: readonly PropertyKey[]): Message[] {
+function pieceOfStep(block: ContentPart, at: readonly PropertyKey[]): ClientMessage[] {
   if (block.type === "text") return [{ role: "assistant", text: partText(block) }];
   if (block.type === "thinking") return [{ role: "assistant", reasoning: textOrNone.parse(block.thinking) }];
   if (block.type !== "tool_use") return [];

@@ -1,6 +1,6 @@
 import { jsonText } from "../../../core/json.js";
 import type { ModelInfo } from "../../../models/model.js";
-import { type Ending, type Part, totalTokens } from "../../backend.js";
+import { type AnswerEnding, type AnswerPart, totalTokens } from "../../backend.js";
 import type { ApiError } from "../../errors.js";
 import { namedEvent, newId, turnFields, type Writer } from "../format.js";
 import { anthropicError } from "./error-body.js";
@@ -14,7 +14,7 @@ export class MessagesWriter implements Writer {
   readonly #id = newId("msg");
   /** The blocks that are finished. */
   readonly #content: object[] = [];
-  #open: { readonly type: Part["type"]; text: string } | undefined;
+  #open: { readonly type: AnswerPart["type"]; text: string } | undefined;
   #pings = 0;
 
   constructor(
@@ -23,7 +23,7 @@ export class MessagesWriter implements Writer {
     private readonly thought: "shown" | "omitted" | "unasked",
   ) {}
 
-  whole(parts: readonly Part[], ending: Ending): object {
+  whole(parts: readonly AnswerPart[], ending: AnswerEnding): object {
     for (const part of parts) this.part(part);
     this.close(ending);
     return { ...this.#message(usageOf(ending)), ...this.#outcome(ending), ...turnFields(ending) };
@@ -35,7 +35,7 @@ export class MessagesWriter implements Writer {
     });
   }
 
-  part({ type, text }: Part): string {
+  part({ type, text }: AnswerPart): string {
     if (type === "progress_note" || text === "") return "";
     return this.#add(type, type === "thought" && this.thought === "omitted" ? "" : text);
   }
@@ -47,7 +47,7 @@ export class MessagesWriter implements Writer {
     return namedEvent("ping") + (type ? this.#add(type, "") : "");
   }
 
-  close(ending: Ending): string {
+  close(ending: AnswerEnding): string {
     let events = this.#endBlock();
     for (const { name, args } of ending.calls) {
       const block = { type: "tool_use", id: newId("toolu"), name, input: {} };
@@ -64,7 +64,7 @@ export class MessagesWriter implements Writer {
     return namedEvent("error", anthropicError(error));
   }
 
-  #add(type: Part["type"], text: string): string {
+  #add(type: AnswerPart["type"], text: string): string {
     let events = "";
     if (this.#open?.type !== type) {
       events = this.#endBlock();
@@ -96,7 +96,7 @@ export class MessagesWriter implements Writer {
     return { ...head, content: this.#content, stop_reason: null, stop_sequence: null, usage };
   }
 
-  #outcome({ finishReason, stoppedAt, steps }: Ending): object {
+  #outcome({ finishReason, stoppedAt, steps }: AnswerEnding): object {
     const { promptTokens = 0, completionTokens = 0 } = steps.at(-1) ?? {};
     const isFull = promptTokens + completionTokens >= this.model.contextSize;
     const reasons = {
@@ -108,12 +108,12 @@ export class MessagesWriter implements Writer {
   }
 }
 
-function blockOf(type: Part["type"], text: string, signature: string): object {
+function blockOf(type: AnswerPart["type"], text: string, signature: string): object {
   return type === "thought" ? { type: "thinking", thinking: text, signature } : { type: "text", text };
 }
 
 /** Here the input is only what was not cached. */
-function usageOf({ steps }: Ending): object {
+function usageOf({ steps }: AnswerEnding): object {
   const { promptTokens, cachedTokens, completionTokens, reasoningTokens } = totalTokens(steps);
   return {
     input_tokens: promptTokens - cachedTokens,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { unsupported } from "../../errors.js";
-import type { Message, ServeRequest, ToolChoice } from "../../request.js";
+import type { ClientMessage, ServeRequest, ToolChoice } from "../../request.js";
 import { effortBudget } from "../budgets.js";
 import { contentText, resultText } from "../content.js";
 import {
@@ -108,7 +108,7 @@ export const RESPONSES: Format = {
   },
 };
 
-function toMessages(item: Typed, at: readonly PropertyKey[], tools: ResponsesTools): Message[] {
+function toMessages(item: Typed, at: readonly PropertyKey[], tools: ResponsesTools): ClientMessage[] {
   switch (item.type ?? "message") {
     case "message": {
       const { role, content: text } = parseAs(messageItem, item, at);

@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../../core/calls.js";
 import { jsonText } from "../../../core/json.js";
-import { type Ending, type Part, totalTokens } from "../../backend.js";
+import { type AnswerEnding, type AnswerPart, totalTokens } from "../../backend.js";
 import type { ApiError } from "../../errors.js";
 import { namedEvent, newId, openAiError, turnFields, type Writer } from "../format.js";
 import type { ResponsesTools } from "./tools.js";
@@ -87,7 +87,7 @@ export class ResponsesWriter implements Writer {
     };
   }
 
-  whole(parts: readonly Part[], ending: Ending): object {
+  whole(parts: readonly AnswerPart[], ending: AnswerEnding): object {
     for (const part of parts) this.part(part);
     this.close(ending);
     return this.#finished(ending);
@@ -97,7 +97,7 @@ export class ResponsesWriter implements Writer {
     return this.#event("created", { response: this.#response("in_progress") }) + this.ping();
   }
 
-  part({ type, text }: Part): string {
+  part({ type, text }: AnswerPart): string {
     if (type === "progress_note" || text === "") return "";
     const kind = type === "content" ? MESSAGE : this.asSummary ? SUMMARY : THOUGHT;
     let events = "";
@@ -116,7 +116,7 @@ export class ResponsesWriter implements Writer {
     return this.#event("in_progress", { response: this.#response("in_progress") });
   }
 
-  close(ending: Ending): string {
+  close(ending: AnswerEnding): string {
     const status = statusOf(ending);
     const events = this.#endText(status) + ending.calls.map((call) => this.#call(call)).join("");
     return events + this.#event(status, { response: this.#finished(ending) });
@@ -185,7 +185,7 @@ export class ResponsesWriter implements Writer {
     return { ...this.#head, status, output };
   }
 
-  #finished(ending: Ending): object {
+  #finished(ending: AnswerEnding): object {
     const { promptTokens, cachedTokens, completionTokens, reasoningTokens } = totalTokens(ending.steps);
     const usage = {
       input_tokens: promptTokens,
@@ -203,6 +203,6 @@ function textItem({ kind, id, text }: OpenText, status: string): object {
   return { ...kind.item, id, status, [kind.list]: [{ ...kind.part, text }] };
 }
 
-function statusOf({ finishReason }: Ending): string {
+function statusOf({ finishReason }: AnswerEnding): string {
   return finishReason === "length" ? "incomplete" : "completed";
 }

@@ -1,4 +1,4 @@
-import type { Frame, TestStatus } from "../report.js";
+import type { StackFrame, TestStatus } from "../report.js";
 import { blockEnd, countOf, dedented, type Result, type Run, type Runner, type Trace } from "./runner.js";
 
 const TOTALS = /^test result: (?:ok|FAILED)\. \d+ passed; /;
@@ -81,7 +81,7 @@ function panicTrace(lines: readonly string[]): Trace {
   if (start < 0) return { message: dedented(lines), frames: [] };
   const [, , path = "", number] = PANIC.exec(lines[start] as string) ?? [];
   const end = blockEnd(lines, start + 1, (line) => PANIC_END.test(line));
-  const stack = lines.flatMap((line, at): Frame[] => {
+  const stack = lines.flatMap((line, at): StackFrame[] => {
     const [, file, fileLine] = (at > end && /^ +at (.+):(\d+):\d+$/.exec(line)) || [];
     const name = lines[at - 1]?.replace(/^ *\d+: /, "") ?? "";
     return file && !name.endsWith("{{closure}}") ? [{ path: file, line: Number(fileLine), name }] : [];

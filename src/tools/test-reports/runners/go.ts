@@ -1,4 +1,4 @@
-import type { Frame, TestStatus } from "../report.js";
+import type { StackFrame, TestStatus } from "../report.js";
 import { blockEnd, type Result, type Run, type Runner, type Trace } from "./runner.js";
 
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)(?:\t.*| \[(?:build|setup) failed\])$/;
@@ -73,7 +73,7 @@ function resultsOf(name: string, tests: ReadonlyMap<string, Test>): Result[] {
 
 /** Go gives a test's messages only the file's own name, so `folder` tells namesakes apart. The last is the failure's. */
 function logTrace(log: readonly string[], folder: string): Trace {
-  const frames = log.flatMap((line): Frame[] => {
+  const frames = log.flatMap((line): StackFrame[] => {
     const [, path, number] = PLACED.exec(line) ?? [];
     return path ? [{ path: path.includes("/") ? path : folder + path, line: Number(number) }] : [];
   });
@@ -82,7 +82,7 @@ function logTrace(log: readonly string[], folder: string): Trace {
 }
 
 function crashTrace(lines: readonly string[]): Trace {
-  const frames = lines.flatMap((line, at): Frame[] => {
+  const frames = lines.flatMap((line, at): StackFrame[] => {
     const [, path, number] = STACK_PLACE.exec(line) ?? [];
     const name = /^(?:\S*\/)?[^./]+\.(.+)\([^()]*\)$/.exec(lines[at - 1] ?? "")?.[1];
     return path ? [{ path, line: Number(number), name }] : [];

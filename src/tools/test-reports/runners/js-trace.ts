@@ -1,4 +1,4 @@
-import type { Frame } from "../report.js";
+import type { StackFrame } from "../report.js";
 import { dedented, type Trace } from "./runner.js";
 
 /** V8's own form, and Vitest's. */
@@ -15,7 +15,7 @@ const NAMELESS = /<anonymous>$|^Object\./;
 
 /** Reads an error as Node, Jest, Vitest or Mocha prints it. */
 export function jsTrace(lines: readonly string[]): Trace {
-  const [message, stacks]: [string[], Frame[][]] = [[], [[]]];
+  const [message, stacks]: [string[], StackFrame[][]] = [[], [[]]];
   const sources = new Map<number, string>();
   let [afterFrames, saysValues] = [false, false];
   for (const line of lines) {
@@ -36,7 +36,7 @@ export function jsTrace(lines: readonly string[]): Trace {
     else if (!NOISE.test(line) && !saysValues && !(afterFrames && REPEATED.test(line))) message.push(line);
   }
   // The source that Jest and Vitest show is that of the first frame which it fits.
-  const withCode = (frame: Frame): Frame => {
+  const withCode = (frame: StackFrame): StackFrame => {
     const code = sources.get(frame.line);
     if (code !== undefined) sources.clear();
     return { ...frame, code };

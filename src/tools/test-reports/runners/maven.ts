@@ -1,4 +1,4 @@
-import type { Frame } from "../report.js";
+import type { StackFrame } from "../report.js";
 import { blockEnd, dedented, type Result, type Run, type Runner, type Trace } from "./runner.js";
 
 const LEVEL = /^\[(?:INFO|WARNING|ERROR)\] ?/;
@@ -58,7 +58,7 @@ export const maven: Runner = {
 };
 
 function javaTrace(lines: readonly string[]): Trace {
-  const [message, stacks]: [string[], Frame[][]] = [[], [[]]];
+  const [message, stacks]: [string[], StackFrame[][]] = [[], [[]]];
   for (const line of lines) {
     const [frame, folder = "", name, file, number] = FRAME.exec(line) ?? [];
     if (line.startsWith("Caused by: ")) stacks.push([]);

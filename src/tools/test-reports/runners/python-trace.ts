@@ -1,4 +1,4 @@
-import type { Frame } from "../report.js";
+import type { StackFrame } from "../report.js";
 import { dedented, type Trace } from "./runner.js";
 
 const CHAIN = /^(?:The above exception was the direct cause|During handling of the above exception)/;
@@ -9,7 +9,7 @@ const CARETS = /^[ |]*[~^]+$/;
 /** Reads a traceback as Python prints it. */
 export function pythonTrace(lines: readonly string[]): Trace {
   return chained(lines, (part) => {
-    const [frames, message]: [Frame[], string[]] = [[], []];
+    const [frames, message]: [StackFrame[], string[]] = [[], []];
     let inFrame = false;
     for (const [at, line] of part.entries()) {
       const [, path, number, name] = FRAME.exec(line) ?? [];
@@ -28,7 +28,7 @@ export function pythonTrace(lines: readonly string[]): Trace {
 export function pytestTrace(lines: readonly string[]): Trace {
   if (!lines.some((line) => line.startsWith("E "))) return withoutMarkedError(lines);
   return chained(lines, (part) => {
-    const [frames, errors, locals]: [Frame[], string[], string[]] = [[], [], []];
+    const [frames, errors, locals]: [StackFrame[], string[], string[]] = [[], [], []];
     let marked: string | undefined;
     for (const [at, line] of part.entries()) {
       const [, path, number, name] = PYTEST_PLACE.exec(line) ?? [];

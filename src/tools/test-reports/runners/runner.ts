@@ -1,9 +1,9 @@
-import type { Frame, TestStatus } from "../report.js";
+import type { StackFrame, TestStatus } from "../report.js";
 
 /** What went wrong. Its frames have paths as the runner wrote them, and may lie outside the project. */
 export interface Trace {
   readonly message: string;
-  readonly frames: readonly Frame[];
+  readonly frames: readonly StackFrame[];
   readonly printed?: string;
 }
 
