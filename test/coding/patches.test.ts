@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { editCalls, editsBetween, withEdits } from "../../src/coding/propose/edits.js";
 import { exportedLike } from "../../src/coding/propose/exports.js";
 import { withImportsOf } from "../../src/coding/propose/imports.js";
-import { mergeDefinitions } from "../../src/coding/propose/merge.js";
+import { mergeDefinitions, withoutExample } from "../../src/coding/propose/merge.js";
 import { missingNames } from "../../src/coding/verify/asked-names.js";
 
 test("the edits between two texts, and the calls for them, turn one into the other", async () => {
@@ -113,6 +113,14 @@ test.each([
   ["a.js", "module.exports = { old, fresh };\n", "module.exports = { old, fresh };\n"],
 ])("%s exports a name as it does its neighbour: %j", async (path, text, expected) => {
   expect(await exportedLike(path, text, "fresh", "old")).toBe(expected);
+});
+
+test("a usage example is cut from a file that had none, unless it is all that is new", async () => {
+  const [one, two, example] = ["def one():\n    return 1\n", "\ndef two():\n    return 2\n", "\nx = one()\nprint(x)\n"];
+  const cut = (before, after) => withoutExample("a.py", before, after, { near: [], words: new Set() });
+  expect(await cut(one, one + two + example)).toBe(one + two);
+  expect(await cut(one, one + example)).toBe(one + example);
+  expect(await cut(one + example, one + two + example)).toBe(one + two + example);
 });
 
 test("the names that a task writes as code must exist, but not an example's words", () => {

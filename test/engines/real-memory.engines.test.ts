@@ -60,7 +60,7 @@ describe.each(CASES)("on the $kind engine, a $memory model", ({ kind, memory }) 
     const blocks = ["a", "b", "1"].map((result) => `\`\`\`python\n${code(result)}\`\`\``);
     const closing = [callText("shell", { command: "true" }), "No."];
     const settings = { files, scaffold: "guided", check: "false", attempts: 3, without: ["splitting"] };
-    const { run } = await scriptedAgent(metered, ["edit", ...blocks, ...closing], settings);
+    const { run } = await scriptedAgent(metered, ["fix", ...blocks, ...closing], settings);
     const { of } = await run(`Fix add in calc.py. ${"It has to give the sum of its arguments. ".repeat(8)}`);
     expect(of("attempt_started")).toHaveLength(3);
     // The third is the first again, and takes the place of the second.

@@ -2,7 +2,7 @@
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { type Declaration, type Definition, type Outline, outlineOf } from "../../workspace/symbols/outline.js";
 import { wordsIn } from "../context/mentions.js";
-import { withDocstring } from "./rewrite.js";
+import { isCopy, withDocstring } from "./rewrite.js";
 
 /** A comment, a decorator or an attribute, which belongs to the declaration under it. */
 const PREAMBLE = /^\s*(\/[/*]|[*@]|#[ [])/;
@@ -43,6 +43,24 @@ export async function mergeDefinitions(
     file = await parsed(path, next);
   }
   return file?.text;
+}
+
+/**
+ * A file that was written whole, without the usage example that models like to end one with. It stays where the file ended
+ * in such statements before, and where it is all that is new.
+ */
+export async function withoutExample(path: string, before: string, after: string, hints: MergeHints): Promise<string> {
+  const [old, now] = [await parsed(path, before), await parsed(path, after)];
+  if (!old || !now || before.slice(endOf(old.outline.declarations)).trim() !== "") return after;
+  const wanted = now.outline.declarations.filter(
+    (each) => named(old, each.qualifiedName) || !isExample(now, each, hints),
+  );
+  const short = `${after.slice(0, endOf(wanted))}\n`;
+  return wanted.length === 0 || isCopy(before, short) ? after : short;
+}
+
+function endOf(declarations: readonly Declaration[]): number {
+  return Math.max(0, ...declarations.map(({ end }) => end));
 }
 
 async function parsed(path: string, text: string): Promise<Parsed | undefined> {

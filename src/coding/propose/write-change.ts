@@ -5,7 +5,7 @@ import { askRemoval } from "../triage.js";
 import { missingNames } from "../verify/asked-names.js";
 import { damageOf } from "../verify/damage.js";
 import { withImportsOf } from "./imports.js";
-import { mergeDefinitions } from "./merge.js";
+import { mergeDefinitions, withoutExample } from "./merge.js";
 import { codeForm, codeIn, isCopy, isWhole, wholeFile, withoutIdleEdits } from "./rewrite.js";
 import type { FileToChange } from "./targets.js";
 import { type CodeDraft, type WrittenCode, writeCode } from "./write-code.js";
@@ -31,10 +31,11 @@ export function writeChange(
     if (!file?.outline?.parses || file.outline.names.length === 0) return whole;
     const { broken, dropped } = await damageOf(name, file.text, whole);
     const words = wordsIn(task.text);
+    const hints = { near: target.near, words };
     const mayBeWhole = !broken && target.isShownWhole && dropped.every((each) => words.has(each));
     if (mayBeWhole && (dropped.length === 0 || (yield* askRemoval(task.text, dropped, task.requests))))
-      return withImportsOf(name, whole, file.text);
-    const merged = await mergeDefinitions(name, file.text, code, { near: target.near, words });
+      return withImportsOf(name, await withoutExample(name, file.text, whole, hints), file.text);
+    const merged = await mergeDefinitions(name, file.text, code, hints);
     return merged && withImportsOf(name, merged, code);
   }
 
