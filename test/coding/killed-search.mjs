@@ -35,4 +35,4 @@ for await (const event of agent.run(resume ? undefined : "Fix add in calc.js.", 
   if (how === "kill") process.kill(process.pid, "SIGKILL");
   stopper.abort();
 }
-await agent.dispose();
+await agent.close();
