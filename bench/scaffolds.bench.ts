@@ -35,12 +35,14 @@ for (const [scaffold, goal] of Object.entries({ guided: "under 800", light: "und
   await agent.dispose();
 }
 
+const CLOSING_TURN_TOKENS = 800;
 // The check never passes, so every attempt is made.
 const agent = await createAgent({ ...settings, scaffold: "guided", check: "false" });
 let attempt = 1;
 for await (const event of agent.run("Fix the bug in cost_7 in util.py.")) {
   if (event.type === "attempt_started") attempt = event.attempt;
-  if (event.type === "llm_completion" && attempt > 1)
+  // The closing turn reads the conversation for the first time, and is the only one with a prompt so long.
+  if (event.type === "llm_completion" && attempt > 1 && event.promptTokens < CLOSING_TURN_TOKENS)
     report(`attempt ${attempt}, prompt tokens read`, event.promptTokens - event.cachedTokens, "under 50");
 }
 await agent.dispose();

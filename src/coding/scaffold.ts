@@ -54,7 +54,7 @@ const GUIDED: Scaffold = {
 Do the task yourself by calling tools. Be brief: do not explain, just make the next call.
 Never guess what a file holds: if its text is not shown, read it.
 To change a file, use edit. To run, move or delete files, use shell.
-If a test fails, fix the code that it tests, not the test.
+If a test fails, fix the code, not the test.
 When the task is done, answer in one sentence, unless more was asked for.`,
   actionRule: "by-state",
   terseTools: true,

@@ -9,7 +9,7 @@ import { proposeChange } from "./propose/change.js";
 import { proposeCommand } from "./propose/command.js";
 import { proposeDoubts } from "./propose/doubts.js";
 import { closingTurn, ordinaryTurn } from "./propose/ordinary-turn.js";
-import type { Proposal, Proposer } from "./propose/proposal.js";
+import { keepTrial, type Proposal, type Proposer } from "./propose/proposal.js";
 import { proposeRename } from "./propose/rename.js";
 import { proposeDefinition, proposeLines } from "./propose/repair.js";
 import type { ProposerName } from "./scaffold.js";
@@ -68,10 +68,11 @@ async function* search(task: Task): AsyncGenerator<CurbEvent, Reply> {
       let last = proposal;
       if (proposal.patch) {
         await takeBack(task, parent);
-        last = yield* closingTurn(task);
+        last = yield* closingTurn(task, parent);
         candidate = yield* verify(task, parent, last);
       }
       if (!stands(task, parent, candidate)) await keepBest(task, parent, candidate);
+      keepTrial(task);
       return yield* replyTo(task, last, candidate.run?.ok);
     }
   }

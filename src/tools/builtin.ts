@@ -29,7 +29,7 @@ export function builtinTools({ escapeFlag, terse = false, jobs = new Jobs() }: B
     writeTool(terse, escapeFlag),
     ...(HAS_SHELL ? [shellTool(terse, jobs)] : []),
     globTool(terse),
-    renameTool(),
+    renameTool(terse),
     ...(terse ? [] : [fetchTool()]),
   ];
 }

@@ -23,12 +23,12 @@ const HEADINGS: Readonly<Record<Uncertainty, string>> = {
   text: "Left in other files:",
 };
 
-export function renameTool(): Tool {
+export function renameTool(terse: boolean): Tool {
   /** What is applied is what was shown for approval. A conversation makes one change at a time. */
   const shown = new WeakMap<FileMemory, { readonly call: string; readonly plan: RenamePlan }>();
   const tool = defineTool({
     name: "rename",
-    description: "Rename a function, class, variable or Class.method in all files.",
+    description: terse ? "Rename a definition." : "Rename a function, class, variable or Class.method in all files.",
     schema: z.object({ name: z.string(), to: z.string() }),
     effects: "write",
     async access({ name, to }, context) {

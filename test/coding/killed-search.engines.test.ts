@@ -30,7 +30,7 @@ test("stopped anywhere in a search, no sampled candidate outlasts Ctrl-C, a resu
   const afterEdits = whole.flatMap(({ type }, index) => (type === "tool_result" ? index + 1 : []));
   expect([afterEdits.length > 1, whole.at(-1).verdict]).toEqual([true, "check_fails"]);
   const seeded = fc.sample(fc.integer({ min: 2, max: whole.length - 3 }), { seed: 20, numRuns: 3 });
-  for (const [index, stopAt] of [...seeded, afterEdits[0], afterEdits[1], afterEdits[1] + 2].entries()) {
+  for (const [index, stopAt] of [...seeded, afterEdits[0], afterEdits[1], afterEdits.at(-1)].entries()) {
     const { files, play, undo } = project("guided");
     const way = ["resume", "undo", "interrupt"][index % 3];
     const [{ sessionId }] = play({ stopAt, how: way === "interrupt" ? way : "kill" });

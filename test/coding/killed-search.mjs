@@ -7,12 +7,13 @@ const { cwd, scaffold, resume, stopAt, how } = JSON.parse(process.argv[2]);
 const edit = (path, old, text) => ({ name: "edit", args: { path, old, new: text } });
 let samples = 0;
 
-/** Guided, it samples only wrong code. With tools, it weakens the test. */
+/** Guided, it writes only wrong code. Under light, it weakens the test. */
 function answer({ action: { form }, transcript }) {
   if (form?.kind === "code") return { prose: `\`\`\`\n${form.start}(a, b) {\n  return ${++samples};\n}\n\`\`\`` };
   if (form) return { prose: form.options[0] };
   const hasActed = transcript.entries.some(({ role }) => role === "results");
-  return scaffold === "guided" || hasActed ? { prose: "Done." } : { calls: [edit("test.sh", "a + b", "a - b")] };
+  if (scaffold === "guided" && !hasActed) return { calls: [edit("calc.js", "a - b", "a * b")] };
+  return hasActed ? { prose: "Done." } : { calls: [edit("test.sh", "a + b", "a - b")] };
 }
 
 const model = {

@@ -82,10 +82,11 @@ function weigh(evidence: Evidence): Location[] {
   }
   return [...suspects]
     .sort(([, a], [, b]) => b.score - a.score)
-    .map(([{ file, declaration }, { why, lines }]) => ({
+    .map(([{ file, declaration }, { why, lines, score }]) => ({
       path: file.name,
       name: declaration?.qualifiedName,
       why,
+      score,
       lines: [...lines].map(([line, score]) => ({ line, score })).sort((a, b) => b.score - a.score || a.line - b.line),
     }));
 }

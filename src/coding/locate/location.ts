@@ -8,6 +8,8 @@ export interface Location {
   readonly why: string;
   /** From a failure: the lines that its tests ran, or that it points to, best first. They hold until the file changes. */
   readonly lines?: readonly SuspectLine[];
+  /** From a failure: all the evidence, added up. */
+  readonly score?: number;
   /** The task itself names it, so it is more than a guess. */
   readonly named?: boolean;
 }

@@ -30,15 +30,17 @@ export async function* ordinaryTurn(task: Task, parent: Parent): AsyncGenerator<
   return { reply, run };
 }
 
-/** A last, short try with tools, for what no sampled patch could do. It ends as soon as the check passes. */
-export async function* closingTurn(task: Task): AsyncGenerator<CurbEvent, Proposal> {
+/** A last, short try with tools, for what no sampled patch could do. It ends as soon as the check passes, and is a trial. */
+export async function* closingTurn(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal> {
   const { turn, workspace, check } = task;
   turn.startAfresh();
   task.calls.tried = 0;
+  await workspace.beginTrial(parent.mark);
+  task.log.markConversation({ trial: true });
   try {
     for (let count = 0; count < CLOSING_STEPS && !turn.forced; count++) {
       const { mark } = workspace;
-      const reply = yield* turn.step(await optionsFor(task));
+      const reply = yield* turn.step({ ...(await optionsFor(task)), attempt: 1 });
       if (reply) return { reply };
       const run = workspace.changesSince(mark).length > 0 ? yield* check.current() : undefined;
       if (run?.ok) return { run };

@@ -47,8 +47,8 @@ export interface NewText {
 }
 
 /**
- * Puts sampled texts in the files by ordinary calls, and returns those. From here on the files and the conversation
- * return to the parent if the turn stops, until the solver keeps them. There are no calls where the first was refused.
+ * Puts sampled texts in the files by ordinary calls, and returns those that were made. From here on the files and the
+ * conversation return to the parent if the turn stops, until the solver keeps them.
  */
 export async function* applyPatch(
   task: Task,

@@ -21,13 +21,14 @@ const NONE = "none";
 const MAX_WORDS_AFTER = 4;
 
 /**
- * Once, for a message that asks for a rename: the model picks the two names from its words, and the tool does the rest.
+ * Once an attempt, for a message that asks for a rename: the model picks the two names from its words, and the tool does the rest.
  */
 export async function* proposeRename(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
   const { turn, text, place, check, parts, tries } = task;
-  if (task.intent !== "edit" || text.length > MAX_TASK_CHARS || !parts.builtins.has("rename") || tries.has("rename"))
+  const key = `${task.log.attempt} rename`;
+  if (task.intent !== "edit" || text.length > MAX_TASK_CHARS || !parts.builtins.has("rename") || tries.has(key))
     return undefined;
-  tries.set("rename", 1);
+  tries.set(key, 1);
   const words = wordsIn(text);
   const defined = (await locateFromTask(text, place))
     .flatMap(({ name }) => (name === undefined ? [] : withoutOrdinal(name)))

@@ -20,6 +20,7 @@ export interface Suspect extends Target {
   readonly start: number;
   readonly end: number;
   readonly lines: readonly SuspectLine[];
+  readonly score?: number;
 }
 
 export interface Bug {
@@ -40,14 +41,16 @@ export async function bugOf(task: Task, parent: Parent): Promise<Bug | undefined
     const file = await openSource(location.path, place);
     const suspect = file && suspectAt(location, file);
     const isKnown = suspects.some(({ name, start }) => name === suspect?.name && start === suspect.start);
-    if (suspect && !isKnown && fitsInFence(suspect)) suspects.push(suspect);
+    if (suspect && !isKnown && fitsInFence(suspect)) suspects.push({ ...suspect, score: location.score });
   }
   return { lead: [text, `\`${check.command}\` fails:\n${failure}`], suspects };
 }
 
-/** From 0 to 1: how a suspect's best line scores against that of the first. It is 1 where either has no scores. */
-export function shareOfSuspicion(suspect: Suspect, { suspects }: Bug): number {
-  const [own, best] = [suspect.lines[0]?.score, suspects[0]?.lines[0]?.score];
+/** From 0 to 1: how a suspect scores against the first, by their best lines where both have some. */
+export function shareOfSuspicion(suspect: Suspect, { suspects: [first = suspect] }: Bug): number {
+  const [own, best] = [suspect, first].map(
+    (each) => (suspect.lines[0] && first.lines[0] ? each.lines[0] : each)?.score,
+  );
   return own && best ? Math.min(1, own / best) : 1;
 }
 
