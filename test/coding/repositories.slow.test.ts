@@ -50,6 +50,18 @@ describe("a bug in a package", () => {
     expect([of("tool_call").length, reply]).toEqual([1, expect.stringContaining("rebate in shop/rates.py")]);
   });
 
+  test("that lacks a `not` gets it, and one with a `not` too many loses it", async () => {
+    const testing = (condition) => rebate().replace("total > 100", condition);
+    for (const [wrong, right, wanted] of [
+      ["total in range(100)", "total not in range(100)", { " in": [" not"] }],
+      ["not total > 100", "total > 100", { " not": [" total"] }],
+    ]) {
+      const { run, read } = await doubting(testing(wrong), wanted);
+      await run("Fix it.");
+      expect(read("shop/rates.py")).toBe(PADDING + testing(right));
+    }
+  });
+
   test("with two wrong tokens is mended by two doubts together, though one try never ends", async () => {
     const code = rebate("+", "20").replace("total = total", "while False: pass");
     const wanted = { " False:": [" True:"], " +": [" -"], " 20": [" 10"] };

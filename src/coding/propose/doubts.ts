@@ -36,6 +36,8 @@ const MIN_LEAD = -3;
 /** With fewer passing tests than this, a change can fit them by luck, so only what the model prefers is tried. */
 const ENOUGH_TESTS = 10;
 
+const PREFIX_OPERATOR = /^ *(?:not|await|\(?!)$/;
+
 /** A doubt, by its offsets in the file. */
 interface RankedDoubt extends Doubt {
   readonly rank: number;
@@ -137,15 +139,17 @@ function firstOfEachPlace(doubts: readonly RankedDoubt[]): RankedDoubt[] {
 }
 
 /**
- * Where the model's token is what comes next anyway, it would have left this one out. Undefined where its token and the rest
- * of a word make a name that the file doesn't have.
+ * The model's token takes the place of the one that is there. Where it is what comes next anyway, the model would have left
+ * this one out, and a prefix operator goes before it. Undefined where that makes a name that the file doesn't have.
  */
-function withToken({ file }: Suspect, doubt: Doubt): LineEdit | undefined {
-  const { start, end, text } = doubt;
-  const isSkip = file.text.startsWith(text, end) && text.trim() !== "";
+function withToken({ file }: Suspect, { start, end, text }: Doubt): LineEdit | undefined {
   const lineEnd = `${file.text}\n`.indexOf("\n", end - 1);
-  const rest = file.text.slice(end, lineEnd);
-  const edit = lineEdit(file, start, lineEnd, isSkip ? rest : text.includes("\n") ? text.trimEnd() : text + rest);
+  const [real, rest] = [file.text.slice(start, end), file.text.slice(end, lineEnd)];
+  let written = text.includes("\n") ? text.trimEnd() : text + rest;
+  if (text.trim() !== "" && rest.startsWith(text)) written = rest;
+  else if (PREFIX_OPERATOR.test(text) && /^\s*\w/.test(real))
+    written = text + (/\w$/.test(text) ? " " : "") + real.trimStart() + rest;
+  const edit = lineEdit(file, start, lineEnd, written);
   const isReal = (word: string): boolean => hasWord(text, word) || hasWord(file.text, word);
   return [...wordsIn(edit.lines.join("\n"))].every(isReal) ? edit : undefined;
 }
