@@ -14,10 +14,11 @@ process.on("message", async ({ id, name, args }: Request) => {
 });
 
 // The channel closes however curb ends, perhaps while this was still loading.
-const leave = (): Promise<never> =>
-  host.close().then(
-    () => process.exit(),
-    () => process.exit(1),
-  );
+async function leave(): Promise<never> {
+  await host.close().catch(() => {});
+  // A start that was cut short leaves its bridge running. This process leads a group of its own, which holds that too.
+  process.on("exit", () => process.kill(-process.pid, "SIGKILL"));
+  process.exit();
+}
 if (!process.connected) await leave();
 for (const event of ["disconnect", "SIGTERM"]) process.once(event, leave);
