@@ -114,3 +114,14 @@ export function listed(names: readonly string[], most: number = 10): string {
 export function localDate(time: Date): string {
   return time.toLocaleDateString("sv");
 }
+
+/** The offset of the first line break from `offset` on, or else the text's end. */
+export function lineEndAt(text: string, offset: number): number {
+  const end = text.indexOf("\n", offset);
+  return end < 0 ? text.length : end;
+}
+
+/** The first `count` lines, without the last one's line break. */
+export function firstLines(text: string, count: number): string {
+  return text.split("\n", count).join("\n");
+}

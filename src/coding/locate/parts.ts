@@ -1,7 +1,7 @@
 import { countNewlines } from "../../core/text.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 import type { Place } from "../../workspace/place.js";
-import type { Declaration } from "../../workspace/symbols/outline.js";
+import { type Declaration, isPreamble } from "../../workspace/symbols/outline.js";
 import { openSource, type SourceFile } from "../context/source-file.js";
 
 /** What is ranked: a declaration, or all of a file that lies in none. */
@@ -23,8 +23,6 @@ export interface PartedFile {
 
 /** Hidden folders, and packages that were installed inside the workspace. */
 const FOREIGN = /(^|\/)(\.|(node_modules|site-packages)\/)/;
-/** A comment, a decorator or an attribute, which belongs to the declaration under it. */
-const PREAMBLE = /^\s*(\/[/*]|[*@]|#[ [])/;
 
 /** Whether a fault or a change may be looked for in this file. */
 export function isOwnCode(path: string): boolean {
@@ -69,7 +67,7 @@ function parted(file: SourceFile): PartedFile {
     const part = partFor(declaration);
     parts.push(part);
     let first = row;
-    while (byLine[first - 1] === byLine[row] && PREAMBLE.test(texts[first - 1] as string)) first--;
+    while (byLine[first - 1] === byLine[row] && isPreamble(texts[first - 1] as string)) first--;
     byLine.fill(part, first, row + countNewlines(file.text, start, end) + 1);
   }
   for (const [at, part] of byLine.entries()) {

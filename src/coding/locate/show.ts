@@ -1,4 +1,4 @@
-import { countNewlines, fenced, oneLine } from "../../core/text.js";
+import { countNewlines, fenced, firstLines, oneLine } from "../../core/text.js";
 import type { Place } from "../../workspace/place.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { type Declaration, declarationNamed } from "../../workspace/symbols/outline.js";
@@ -95,7 +95,7 @@ function stretch(file: SourceFile, { start, end }: Span, label: string = ""): Sh
 
 /** As many whole lines of a span as fit, with `line` in their middle, or else from the span's start. */
 function linesAround(text: string, span: Span, line: number | undefined, maxChars: number): Span | undefined {
-  const middle = line === undefined ? span.start : text.split("\n", line).join("\n").length;
+  const middle = line === undefined ? span.start : firstLines(text, line).length;
   const earliest = Math.min(middle - Math.floor(maxChars / 2), span.end - maxChars);
   const start = earliest <= span.start ? span.start : text.indexOf("\n", earliest - 1) + 1;
   const end = span.end - start <= maxChars ? span.end : text.lastIndexOf("\n", start + maxChars);

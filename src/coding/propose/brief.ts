@@ -1,10 +1,10 @@
-import { fenced } from "../../core/text.js";
+import { fenced, firstLines } from "../../core/text.js";
 import { excerpt } from "../../tools/output/excerpt.js";
 import { describeReport } from "../../tools/test-reports/describe.js";
 import { isTestFile } from "../../workspace/files/tested-code.js";
 import type { Place } from "../../workspace/place.js";
 import type { Definition } from "../../workspace/symbols/outline.js";
-import { openSource, type SourceFile } from "../context/source-file.js";
+import { openSource, openText, type SourceFile } from "../context/source-file.js";
 import { SMALL_FILE_CHARS } from "../locate/show.js";
 import type { CheckRun } from "../verify/check-run.js";
 import { type FailureSite, sitesIn } from "../verify/sites.js";
@@ -29,7 +29,7 @@ export async function briefFailure(run: CheckRun, place: Place): Promise<string>
   const test = first && run.report && (await testUpTo(first, place));
   const tested: string[] = [];
   for (const { name, line } of [...(first && !test ? [first] : []), ...others].slice(0, MAX_TEST_LINES)) {
-    const text = (await openSource(name, place))?.text.split("\n")[line - 1]?.trim();
+    const text = (await openText(name, place))?.text.split("\n")[line - 1]?.trim();
     if (text && !output.includes(text)) tested.push(`${name}:${line}: ${text}`);
   }
   const failure = excerpt([...tested, ...lines].join("\n"), MAX_FAILURE_CHARS);
@@ -39,7 +39,7 @@ export async function briefFailure(run: CheckRun, place: Place): Promise<string>
 /** The end of a test function, up to its failing line. It shows what the code under test was given. */
 async function testUpTo({ name, line }: FailureSite, place: Place): Promise<string | undefined> {
   const file = await openSource(name, place);
-  const upTo = file?.text.split("\n", line).join("\n") ?? "";
+  const upTo = firstLines(file?.text ?? "", line);
   const test = file?.outline?.functions.find(({ start, end }) => start < upTo.length && upTo.length <= end);
   const start = Math.max(test?.start ?? Infinity, upTo.indexOf("\n", upTo.length - MAX_TEST_CHARS) + 1);
   return start < upTo.length ? show(name, upTo.slice(start)) : undefined;

@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import type { CurbEvent } from "../../core/events.js";
+import { lineEndAt } from "../../core/text.js";
 import type { CodeReader, Doubt } from "../../models/code-reader.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { readTree } from "../../workspace/symbols/parse.js";
@@ -143,7 +144,7 @@ function firstOfEachPlace(doubts: readonly RankedDoubt[]): RankedDoubt[] {
  * this one out, and a prefix operator goes before it. Undefined where that makes a name that the file doesn't have.
  */
 function withToken({ file }: Suspect, { start, end, text }: Doubt): LineEdit | undefined {
-  const lineEnd = `${file.text}\n`.indexOf("\n", end - 1);
+  const lineEnd = lineEndAt(file.text, end - 1);
   const [real, rest] = [file.text.slice(start, end), file.text.slice(end, lineEnd)];
   let written = text.includes("\n") ? text.trimEnd() : text + rest;
   if (text.trim() !== "" && rest.startsWith(text)) written = rest;
@@ -166,9 +167,7 @@ async function* withLineFinished(
   const { rest, usage } = await reader.finishLine(written, turn.context.signal);
   const answer = doubt.text + (rest ?? "");
   yield { type: "question_answered", step: turn.nextStep, topic: "line", answer, usage };
-  return rest === undefined
-    ? undefined
-    : lineEdit(file, doubt.start, `${file.text}\n`.indexOf("\n", doubt.start), answer);
+  return rest === undefined ? undefined : lineEdit(file, doubt.start, lineEndAt(file.text, doubt.start), answer);
 }
 
 /** Puts `text` between two offsets, of which the second ends a line. */

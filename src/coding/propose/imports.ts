@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import { lineEndAt } from "../../core/text.js";
 import { unresolvedNames } from "../../workspace/names/unresolved.js";
 import { languageOf } from "../../workspace/symbols/languages.js";
 import { outlineOf } from "../../workspace/symbols/outline.js";
@@ -61,11 +62,7 @@ async function importsIn(path: string, text: string): Promise<Imports | undefine
       const firstCode = top.findIndex((node) => !node.isExtra && !isOpening(node) && !isImport(node));
       const head = top.slice(0, firstCode < 0 ? undefined : firstCode);
       const last = head.findLast((node) => !node.isExtra || node.text.startsWith("#!"));
-      return { statements: statements.map((node) => node.text), end: last ? lineEndAt(text, last.endIndex) : 0 };
+      return { statements: statements.map((node) => node.text), end: last ? lineEndAt(text, last.endIndex - 1) : 0 };
     })
   );
-}
-
-function lineEndAt(text: string, offset: number): number {
-  return `${text}\n`.indexOf("\n", offset - 1);
 }

@@ -1,11 +1,15 @@
 // Puts the definitions of a block that the model wrote in their places in a file.
 import { languageOf } from "../../workspace/symbols/languages.js";
-import { type Declaration, type Definition, type Outline, outlineOf } from "../../workspace/symbols/outline.js";
+import {
+  type Declaration,
+  type Definition,
+  isPreamble,
+  type Outline,
+  outlineOf,
+} from "../../workspace/symbols/outline.js";
 import { wordsIn } from "../context/mentions.js";
 import { isCopy, withDocstring } from "./rewrite.js";
 
-/** A comment, a decorator or an attribute, which belongs to the declaration under it. */
-const PREAMBLE = /^\s*(\/[/*]|[*@]|#[ [])/;
 /** All that a body holds where it only stands in for one that stays as it is. */
 const PLACEHOLDER = /(?:#|\/\/)[^\n]*|\/\*[^\n]*|\.\.\.|\bpass\b|[\s{};]/g;
 const TAKES_SELF = /^\s*\(\s*(?:self|cls)\b/;
@@ -204,7 +208,7 @@ function withPreamble(text: string, { start }: Declaration): number {
   let from = start;
   while (from > 1) {
     const above = text.lastIndexOf("\n", from - 2) + 1;
-    if (!PREAMBLE.test(text.slice(above, from))) break;
+    if (!isPreamble(text.slice(above, from))) break;
     from = above;
   }
   return from;

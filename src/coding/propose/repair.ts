@@ -1,5 +1,7 @@
 // For a failing check: the model writes a suspect again, and the check picks what to keep of that.
+
 import type { CurbEvent } from "../../core/events.js";
+import { firstLines } from "../../core/text.js";
 import type { Parent, Task } from "../task.js";
 import { showSuspect } from "./brief.js";
 import { EditSearch } from "./edit-search.js";
@@ -119,6 +121,5 @@ function suspectLines({ file, lines, definition, stretch, start, end }: Suspect)
   const [from, to] = [Math.min(...best), Math.max(...best) + 1];
   const isNarrow = to - from <= MAX_HIDDEN_LINES && codeTo - codeFrom - (to - from) >= MIN_SHOWN_LINES;
   if (!(definition || stretch) || best.length === 0 || !isNarrow) return undefined;
-  const upTo = (line: number): number => file.text.split("\n", line).join("\n").length;
-  return { start: upTo(from) + 1, end: upTo(to) };
+  return { start: firstLines(file.text, from).length + 1, end: firstLines(file.text, to).length };
 }

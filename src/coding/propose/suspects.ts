@@ -1,4 +1,4 @@
-import { countNewlines } from "../../core/text.js";
+import { countNewlines, firstLines } from "../../core/text.js";
 import { declarationNamed } from "../../workspace/symbols/outline.js";
 import { openSource, type SourceFile } from "../context/source-file.js";
 import type { Location, SuspectLine } from "../locate/location.js";
@@ -70,6 +70,6 @@ function suspectAt({ name: qualifiedName, lines = [] }: Location, file: SourceFi
   const middle = lines[0] ? lines[0].line - 1 : last - first <= 2 * LINES_AROUND ? (first + last) >> 1 : undefined;
   if (middle === undefined) return undefined;
   const stretch = { from: Math.max(first, middle - LINES_AROUND), to: Math.min(last, middle + LINES_AROUND) + 1 };
-  const upTo = (line: number): number => text.split("\n", line).join("\n").length;
-  return { name, file, lines, stretch, start: stretch.from && upTo(stretch.from) + 1, end: upTo(stretch.to) };
+  const [above, through] = [firstLines(text, stretch.from), firstLines(text, stretch.to)];
+  return { name, file, lines, stretch, start: stretch.from && above.length + 1, end: through.length };
 }

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import type { Node, QueryCapture } from "web-tree-sitter";
 import { parseJson } from "../../core/json.js";
+import { lineEndAt } from "../../core/text.js";
 import { languageOf } from "./languages.js";
 import { bareName, readTree } from "./parse.js";
 import { qualifiedNames } from "./qualified-names.js";
@@ -53,6 +54,11 @@ export async function outlineOf(path: string, text: string): Promise<Outline | u
   });
 }
 
+/** Whether a line is a comment, a decorator or an attribute, which belongs to the declaration under it. */
+export function isPreamble(line: string): boolean {
+  return /^\s*(\/[/*]|[*@]|#[ [])/.test(line);
+}
+
 /** What a qualified name stands for in a file as it is now. */
 export function declarationNamed(outline: Outline | undefined, qualifiedName: string): Declaration | undefined {
   return outline?.declarations.find((each) => each.qualifiedName === qualifiedName);
@@ -85,8 +91,7 @@ function declaredIn(captures: readonly QueryCapture[], text: string): Pick<Outli
 
 function wholeLines({ startIndex, endIndex }: Node, text: string): Pick<Declaration, "start" | "end"> {
   // A preprocessor's node holds its own line break.
-  const lineEnd = text.indexOf("\n", endIndex - 1);
-  return { start: text.lastIndexOf("\n", startIndex) + 1, end: lineEnd < 0 ? text.length : lineEnd };
+  return { start: text.lastIndexOf("\n", startIndex) + 1, end: lineEndAt(text, endIndex - 1) };
 }
 
 function functionNamed(name: Node, text: string): Body | undefined {
