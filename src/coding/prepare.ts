@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { CurbError } from "../core/errors.js";
 import type { CurbEvent } from "../core/events.js";
+import { cutMiddle } from "../core/text.js";
 import { picturesIn } from "../core/transcript.js";
 import { newCallId } from "../models/action-events.js";
 import { likelyCode } from "./context/first-message.js";
@@ -8,6 +9,9 @@ import type { Task } from "./task.js";
 import { askCheck, askIntent } from "./triage.js";
 import { CHECK_TOOL } from "./verify/check-tool.js";
 import { likelyChecks } from "./verify/usual-checks.js";
+import { failedBefore } from "./wording.js";
+
+const MAX_REPEATED_CHARS = 300;
 
 /** Before any change: runs the check, and has a guided model say what is asked for and which command checks it. */
 export async function* prepare(task: Task): AsyncGenerator<CurbEvent> {
@@ -40,6 +44,7 @@ async function* triage(task: Task): AsyncGenerator<CurbEvent> {
     Object.assign(task.calls, { wasRefused, tried, commandsRun });
   }
   await task.log.add({ kind: "intent", intent });
+  if (task.hasOldFailure) turn.tell(failedBefore(cutMiddle(text, MAX_REPEATED_CHARS, "It is whole above.")), true);
 }
 
 /** What was granted before a restart, a sandbox too, is gone. */

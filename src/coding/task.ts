@@ -97,6 +97,11 @@ export class Task {
     return isUsers || this.intent === "fix" || (command !== undefined && this.text.includes(`\`${command}\``));
   }
 
+  /** Whether the check failed before a change that is not meant to mend it. */
+  get hasOldFailure(): boolean {
+    return this.asksForChange && !this.isAboutCheck && this.check.start?.run.ok === false;
+  }
+
   /** A rollback would forget a refusal, and ask for the same again. */
   get mayRetry(): boolean {
     const { turn, calls, log } = this;

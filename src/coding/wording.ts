@@ -16,6 +16,11 @@ export function checkStays(command: string): string {
   return `[The check is still \`${command}\`.]`;
 }
 
+/** A small model goes after whatever it saw last, so the task is said again. */
+export function failedBefore(task: string): string {
+  return `That failure was there before. Leave it unless the task is about it. The task is: ${task}`;
+}
+
 export const MEMORY_FILLED = "The check was stopped, since it was filling the machine's memory.";
 
 export const ORIGINAL_TESTS_COUNT = "The check must also pass with the tests as they were.";

@@ -30,9 +30,10 @@ export async function* proposeCommand(task: Task, parent: Parent): AsyncGenerato
   const run = task.calls.wasRefused ? undefined : yield* task.check.current();
   const changedFiles = workspace.changesSince(parent.mark).length > 0;
   // "Fix it, then run the test" is often taken for a command.
-  if (run?.ok === false) await task.log.add({ kind: "intent", intent: "fix" });
-  if (run?.ok === false && !changedFiles) return undefined;
-  if (run?.ok !== false && !(ok && changedFiles)) return yield* ordinaryTurn(task, parent);
+  const isFix = run?.ok === false && (!task.hasOldFailure || command.includes(task.check.command as string));
+  if (isFix) await task.log.add({ kind: "intent", intent: "fix" });
+  if (isFix && !changedFiles) return undefined;
+  if (!isFix && !(ok && changedFiles)) return yield* ordinaryTurn(task, parent);
   // Left to its tools, a small model runs the same command again.
   const report = `It has run:\n${excerpt(output, MAX_OUTPUT_CHARS)}\n\nTell the user what you did, in one short sentence.`;
   return {

@@ -66,8 +66,8 @@ async function* steps(task: Task, givesUp: () => boolean): AsyncGenerator<CurbEv
 async function tellSuspects(task: Task): Promise<void> {
   const { check, workspace, turn, parts, log } = task;
   const { mark, run } = check.start ?? {};
-  if (!parts.scaffold.tellsSuspects || log.isResumed || task.toldSuspectsOf === run || !run?.report?.counts.passed)
-    return;
+  if (!parts.scaffold.tellsSuspects || task.hasOldFailure) return;
+  if (log.isResumed || task.toldSuspectsOf === run || !run?.report?.counts.passed) return;
   task.toldSuspectsOf = run;
   const suspects = run.ok || workspace.changesSince(mark ?? 0).length > 0 ? [] : await task.locate(run);
   if (suspects.length > 1) turn.tell(describeSuspects(suspects), true);

@@ -67,7 +67,9 @@ export function stands(task: Task, parent: Parent, candidate: Pick<Candidate, "r
   if (changes.length === 0 ? !task.asksForChange : onlyTests && (adds || parent.run?.ok || !task.asksForChange))
     return true;
   const { mended, broken } = compareRuns(parent.run ?? check.start?.run, run);
-  return broken === 0 && (task.asksForChange ? adds === true && changes.length > 0 : mended > 0);
+  if (!task.asksForChange) return broken === 0 && mended > 0;
+  // A command may do its work elsewhere, as an install does.
+  return broken === 0 && (adds === true || task.hasOldFailure) && (changes.length > 0 || intent === "command");
 }
 
 /** With an unknown runner all that is known is whether the check passes. */
