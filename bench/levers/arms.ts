@@ -11,12 +11,11 @@ export interface Arm {
 }
 
 const ONE_ATTEMPT = ["--attempts", "1"];
-const NO_WRITER: readonly LeverName[] = ["doubts", "lines", "definition", "change"];
+const NO_WRITER: readonly LeverName[] = ["doubts", "definition", "change"];
 
 export const ARMS: readonly Arm[] = [
   { name: "curb" },
   { name: "no-doubts", against: "curb", without: ["doubts"] },
-  { name: "no-lines", against: "curb", without: ["lines"] },
   { name: "no-splitting", against: "curb", without: ["splitting"] },
   { name: "no-rename", against: "curb", without: ["rename"] },
   { name: "one-sample", against: "curb", without: ["resampling"] },

@@ -13,7 +13,6 @@ const LEVERS = {
   rename: withoutProposer("rename"),
   removal: withoutProposer("removal"),
   doubts: withoutProposer("doubts"),
-  lines: withoutProposer("lines"),
   change: withoutProposer("change"),
   splitting: () => ({ splitsPatches: false }),
   "plain-requests": () => ({ plainRequests: false }),

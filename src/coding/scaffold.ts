@@ -5,7 +5,7 @@ import type { CodeBudget } from "./context/first-message.js";
 export const SCAFFOLD_CHOICES = ["auto", "light", "guided"] as const;
 export type ScaffoldChoice = (typeof SCAFFOLD_CHOICES)[number];
 
-export type ProposerName = "command" | "rename" | "removal" | "doubts" | "lines" | "definition" | "change";
+export type ProposerName = "command" | "rename" | "removal" | "doubts" | "definition" | "change";
 
 /** Every choice that depends on how capable the model is. */
 export interface Scaffold {
@@ -64,7 +64,7 @@ When the task is done, answer in one sentence, unless more was asked for.`,
   terseTools: true,
   takesBareCalls: true,
   asksFirst: true,
-  proposers: ["command", "rename", "removal", "doubts", "lines", "definition", "change"],
+  proposers: ["command", "rename", "removal", "doubts", "definition", "change"],
   plainRequests: true,
   samples: 3,
   hidesBug: true,

@@ -12,7 +12,7 @@ import { closingTurn, ordinaryTurn } from "./propose/ordinary-turn.js";
 import { keepTrial, type Proposal, type Proposer } from "./propose/proposal.js";
 import { proposeRemoval } from "./propose/removal.js";
 import { proposeRename } from "./propose/rename.js";
-import { proposeDefinition, proposeLines } from "./propose/repair.js";
+import { proposeDefinition } from "./propose/repair.js";
 import type { ProposerName } from "./scaffold.js";
 import { type Parent, Task } from "./task.js";
 import { isGain, stands, verify } from "./verify/candidate.js";
@@ -24,7 +24,6 @@ const PROPOSERS: Readonly<Record<ProposerName, Proposer>> = {
   rename: proposeRename,
   removal: proposeRemoval,
   doubts: proposeDoubts,
-  lines: proposeLines,
   definition: proposeDefinition,
   change: proposeChange,
 };

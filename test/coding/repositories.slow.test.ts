@@ -114,14 +114,14 @@ describe("a bug in a package", () => {
     expect([prompt(1).includes("price([100, 100])"), prompt(1).includes("other_")]).toEqual([true, false]);
   });
 
-  test("in a function of 500 lines has only its suspect lines written, unseen", async () => {
+  test("in a function of 500 lines has only the lines around it shown and written", async () => {
     const long = (sign) =>
       rebate(sign).replace("    if", `${Array.from({ length: 500 }, (_, at) => `    v${at} = 0\n`).join("")}    if`);
     const lines = long("-").split("\n").slice(490);
     const write = ({ grammar }) => python(lines.slice(lines.findIndex((line) => grammar.includes(line))).join("\n"));
     const { run, read, prompt } = await coding("guided", ["edit", write, "Fixed."], { files: files(long("+")), check });
     expect([(await run("Fix it.")).end.verdict, read("shop/rates.py")]).toEqual(["done", PADDING + long("-")]);
-    expect([prompt(1).includes("v100 "), prompt(1).includes("total + total")]).toEqual([false, false]);
+    expect([prompt(1).includes("v100 "), prompt(1).includes("total + total")]).toEqual([false, true]);
   });
 
   test("is pointed out to a capable model, once", async () => {

@@ -45,18 +45,19 @@ async function testUpTo({ name, line }: FailureSite, place: Place): Promise<stri
   return start < upTo.length ? show(name, upTo.slice(start)) : undefined;
 }
 
-/** A suspect as a fenced block, in its file if that is small. `gap` is left out, so that it can't be copied. */
+/** A suspect as a fenced block, in its file if that is small. A function's code can be hidden, so that it can't be copied. */
 export function showSuspect(
   { file, definition, start, end }: Target & CodeSpan & { readonly file: SourceFile },
-  gap?: CodeSpan,
+  hidesCode: boolean,
 ): string {
   const { name, text } = file;
   const isSmall = text.length <= SMALL_FILE_CHARS;
   const head = definition && !isSmall ? shortHead(file, definition) : undefined;
   const [from, to] = isSmall ? [0, text.length] : [definition?.codeStart ?? start, end];
-  const dots =
-    gap?.start === definition?.codeStart ? `${definition?.docstring ? "\n    " : ""}...` : indented(text, gap);
-  const code = gap ? text.slice(from, gap.start) + dots + text.slice(gap.end, to) : text.slice(from, to);
+  const code =
+    hidesCode && definition
+      ? `${text.slice(from, definition.codeStart)}${definition.docstring ? "\n    " : ""}...${text.slice(definition.end, to)}`
+      : text.slice(from, to);
   const owner = isSmall ? "" : (definition?.qualifiedName.match(/^(.*)\./)?.[1] ?? "");
   return show(name, (head ?? "") + code.replace(/\n$/, ""), owner && `${name}, in ${owner}`);
 }
@@ -71,8 +72,4 @@ export function shortHead({ text }: SourceFile, { start, codeStart, docstring = 
 
 export function show(name: string, text: string, heading?: string): string {
   return `${heading || name}:\n${fenced(text, languageName(name))}`;
-}
-
-function indented(text: string, gap: CodeSpan | undefined): string {
-  return `${text.slice(gap?.start, gap?.end).match(/^[ \t]*/)?.[0]}...`;
 }

@@ -1,36 +1,20 @@
 // For a failing check: the model writes a suspect again, and the check picks what to keep of that.
 
 import type { CurbEvent } from "../../core/events.js";
-import { firstLines } from "../../core/text.js";
 import { SMALL_FILE_CHARS } from "../locate/show.js";
 import type { Parent, Task } from "../task.js";
 import { showSuspect } from "./brief.js";
 import { EditSearch } from "./edit-search.js";
 import { editsBetween, type LineEdit, withEdits } from "./edits.js";
 import { applyPatch, type Proposal } from "./proposal.js";
-import { type CodeSpan, codeForm, labelOf, rewriteFrom } from "./rewrite.js";
-import { type Bug, bugOf, lineAt, type Suspect, shareOfSuspicion } from "./suspects.js";
+import { codeForm, labelOf, rewriteFrom } from "./rewrite.js";
+import { type Bug, bugOf, type Suspect, shareOfSuspicion } from "./suspects.js";
 import { writeCode } from "./write-code.js";
 
-/** Lines that score this share of the best are as suspect as it is. */
-const NEARLY_AS_SUSPECT = 0.9;
-const MAX_HIDDEN_LINES = 8;
-const MIN_SHOWN_LINES = 4;
 /** A longer function leans on code that the model is not shown, and its docstring is too little to write it from. */
 const MAX_HIDDEN_CHARS = 300;
 /** More edits than this make a new text, and no set of separate changes. */
 const MAX_SEPARATE_EDITS = 8;
-
-/** What one request leaves out, so that it can't be copied. With `continues`, the model goes on from just there. */
-type Gap = (request: number) => (CodeSpan & { readonly continues?: boolean }) | undefined;
-
-/** Once for each suspect whose failing tests single out a few lines: the model writes those without seeing them. */
-export async function* proposeLines(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
-  const bug = await bugOf(task, parent);
-  const suspect = bug && nextSuspect(task, parent, bug);
-  const span = suspect && triesOf(task, parent, suspect) === 0 && suspectLines(suspect);
-  return span ? yield* repair(task, parent, bug, suspect, () => ({ ...span, continues: true })) : undefined;
-}
 
 /** The model writes a suspect whole. Every other time, a function with a docstring is written from that alone. */
 export async function* proposeDefinition(task: Task, parent: Parent): AsyncGenerator<CurbEvent, Proposal | undefined> {
@@ -41,27 +25,14 @@ export async function* proposeDefinition(task: Task, parent: Parent): AsyncGener
   const isKnowable =
     file.text.length <= SMALL_FILE_CHARS || suspect.end - (definition?.codeStart ?? 0) <= MAX_HIDDEN_CHARS;
   const canHide = task.parts.scaffold.hidesBug && definition?.documented && isKnowable;
-  const gap: Gap = (request) =>
-    canHide && request % 2 === 0 ? { start: definition.codeStart, end: definition.end } : undefined;
-  return yield* repair(task, parent, bug, suspect, gap);
-}
-
-async function* repair(
-  task: Task,
-  parent: Parent,
-  { lead }: Bug,
-  suspect: Suspect,
-  gapFor: Gap,
-): AsyncGenerator<CurbEvent, Proposal | undefined> {
-  const { file } = suspect;
   const target = labelOf(suspect);
   task.triedFrom(parent).target(target).proposals++;
   const search = new EditSearch(task, parent, file);
   const written = yield* writeCode(task, parent, suspect, {
     request(count) {
-      const gap = gapFor(count);
-      const form = codeForm(suspect, gap?.continues ? gap.start : undefined);
-      return { paragraphs: [...lead, showSuspect(suspect, gap), orderFor(suspect, gap !== undefined)], form };
+      const hidesCode = Boolean(canHide) && count % 2 === 0;
+      const paragraphs = [...bug.lead, showSuspect(suspect, hidesCode), orderFor(suspect, hidesCode)];
+      return { paragraphs, form: codeForm(suspect) };
     },
     // biome-ignore lint/correctness/useYield: Other readers put questions to the model.
     async *read(block) {
@@ -101,13 +72,10 @@ async function* tryParts(task: Task, search: EditSearch, edits: readonly LineEdi
   yield* search.tryEach(edits.map((left) => edits.filter((edit) => edit !== left)));
 }
 
-function orderFor({ name, definition, stretch }: Suspect, hasGap: boolean): string {
-  if (stretch)
-    return hasGap
-      ? "Write this code again, with the missing lines."
-      : "This code has a bug. Write it again, corrected.";
+function orderFor({ name, definition, stretch }: Suspect, hidesCode: boolean): string {
+  if (stretch) return "This code has a bug. Write it again, corrected.";
   const brevity = definition?.docstring ? ", with no docstring and no comments" : "";
-  if (hasGap) return `Write the function ${definition?.name}${brevity}.`;
+  if (hidesCode) return `Write the function ${definition?.name}${brevity}.`;
   return `${definition?.name ?? name} has a bug. Write the corrected ${definition ? "function" : "file"}${brevity}.`;
 }
 
@@ -122,17 +90,4 @@ function nextSuspect(task: Task, parent: Parent, bug: Bug): Suspect | undefined 
 
 function triesOf(task: Task, parent: Parent, suspect: Suspect): number {
   return task.triedFrom(parent).target(labelOf(suspect)).proposals;
-}
-
-/** Undefined where the most suspect lines are many, or nearly all that there is. */
-function suspectLines({ file, lines, definition, stretch, start, end }: Suspect): CodeSpan | undefined {
-  const [codeFrom, codeTo] = [lineAt(file, definition?.codeStart ?? start), lineAt(file, end)];
-  const best = lines
-    .filter(({ score }) => score >= NEARLY_AS_SUSPECT * (lines[0]?.score ?? 0))
-    .map(({ line }) => line - 1)
-    .filter((line) => line > codeFrom && line <= codeTo);
-  const [from, to] = [Math.min(...best), Math.max(...best) + 1];
-  const isNarrow = to - from <= MAX_HIDDEN_LINES && codeTo - codeFrom - (to - from) >= MIN_SHOWN_LINES;
-  if (!(definition || stretch) || best.length === 0 || !isNarrow) return undefined;
-  return { start: firstLines(file.text, from).length + 1, end: firstLines(file.text, to).length };
 }

@@ -40,16 +40,13 @@ export function fitsInFence({ name, file, start, end }: Target): boolean {
 }
 
 /**
- * The block is started for the model: up to the offset `until`, or else with a function's name, since the bracket after
+ * The block is started for the model, with a stretch's first line or up to a function's name, since the bracket after
  * that usually shares a token with what follows.
  */
-export function codeForm({ name, file, definition, stretch, start = 0 }: Target, until?: number): Form {
+export function codeForm({ name, file, definition, stretch, start = 0 }: Target): Form {
   const text = file?.text ?? "";
-  const end = until ?? definition?.nameEnd ?? (stretch ? text.indexOf("\n", start) + 1 : 0);
-  const { docstring } = definition ?? {};
-  const begun = text.slice(definition?.start ?? start, end);
-  const short = docstring && until ? begun.replace(docstring, "\0").replace(/^[ \t]*\0\n/m, "") : begun;
-  return { kind: "code", language: languageName(name), start: short.replace("\0", () => docstring ?? "") };
+  const end = definition?.nameEnd ?? (stretch ? text.indexOf("\n", start) + 1 : 0);
+  return { kind: "code", language: languageName(name), start: text.slice(definition?.start ?? start, end) };
 }
 
 export function codeIn(block: string): string {
