@@ -11,6 +11,8 @@ const MODEL = "openai/local";
 /** The namespace has no other listener. */
 const INNER_PORT = 8080;
 const MAX_REPLY_TOKENS = 2048;
+/** This is the default in aider's docs. With a large context it takes four times as much, which a CPU reads for minutes. */
+const MAP_TOKENS = 1024;
 
 const [self, server, state, seed, prompt] = process.argv.slice(1);
 const warming = prompt === undefined;
@@ -52,9 +54,15 @@ async function outside() {
   await runAndExit("unshare", [...enter, process.execPath, self, ...process.argv.slice(2)], { env });
 }
 
-/** In a repository aider is given no file, like curb, and finds its way by its own map of the code. */
+/** Like curb, aider is given no file, and sees the test fail first. By itself it would test only after an edit. */
+function repositoryFlags(test) {
+  return [
+    ...["--no-auto-commits", "--no-dirty-commits", "--no-gitignore", `--map-tokens=${MAP_TOKENS}`],
+    ...(test ? [`--load=${save("commands.txt", "/test")}`] : []),
+  ];
+}
+
 function fileFlags() {
-  if (isRepository) return ["--no-auto-commits", "--no-dirty-commits", "--no-gitignore"];
   const { BENCH_SOURCES: sources } = process.env;
   const files = readdirSync(".", { recursive: true }).filter((path) => statSync(path).isFile());
   const isEditable = (path) => !sources || sources.split("\n").includes(path);
@@ -65,7 +73,7 @@ function taskFlags() {
   if (warming) return ["--no-git", "--message=Hello."];
   const { BENCH_TEST: test } = process.env;
   return [
-    ...fileFlags(),
+    ...(isRepository ? repositoryFlags(test) : fileFlags()),
     ...(test ? [`--test-cmd=${test}`, "--auto-test"] : []),
     `--message-file=${save("message.md", prompt)}`,
   ];

@@ -47,31 +47,38 @@ test.skipIf(!hasAider)("aider writes whole files until the task's test passes, w
   expect(second.messages.at(-1).content).not.toContain(readlinkSync(NET));
 });
 
-test.skipIf(!hasAider)("in a repository aider is given no file, and gets the one that it names", async () => {
-  const { root, commit } = repository();
-  commit("Start", { "double.js": "function double(n) { return n + 2 }\nmodule.exports = { double }\n" });
-  const fixed = "exports.double = (n) => n * 2";
-  commit("Multiply", { "double.js": fixed, "test/a.js": 'require("assert").equal(require("../double").double(3), 6)' });
-  const change = `<<<<<<< SEARCH\nmodule.exports = { double }\n=======\n${fixed}\n>>>>>>> REPLACE`;
-  const { requests, url } = await mockServer(["Hi", "Please add double.js to the chat.", listing(change)]);
-  const matrix = readFileSync(join(dirname(MATRIX), "swesmith.json"), "utf8");
-  const arm = JSON.parse(matrix.replaceAll("{matrix}", dirname(MATRIX))).arms.at(-1);
-  const bench = benchFolder({ tasks: [], matrix: { arms: [arm] } });
-  const { code, stderr } = await bench.run([
-    "--from-git",
-    "1",
-    "--cwd",
-    root,
-    "--test",
-    "node {files}",
-    "--server",
-    url,
-  ]);
-  expect(code, stderr).toBe(0);
-  expect(bench.cells()).toMatchObject([
-    { solved: true, reply: expect.stringMatching(/diff edit format.*Repo-map: using/s) },
-  ]);
-  const [, first, second] = requests.map(({ messages }) => JSON.stringify(messages));
-  expect(first).toContain("double.js");
-  expect([first.includes("module.exports"), second.includes("module.exports")]).toEqual([false, true]);
-});
+test.skipIf(!hasAider)(
+  "in a repository aider sees the failure and no file, and gets the one that it names",
+  async () => {
+    const { root, commit } = repository();
+    commit("Start", { "double.js": "function double(n) { return n + 2 }\nmodule.exports = { double }\n" });
+    const fixed = "exports.double = (n) => n * 2";
+    commit("Multiply", {
+      "double.js": fixed,
+      "test/a.js": 'require("assert").equal(require("../double").double(3), 6)',
+    });
+    const change = `<<<<<<< SEARCH\nmodule.exports = { double }\n=======\n${fixed}\n>>>>>>> REPLACE`;
+    const { requests, url } = await mockServer(["Hi", "Please add double.js to the chat.", listing(change)]);
+    const matrix = readFileSync(join(dirname(MATRIX), "swesmith.json"), "utf8");
+    const arm = JSON.parse(matrix.replaceAll("{matrix}", dirname(MATRIX))).arms.at(-1);
+    const bench = benchFolder({ tasks: [], matrix: { arms: [arm] } });
+    const { code, stderr } = await bench.run([
+      "--from-git",
+      "1",
+      "--cwd",
+      root,
+      "--test",
+      "node {files}",
+      "--server",
+      url,
+    ]);
+    expect(code, stderr).toBe(0);
+    expect(bench.cells()).toMatchObject([
+      { solved: true, reply: expect.stringMatching(/diff edit format.*Repo-map: using 1024/s) },
+    ]);
+    const [, first, second] = requests.map(({ messages }) => JSON.stringify(messages));
+    expect(first).toContain("double.js");
+    expect(first).toContain("5 == 6");
+    expect([first.includes("module.exports"), second.includes("module.exports")]).toEqual([false, true]);
+  },
+);
