@@ -56,26 +56,26 @@ async function outside() {
 
 /** Like curb, aider is given no file, and sees the test fail first. By itself it would test only after an edit. */
 function repositoryFlags(test) {
-  return [
-    ...["--no-auto-commits", "--no-dirty-commits", "--no-gitignore", `--map-tokens=${MAP_TOKENS}`],
-    ...(test ? [`--load=${save("commands.txt", "/test")}`] : []),
-  ];
+  const flags = ["--no-auto-commits", "--no-dirty-commits", "--no-gitignore"];
+  if (warming) return [...flags, "--map-tokens=0"];
+  return [...flags, `--map-tokens=${MAP_TOKENS}`, ...(test ? [`--load=${save("commands.txt", "/test")}`] : [])];
 }
 
 function fileFlags() {
+  if (warming) return ["--no-git"];
   const { BENCH_SOURCES: sources } = process.env;
   const files = readdirSync(".", { recursive: true }).filter((path) => statSync(path).isFile());
   const isEditable = (path) => !sources || sources.split("\n").includes(path);
   return ["--no-git", ...files.map((path) => `--${isEditable(path) ? "file" : "read"}=${path}`)];
 }
 
+/** aider's system prompt tells of the repository and the test command, so a warm-up needs those too. */
 function taskFlags() {
-  if (warming) return ["--no-git", "--message=Hello."];
   const { BENCH_TEST: test } = process.env;
   return [
     ...(isRepository ? repositoryFlags(test) : fileFlags()),
     ...(test ? [`--test-cmd=${test}`, "--auto-test"] : []),
-    `--message-file=${save("message.md", prompt)}`,
+    `--message-file=${save("message.md", prompt ?? "Hello.")}`,
   ];
 }
 
@@ -110,7 +110,6 @@ async function inside() {
   ];
   const env = { OPENAI_API_BASE: `${url}/v1`, OPENAI_API_KEY: "none", LITELLM_LOCAL_MODEL_COST_MAP: "True" };
   await runAndExit("aider", [...flags, ...taskFlags()], {
-    cwd: warming ? state : undefined,
     env: { ...process.env, ...env, PYTHONUNBUFFERED: "1" },
   });
 }

@@ -76,6 +76,7 @@ test.skipIf(!hasAider)(
     expect(bench.cells()).toMatchObject([
       { solved: true, reply: expect.stringMatching(/diff edit format.*Repo-map: using 1024/s) },
     ]);
+    expect(requests[0].messages.slice(0, 5)).toEqual(requests[1].messages.slice(0, 5));
     const [, first, second] = requests.map(({ messages }) => JSON.stringify(messages));
     expect(first).toContain("double.js");
     expect(first).toContain("5 == 6");
